@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
+	"sync"
 )
 
 // copyBody writes all of body to w, and fails if it is shorter than its Size.
@@ -27,4 +29,45 @@ func copyBody(w io.Writer, body Body) error {
 		err = fmt.Errorf("the body ended after %d of %d bytes: %w", n, size, io.ErrUnexpectedEOF)
 	}
 	return err
+}
+
+// A lentBody can be taken back from net/http, which may go on reading after an
+// early reply, when the caller is already reusing its buffer.
+type lentBody struct {
+	mu   sync.RWMutex
+	body Body
+}
+
+func (l *lentBody) ReadAt(p []byte, offset int64) (int, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if l.body == nil {
+		return 0, fs.ErrClosed
+	}
+	return l.body.ReadAt(p, offset)
+}
+
+func (l *lentBody) reclaim() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.body = nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// A describedBody says in its errors which object was being read.
+type describedBody struct {
+	io.ReadCloser
+	describe func(error) error
+}
+
+func (b describedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && err != io.EOF {
+		err = b.describe(err)
+	}
+	return n, err
 }

@@ -68,10 +68,7 @@ func (f *Folder) Get(ctx context.Context, key string, span Span) (io.ReadCloser,
 		return nil, f.failure("get", key, err)
 	}
 	offset, length := span.within(size)
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.NewSectionReader(file, offset, length), file}, nil
+	return readCloser{io.NewSectionReader(file, offset, length), file}, nil
 }
 
 func openRegular(name string) (*os.File, int64, error) {

@@ -24,7 +24,7 @@ func Open(ctx context.Context, location string) (Store, error) {
 	case scheme == "file":
 		return openFileURL(location)
 	case scheme == "s3":
-		return nil, errors.New("s3:// stores are not available in this build")
+		return openS3(location)
 	default:
 		return nil, fmt.Errorf("%s:// is not a kind of store: use a folder or s3://bucket/prefix", scheme)
 	}
@@ -54,8 +54,12 @@ func openFileURL(location string) (Store, error) {
 	if filepath.VolumeName(dir[1:]) != "" {
 		dir = dir[1:]
 	}
-	if u.RawQuery != "" {
-		return nil, errors.New("a file URL takes no options")
+	options, err := parseOptions(u.RawQuery, map[string][]string{"single-writer": {"true", "false"}})
+	if err != nil {
+		return nil, err
+	}
+	if options.Get("single-writer") == "true" {
+		return &singleWriter{Store: NewFolder(dir), location: location}, nil
 	}
 	return NewFolder(dir), nil
 }
