@@ -103,7 +103,7 @@ func printable(text string) string {
 var errNotS3 = errors.New("the reply does not come from an S3 server; check the endpoint and any proxy")
 
 // An s3Transport covers for minio-go, which takes any web page for an empty
-// listing or a stored object, and refuses objects whose Expires is not a date.
+// listing or a finished write, and refuses objects whose Expires is not a date.
 type s3Transport struct{ http.RoundTripper }
 
 func (t s3Transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -115,6 +115,10 @@ func (t s3Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case resp.StatusCode != http.StatusOK:
 	case req.Method == http.MethodPut && resp.Header.Get("ETag") == "":
+		err = errNotS3
+	case req.Method == http.MethodDelete && resp.ContentLength == 0:
+		resp.StatusCode = http.StatusNoContent
+	case req.Method == http.MethodDelete:
 		err = errNotS3
 	case req.URL.Query().Has("prefix"):
 		err = checkListing(resp)

@@ -1,7 +1,6 @@
 package objstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,8 @@ import (
 	"lineal/objstore/internal/transfer"
 )
 
-const versionPin = "version:"
+// A pin is the object's ETag, then this and its version id if it has one.
+const versionPin = " version:"
 
 type s3Source struct {
 	url    s3URL
@@ -112,15 +112,15 @@ func (s *s3Source) objects(ctx context.Context) iter.Seq2[minio.ObjectInfo, erro
 	}
 }
 
-func pinOf(object minio.ObjectInfo) string {
-	switch {
-	// An object older than versioning has the version "null", as will its replacement.
-	case object.VersionID != "" && object.VersionID != "null":
-		return versionPin + object.VersionID
-	case object.ETag != "":
-		return "etag:" + object.ETag
+func pinOf(object minio.ObjectInfo) (pin string) {
+	if object.ETag != "" {
+		pin = "etag:" + object.ETag
 	}
-	return ""
+	// An object older than versioning has the version "null", as will its replacement.
+	if object.VersionID != "" && object.VersionID != "null" {
+		pin += versionPin + object.VersionID
+	}
+	return pin
 }
 
 func (s *s3Source) Open(ctx context.Context, file SourceFile) (io.ReadCloser, error) {
@@ -129,26 +129,18 @@ func (s *s3Source) Open(ctx context.Context, file SourceFile) (io.ReadCloser, er
 		key = s.url.prefix() + file.Path
 	}
 	describe := func(err error) error { return s.bucket.failure("get", key, err) }
-	version, versioned := strings.CutPrefix(file.Pin, versionPin)
-	if !versioned {
-		version = ""
-	}
+	state, version, _ := strings.Cut(file.Pin, versionPin)
 	download, err := s.bucket.download(ctx, key, version, Span{})
-	// Public buckets often allow listing versions but reading only the latest.
-	latest := versioned && errors.Is(err, ErrDenied)
-	if latest {
+	// Public buckets often allow listing versions but reading only the latest,
+	// and some servers list versions that they do not keep. The ETag tells
+	// whether the latest will do.
+	if version != "" && state != "" && (errors.Is(err, ErrDenied) || errors.Is(err, ErrNotFound)) {
 		download, err = s.bucket.download(ctx, key, "", Span{})
 	}
 	if err != nil {
 		return nil, describe(err)
 	}
-	state := transfer.Reply{Header: download.Header}.State()
-	if got := download.Header.Get("X-Amz-Version-Id"); latest {
-		state = versionPin + got
-	} else if versioned {
-		state = versionPin + cmp.Or(got, version)
-	}
-	if file.Pin != "" && state != file.Pin {
+	if state != "" && state != (transfer.Reply{Header: download.Header}).State() {
 		_ = download.Close()
 		return nil, describe(ErrChanged)
 	}

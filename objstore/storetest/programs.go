@@ -40,6 +40,15 @@ func SeaweedFS(t testing.TB) *Server {
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+part+".port="+ports[2*i], "-"+part+".port.grpc="+ports[2*i+1])
 	}
+	// weed leaves sockets outside its folder, named after its ports.
+	t.Cleanup(func() {
+		for _, port := range ports {
+			sockets, _ := filepath.Glob("/tmp/seaweedfs-*-" + port + ".sock")
+			for _, socket := range sockets {
+				_ = os.Remove(socket)
+			}
+		}
+	})
 	cmd := exec.CommandContext(context.Background(), program, args...)
 	cmd.Env = append(os.Environ(), "AWS_ACCESS_KEY_ID="+accessKey, "AWS_SECRET_ACCESS_KEY="+secretKey)
 	return start(t, cmd, dir, "127.0.0.1:"+ports[0])

@@ -162,7 +162,8 @@ func testConditions(s subject) {
 }
 
 func testCreateOnlyRace(s subject) {
-	for round := range 10 {
+	// Some stores make racing writers queue for seconds; they get fewer rounds.
+	for round, began := 0, time.Now(); round < 10 && time.Since(began) < 5*time.Second; round++ {
 		key := fmt.Sprintf("journal/%d", round)
 		errs := make([]error, 12)
 		var writers sync.WaitGroup

@@ -46,7 +46,7 @@ func (c *chain) find(ctx context.Context) (Keys, error) {
 	if keys, err := c.fromContainer(ctx); !errors.Is(err, errNoKeys) {
 		return keys, err
 	}
-	keys, err := fromInstance(ctx)
+	keys, err := c.fromInstance(ctx)
 	if err != nil {
 		return Keys{}, fmt.Errorf("no keys in AWS_ACCESS_KEY_ID or in profile %q, and no instance role (%w); "+
 			"for a public bucket add ?anonymous=true to the URL", c.profile, err)
@@ -113,7 +113,7 @@ func (c *chain) sourceKeys(ctx context.Context, p section, via []string) (Keys, 
 	case source == "EcsContainer":
 		return c.fromContainer(ctx)
 	case source == "Ec2InstanceMetadata":
-		return fromInstance(ctx)
+		return c.fromInstance(ctx)
 	}
 	return Keys{}, fmt.Errorf("credential_source is %q: want Environment, EcsContainer or Ec2InstanceMetadata", source)
 }

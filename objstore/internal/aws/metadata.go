@@ -39,12 +39,7 @@ func (c *chain) fromContainer(ctx context.Context) (Keys, error) {
 		token = strings.TrimSpace(string(data))
 	}
 	r := request{method: http.MethodGet, url: address, header: map[string]string{"Authorization": token}}
-	var reply []byte
-	backoff := transfer.Backoff{Policy: c.policy}
-	err := backoff.Do(ctx, func() (err error) {
-		reply, err = r.sendNearby(ctx, 5*time.Second)
-		return err
-	})
+	reply, err := c.callNearby(ctx, r, 5*time.Second)
 	if err != nil {
 		return Keys{}, fmt.Errorf("ask the container agent for keys: %w", err)
 	}
@@ -63,7 +58,7 @@ func isAgent(address string) bool {
 
 // fromInstance asks the EC2 metadata service. Off EC2 nothing answers, so the
 // time-out is short.
-func fromInstance(ctx context.Context) (Keys, error) {
+func (c *chain) fromInstance(ctx context.Context) (Keys, error) {
 	if strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
 		return Keys{}, errors.New("AWS_EC2_METADATA_DISABLED is set")
 	}
@@ -73,10 +68,10 @@ func fromInstance(ctx context.Context) (Keys, error) {
 
 	// With no token the older protocol may still work, as it does in a container
 	// that is one hop too far for the token's reply.
-	token, err := request{
+	token, err := c.callNearby(ctx, request{
 		method: http.MethodPut, url: base + "/latest/api/token",
 		header: map[string]string{"X-Aws-Ec2-Metadata-Token-Ttl-Seconds": "300"},
-	}.sendNearby(ctx, timeout)
+	}, timeout)
 	if err != nil && strings.EqualFold(os.Getenv("AWS_EC2_METADATA_V1_DISABLED"), "true") {
 		return Keys{}, err
 	}
@@ -84,24 +79,30 @@ func fromInstance(ctx context.Context) (Keys, error) {
 		method: http.MethodGet, url: base + "/latest/meta-data/iam/security-credentials/",
 		header: map[string]string{"X-Aws-Ec2-Metadata-Token": string(token)},
 	}
-	roles, err := r.sendNearby(ctx, timeout)
+	roles, err := c.callNearby(ctx, r, timeout)
 	if err != nil {
 		return Keys{}, err
 	}
 	role, _, _ := strings.Cut(strings.TrimSpace(string(roles)), "\n")
 	r.url += url.PathEscape(role)
-	reply, err := r.sendNearby(ctx, timeout)
+	reply, err := c.callNearby(ctx, r, timeout)
 	if err != nil {
 		return Keys{}, err
 	}
 	return decodeRole(reply)
 }
 
-// sendNearby sends r to a service of this host, and so never through a proxy.
-func (r request) sendNearby(ctx context.Context, timeout time.Duration) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
-	defer cancel()
-	return r.send(ctx, &http.Transport{})
+// callNearby sends r to a service of this host, and so never through a proxy. It
+// retries a busy service, but not a silent one.
+func (c *chain) callNearby(ctx context.Context, r request, timeout time.Duration) (reply []byte, err error) {
+	backoff := transfer.Backoff{Policy: c.policy}
+	err = backoff.Do(ctx, func() error {
+		ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
+		defer cancel()
+		reply, err = r.send(ctx, &http.Transport{})
+		return err
+	})
+	return reply, err
 }
 
 func decodeRole(data []byte) (Keys, error) {
