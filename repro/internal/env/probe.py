@@ -15,7 +15,7 @@ def skip(*_):  # type: (object) -> None
 
 def main():  # type: () -> None
     path = None
-    if sys.version_info.major >= 3:
+    if hasattr(sys, "implementation"):  # Python 3
         import site
 
         # .pth files still extend the path, but their import lines do nothing.
