@@ -1,0 +1,204 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"lineal/objstore"
+)
+
+var (
+	// ErrTaken reports that another writer appended first.
+	ErrTaken = errors.New("another writer appended first")
+	// ErrRewritten reports a log that no longer holds an entry it once held.
+	ErrRewritten = errors.New("the journal was rewound or rewritten")
+)
+
+// A DamagedError reports an entry that is missing, altered or out of its chain.
+type DamagedError struct {
+	Number uint64
+	Reason string
+}
+
+func (e *DamagedError) Error() string {
+	return fmt.Sprintf("journal entry %d is damaged: %s", e.Number, e.Reason)
+}
+
+// A Log is the journal of one store. Any number of processes may share it.
+type Log struct {
+	store objstore.Store
+}
+
+// New returns the log kept in store.
+func New(store objstore.Store) *Log { return &Log{store: store} }
+
+const entryPrefix = "journal/"
+
+func entryKey(n uint64) string { return fmt.Sprintf("%s%012d", entryPrefix, n) }
+
+// Entry reads one entry, without checking its place in the chain.
+func (l *Log) Entry(ctx context.Context, n uint64) (*Entry, error) {
+	raw, err := objstore.ReadAll(ctx, l.store, entryKey(n), MaxEntrySize)
+	if errors.Is(err, objstore.ErrTooLarge) {
+		return nil, &DamagedError{n, "it is above the size limit"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	e, err := Decode(raw)
+	if err != nil {
+		return nil, &DamagedError{n, err.Error()}
+	}
+	if e.Number != n {
+		return nil, &DamagedError{n, fmt.Sprintf("it holds entry %d", e.Number)}
+	}
+	return e, nil
+}
+
+// Holds fails with ErrRewritten unless the log still has the entry at p.
+func (l *Log) Holds(ctx context.Context, p Position) error {
+	if p.Number == 0 {
+		return nil
+	}
+	e, err := l.Entry(ctx, p.Number)
+	switch {
+	case errors.Is(err, objstore.ErrNotFound):
+		return fmt.Errorf("%w: entry %d is gone", ErrRewritten, p.Number)
+	case err != nil:
+		return err
+	case e.Position() != p:
+		return fmt.Errorf("%w: entry %d is not the one seen before", ErrRewritten, p.Number)
+	}
+	return nil
+}
+
+// Read yields the entries that follow from, each checked against the one
+// before. It fails with ErrRewritten if the log does not pass through from.
+func (l *Log) Read(ctx context.Context, from Position) iter.Seq2[*Entry, error] {
+	return l.read(ctx, from, l.next)
+}
+
+// ReadEach is Read from the start with no help from checkpoints, so that it
+// finds any damaged entry. It costs one request per entry.
+func (l *Log) ReadEach(ctx context.Context) iter.Seq2[*Entry, error] {
+	return l.read(ctx, Position{}, l.single)
+}
+
+func (l *Log) single(ctx context.Context, at Position) ([]*Entry, error) {
+	e, err := l.Entry(ctx, at.Number+1)
+	return []*Entry{e}, err
+}
+
+func (l *Log) read(ctx context.Context, from Position, next func(context.Context, Position) ([]*Entry, error)) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		for at := from; ; {
+			entries, err := next(ctx, at)
+			if errors.Is(err, objstore.ErrNotFound) {
+				entries, err = l.atEnd(ctx, from, at)
+			}
+			if err == nil && len(entries) > 0 && entries[0].Prev != at.Hash {
+				if err = l.Holds(ctx, from); err == nil {
+					err = &DamagedError{at.Number + 1, "it does not follow the entry before it"}
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+			}
+			if err != nil || len(entries) == 0 {
+				return
+			}
+			for _, e := range entries {
+				if !yield(e, nil) {
+					return
+				}
+				at = e.Position()
+			}
+		}
+	}
+}
+
+// atEnd tells the end of the log from a hole in it, where an append would fork
+// the chain. It returns the next entry if that has appeared meanwhile.
+func (l *Log) atEnd(ctx context.Context, from, at Position) ([]*Entry, error) {
+	more, err := l.goesOn(ctx, from, at.Number+1)
+	if err != nil {
+		return nil, err
+	}
+	if more {
+		entries, err := l.single(ctx, at)
+		if errors.Is(err, objstore.ErrNotFound) {
+			err = &DamagedError{at.Number + 1, "it is missing, though later entries exist"}
+		}
+		return entries, err
+	}
+	if at == from {
+		return nil, l.Holds(ctx, from)
+	}
+	return nil, nil
+}
+
+// goesOn reports whether an entry exists past n. Listing a folder costs as
+// much as the log is long, so only a reader of the whole log lists; the others
+// look one number ahead.
+func (l *Log) goesOn(ctx context.Context, from Position, n uint64) (bool, error) {
+	if from.Number == 0 {
+		for info, err := range l.store.List(ctx, entryPrefix, entryKey(n)) {
+			if _, scanErr := fmt.Sscanf(info.Key, entryPrefix+"%d", &n); err != nil || scanErr == nil && info.Key == entryKey(n) {
+				return err == nil, err
+			}
+		}
+		return false, nil
+	}
+	body, err := l.store.Get(ctx, entryKey(n+1), objstore.Span{})
+	if errors.Is(err, objstore.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, body.Close()
+}
+
+// Append writes e as the entry that follows after. It fails with ErrTaken when
+// another writer got there first: read on, check for conflict, and try again.
+// After any other error the entry may or may not be in the log.
+func (l *Log) Append(ctx context.Context, after Position, e *Entry) error {
+	e.Number, e.Prev, e.Token = after.Number+1, after.Hash, rand.Text()
+	e.Time = e.Time.UTC().Truncate(time.Millisecond)
+	if err := e.encode(); err != nil {
+		return err
+	}
+	err := l.store.Put(ctx, entryKey(e.Number), bytes.NewReader(e.raw), objstore.IfAbsent)
+	if err != nil {
+		found, readErr := l.Entry(ctx, e.Number)
+		switch {
+		case readErr != nil && errors.Is(err, objstore.ErrConflict):
+			return fmt.Errorf("read back journal entry %d: %w", e.Number, readErr)
+		case readErr != nil:
+			return fmt.Errorf("write journal entry %d: %w", e.Number, err)
+		case found.Token != e.Token:
+			return ErrTaken
+		case !errors.Is(err, objstore.ErrConflict):
+			// The entry is visible, but the failure may have been its fsync.
+			if err := l.Replace(ctx, e); err != nil {
+				return err
+			}
+		}
+	}
+	// Checkpoints only save requests, and WriteCheckpoints fills any gap.
+	_ = l.checkpoint(ctx, e.Number)
+	return nil
+}
+
+// Replace writes an entry's exact bytes again under its number.
+func (l *Log) Replace(ctx context.Context, e *Entry) error {
+	if err := l.store.Put(ctx, entryKey(e.Number), bytes.NewReader(e.raw), objstore.Always); err != nil {
+		return fmt.Errorf("write journal entry %d: %w", e.Number, err)
+	}
+	return nil
+}

@@ -1,0 +1,223 @@
+package content
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"lineal/snapshot/internal/pack"
+)
+
+// Blobs are fetched in windows. Within one, neighbours in a pack are read with
+// one request, even across a gap.
+const (
+	nearWindow, farWindow = 1 << 20, 8 << 20
+	nearGap, farGap       = 16 << 10, 512 << 10
+	windowBlobs           = 8192
+	nearWindowBlobs       = 256
+	farWorkers            = 6
+)
+
+// A fetched blob is one that was asked for, with the caller's tag.
+type fetched[T any] struct {
+	located
+	tag T
+	// stored and data are checked, and valid until the window is done.
+	stored, data []byte
+	err          error
+}
+
+// A window is blobs that one worker fetches, checks and hands on in order.
+type window[T any] struct {
+	blobs []fetched[T]
+	size  int
+	// previous is closed when the window before this one is done.
+	previous <-chan struct{}
+	done     chan struct{}
+}
+
+// awaitTurn returns once the window before this one is done.
+func (w *window[T]) awaitTurn(ctx context.Context) error {
+	if w.previous == nil {
+		return nil
+	}
+	select {
+	case <-w.previous:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// A fetcher reads many blobs in parallel, with bounded memory.
+type fetcher[T any] struct {
+	reader  *Reader
+	ctx     context.Context
+	group   *errgroup.Group
+	consume func(context.Context, *window[T]) error
+	next    *window[T]
+	spare   chan *windowBuffers
+}
+
+type windowBuffers struct{ stored, data []byte }
+
+// fetch calls produce, which asks for blobs, and calls consume with windows of
+// them on several goroutines.
+func fetch[T any](ctx context.Context, r *Reader, produce func(*fetcher[T]) error, consume func(context.Context, *window[T]) error) error {
+	f := &fetcher[T]{reader: r, consume: consume, next: &window[T]{}}
+	f.group, f.ctx = errgroup.WithContext(ctx)
+	f.spare = make(chan *windowBuffers, max(farWorkers, min(runtime.GOMAXPROCS(0), 8)))
+	for range cap(f.spare) {
+		f.spare <- &windowBuffers{}
+	}
+	f.group.Go(func() error {
+		if err := produce(f); err != nil {
+			return err
+		}
+		return f.dispatch()
+	})
+	return f.group.Wait()
+}
+
+// add asks for a blob.
+func (f *fetcher[T]) add(at located, tag T) error {
+	w := f.next
+	w.blobs, w.size = append(w.blobs, fetched[T]{located: at, tag: tag}), w.size+int(at.Size)
+	size, count := farWindow, windowBlobs
+	if at.store.Near != nil {
+		size, count = nearWindow, nearWindowBlobs
+	}
+	if w.size >= size || len(w.blobs) >= count {
+		return f.dispatch()
+	}
+	return nil
+}
+
+func (f *fetcher[T]) dispatch() error {
+	w := f.next
+	if len(w.blobs) == 0 {
+		return nil
+	}
+	w.done = make(chan struct{})
+	f.next = &window[T]{previous: w.done, blobs: make([]fetched[T], 0, len(w.blobs))}
+	select {
+	case <-f.ctx.Done():
+		return context.Cause(f.ctx)
+	case buffers := <-f.spare:
+		f.group.Go(func() error {
+			defer func() { f.spare <- buffers }()
+			err := f.read(w, buffers)
+			if err == nil {
+				err = f.consume(f.ctx, w)
+			}
+			if err == nil {
+				close(w.done)
+			}
+			return err
+		})
+		return nil
+	}
+}
+
+// A span is one read that serves several blobs.
+type span[T any] struct {
+	start, end int64
+	blobs      []*fetched[T]
+}
+
+func (w *window[T]) spans() (spans []span[T], total int64) {
+	sorted := make([]*fetched[T], len(w.blobs))
+	for i := range w.blobs {
+		sorted[i] = &w.blobs[i]
+	}
+	slices.SortFunc(sorted, func(a, b *fetched[T]) int {
+		if a.Pack != b.Pack {
+			return bytes.Compare(a.Pack[:], b.Pack[:])
+		}
+		return cmp.Compare(a.Offset, b.Offset)
+	})
+	spareGaps := int64(farWindow / 2)
+	for i, b := range sorted {
+		start, maxGap := int64(b.Offset), int64(farGap)
+		if b.store.Near != nil || b.store.caches(b.Pack) {
+			maxGap = nearGap
+		}
+		if i == 0 || b.store != sorted[i-1].store || b.Pack != sorted[i-1].Pack || start-spans[len(spans)-1].end > min(maxGap, spareGaps) {
+			spans = append(spans, span[T]{start, start, sorted[i:i]})
+		}
+		s := &spans[len(spans)-1]
+		spareGaps -= max(0, start-s.end)
+		end := max(s.end, start+int64(b.Stored))
+		total += end - s.end
+		s.end, s.blobs = end, s.blobs[:len(s.blobs)+1]
+	}
+	return spans, total
+}
+
+func grown(buf []byte, size int) []byte {
+	if cap(buf) < size {
+		return make([]byte, size, size+size/8)
+	}
+	return buf[:size]
+}
+
+// read fills in the window's blobs. One that cannot be had gets an error of its
+// own, so that the consumer can say which file it belongs to.
+func (f *fetcher[T]) read(w *window[T], buffers *windowBuffers) error {
+	spans, total := w.spans()
+	expanded := 0
+	for i := range w.blobs {
+		if b := &w.blobs[i]; b.Stored != b.Size {
+			expanded += int(b.Size) + pack.Slack
+		}
+	}
+	buffers.stored, buffers.data = grown(buffers.stored, int(total)), grown(buffers.data, expanded)
+	stored, data := buffers.stored, buffers.data
+
+	// Scattered blobs mean many small reads, which must not wait for each other.
+	var reads errgroup.Group
+	reads.SetLimit(4)
+	for _, s := range spans {
+		buf := stored[:s.end-s.start]
+		stored = stored[len(buf):]
+		read := func() error {
+			err := s.blobs[0].store.read(f.ctx, s.blobs[0].Pack, s.start, buf)
+			for _, b := range s.blobs {
+				b.stored, b.err = buf[int64(b.Offset)-s.start:][:b.Stored], err
+			}
+			return nil
+		}
+		if s.blobs[0].store.Near != nil {
+			_ = read()
+		} else {
+			reads.Go(read)
+		}
+	}
+	_ = reads.Wait()
+
+	for i := range w.blobs {
+		b := &w.blobs[i]
+		if b.err == nil {
+			var buf []byte
+			if b.Stored != b.Size {
+				buf, data = data[:0:b.Size+pack.Slack], data[b.Size+pack.Slack:]
+			}
+			if b.data, b.err = pack.Expand(b.Entry, b.stored, buf); b.err == nil {
+				continue
+			}
+		} else if !IsLoss(b.err) && len(f.reader.sources) <= 2 && b.store.Near == nil {
+			continue // the store has had its retries, and there is no other to ask
+		}
+		if b.data, b.stored, b.err = f.reader.blob(f.ctx, b.Key); b.err != nil && !IsLoss(b.err) {
+			for j := range w.blobs[i:] {
+				w.blobs[i+j].err = b.err
+			}
+			break
+		}
+	}
+	return context.Cause(f.ctx)
+}
