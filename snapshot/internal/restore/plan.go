@@ -44,7 +44,7 @@ type Plan struct {
 	Displaced map[blob.ID]struct{}
 
 	opts    Options
-	dir     *disk.Dir
+	dir     volume
 	steps   steps
 	changes int64
 	// leftovers are staging folders of dead restores, by the folder they are in.
@@ -55,6 +55,21 @@ type Plan struct {
 	newFolder, doomedFolder string
 	// aliases are new paths that the file system takes for existing entries.
 	aliases map[uint64]string
+}
+
+// A volume is a *disk.Dir, or in tests one that folds the case of names.
+type volume interface {
+	Path(path string) string
+	Stat(path string) (disk.Stat, error)
+	Readlink(path string) (string, error)
+	Open(path string) (*disk.File, error)
+	Create(path string, executable bool) (*disk.File, error)
+	Mkdir(path string) error
+	Symlink(target, path string) error
+	Rename(from, to string) error
+	Remove(path string, kind disk.Kind) error
+	SyncAll() error
+	Close() error
 }
 
 // A BlockedError reports something on disk that a restore may neither remove
@@ -71,15 +86,23 @@ func clash(path string) error {
 
 // NewPlan compares the disk with the target. It changes nothing.
 func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
+	if opts.Path == "" && opts.Target.Type != tree.Folder {
+		return nil, &BlockedError{opts.Base, "is a folder, and " + opts.Name + " is not"}
+	}
 	dir, err := disk.Open(opts.Base)
 	if err != nil {
 		return nil, err
 	}
+	return newPlan(ctx, opts, dir)
+}
+
+func newPlan(ctx context.Context, opts Options, dir volume) (*Plan, error) {
 	p := &Plan{
 		opts: opts, dir: dir, steps: steps{dir: opts.Scratch},
 		Displaced: map[blob.ID]struct{}{}, leftovers: map[string][]string{}, aliases: map[uint64]string{},
 	}
-	if err = p.compare(ctx); err == nil {
+	err := p.compare(ctx)
+	if err == nil {
 		err = p.checkAliases()
 	}
 	if err != nil {
@@ -164,7 +187,7 @@ func (p *Plan) scan(ctx context.Context, found func(*scan.Item) error) error {
 
 // realFolder reports whether path exists. It fails unless every part of it that
 // does is a folder, and no link.
-func realFolder(dir *disk.Dir, path string) (bool, error) {
+func realFolder(dir volume, path string) (bool, error) {
 	at := ""
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
 		at = tree.Join(at, name)

@@ -42,7 +42,7 @@ type steps struct {
 
 const stepsInMemory = 16 << 20
 
-func flag(b bool) byte {
+func bit(b bool) byte {
 	if b {
 		return 1
 	}
@@ -52,9 +52,9 @@ func flag(b bool) byte {
 func (l *steps) add(s step) (err error) {
 	start := len(l.buf)
 	b := blob.AppendText(append(l.buf, 0, 0, 0, 0), s.path)
-	b = append(b, byte(s.old.Kind), flag(s.keep), flag(s.put))
+	b = append(b, byte(s.old.Kind), bit(s.keep), bit(s.put))
 	if s.old.Kind != disk.Absent {
-		b = append(blob.AppendNumber(append(b, flag(s.old.Executable)), s.old.Size), s.oldID[:]...)
+		b = append(blob.AppendNumber(append(b, bit(s.old.Executable)), s.old.Size), s.oldID[:]...)
 		for _, v := range [...]uint64{uint64(s.old.Mtime), uint64(s.old.Ctime), s.old.Inode} {
 			b = binary.LittleEndian.AppendUint64(b, v)
 		}
