@@ -66,7 +66,7 @@ type describedBody struct {
 
 func (b describedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare io.EOF is a clean end.
 		err = b.describe(err)
 	}
 	return n, err

@@ -72,7 +72,7 @@ func (d *watchedDownload) Read(p []byte) (int, error) {
 	d.dog.timer.Reset(d.dog.stall)
 	n, err := d.body.Read(p)
 	d.dog.timer.Stop()
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare io.EOF is a clean end.
 		err = d.transport.classify(d.dog.ctx, err)
 	}
 	return n, err
