@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync"
 
@@ -137,7 +136,7 @@ func (s *scanner) cut(ctx context.Context, r io.Reader, class pack.Class, ordere
 			n, err = r.Read(data[len(data):cap(data)])
 			data = data[:len(data)+n]
 		}
-		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
+		if atEnd = err == io.EOF; err != nil && !atEnd { //nolint:errorlint // a wrapped EOF is a cut connection
 			s.long.segments <- seg
 			return err
 		}
