@@ -1,0 +1,73 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// A report is all that one run found. The Markdown and the chart are drawn from it.
+type report struct {
+	Time         time.Time         `json:"time"`
+	System       string            `json:"system"`
+	CPU          string            `json:"cpu"`
+	Cores        int               `json:"cores"`
+	Scale        float64           `json:"scale"`
+	Repeats      int               `json:"repeats"`
+	Flush        script            `json:"flush"`
+	DelaySeconds float64           `json:"far_delay_seconds"`
+	RateMiB      float64           `json:"far_mib_per_second"`
+	Versions     map[string]string `json:"versions"`
+	Results      results           `json:"results"`
+	Verdicts     []verdict         `json:"verdicts"`
+	Failures     []string          `json:"failures"`
+}
+
+func newReport(opts *options) *report {
+	return &report{
+		Time:         time.Now().UTC().Truncate(time.Second),
+		System:       runtime.GOOS + "/" + runtime.GOARCH,
+		CPU:          cpuid.CPU.BrandName,
+		Cores:        runtime.NumCPU(),
+		Scale:        opts.scale,
+		Repeats:      opts.repeats,
+		Flush:        flush,
+		DelaySeconds: opts.delay.Seconds(),
+		RateMiB:      opts.rate,
+		Versions:     map[string]string{},
+		Results:      results{},
+		Failures:     []string{},
+	}
+}
+
+func readReport(path string) (*report, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r := new(report)
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	if len(r.Results) == 0 || slices.Contains(r.Results, nil) {
+		return nil, fmt.Errorf("%s is not a report with results", path)
+	}
+	return r, nil
+}
+
+func (r *report) writeJSON(path string) error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(data, '\n'), 0o666)
+}
+
+func (r *report) conditions() string {
+	return fmt.Sprintf("%s, %d cores, %s; scale %g; median of %d", r.System, r.Cores, r.CPU, r.Scale, r.Repeats)
+}

@@ -1,0 +1,12 @@
+//go:build !linux && !darwin
+
+package main
+
+import "os"
+
+// Here nothing is flushed, and peak memory is unknown.
+var flush script
+
+func peakMemory(*os.ProcessState) int64 { return 0 }
+
+func forgetPeakMemory() {}
