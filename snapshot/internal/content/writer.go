@@ -2,6 +2,8 @@ package content
 
 import (
 	"context"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -51,6 +53,8 @@ type Writer struct {
 	running sync.WaitGroup
 	written atomic.Int64
 	saving  sync.Mutex
+	// sizes has the length on disk of each near pack that was looked at.
+	sizes sync.Map
 
 	// packing guards open, and is held while waiting for a buffer.
 	packing sync.Mutex
@@ -91,8 +95,44 @@ func (w *Writer) Has(key blob.Key) (bool, error) {
 	if ok {
 		return true, nil
 	}
-	_, ok, err := w.store.locate(w.ctx, key, w.Avoid)
-	return ok, err
+	at, ok, err := w.store.locate(w.ctx, key, w.Avoid)
+	if !ok || err != nil {
+		return false, err
+	}
+	if len(w.Avoid) > 0 {
+		return w.outlives(at)
+	}
+	return w.reaches(at), nil
+}
+
+// outlives reports whether a copy can stand in for those in packs to avoid. If
+// there are any it is read, lest a good copy be dropped for a damaged one.
+func (w *Writer) outlives(at pack.Entry) (bool, error) {
+	copies, err := w.store.entries(w.ctx, at.Key.ID)
+	if err != nil || !slices.ContainsFunc(copies, func(e pack.Entry) bool { return e.Key == at.Key && w.Avoid[e.Pack] }) {
+		return err == nil, err
+	}
+	if _, _, err = w.store.blob(w.ctx, at); IsLoss(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// reaches reports whether a pack on this host's disk is there, and long enough
+// for the blob. So a commit never relies on a pack that was deleted or cut.
+func (w *Writer) reaches(at pack.Entry) bool {
+	if w.store.Near == nil {
+		return true
+	}
+	size, ok := w.sizes.Load(at.Pack)
+	if !ok {
+		size = int64(-1)
+		if info, err := os.Stat(w.store.Near.Path(at.Pack.Key())); err == nil {
+			size = info.Size()
+		}
+		w.sizes.Store(at.Pack, size)
+	}
+	return int64(at.Offset)+int64(at.Stored) <= size.(int64)
 }
 
 // HasFile reports whether every blob of the file is stored.
@@ -102,7 +142,24 @@ func (w *Writer) HasFile(id blob.ID, whole bool) (bool, error) {
 			return ok, err
 		}
 	}
-	return NewReader(w.store).Has(w.ctx, id)
+	own := NewReader(w.store)
+	layouts, err := own.layouts(w.ctx, id)
+	if IsLoss(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if layouts[0].Key.Kind == blob.Head {
+		for p, err := range own.pieces(w.ctx, layouts[0].Key) {
+			if err != nil {
+				return false, err
+			}
+			if ok, err := w.Has(p.key); !ok {
+				return false, err
+			}
+		}
+	}
+	return w.Has(layouts[0].Key)
 }
 
 // Put stores one blob.
