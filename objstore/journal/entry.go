@@ -90,6 +90,9 @@ func (e *Entry) encode() error {
 		}
 		body = append(append(body, record...), '\n')
 	}
+	if tooMany(header, body) {
+		return fmt.Errorf("an entry cannot list %d records and %d objects", len(e.Records), len(e.Adds)+len(e.Retires))
+	}
 	e.raw = append([]byte(hashOf(body)+"\n"), body...)
 	if len(e.raw) > MaxEntrySize {
 		return fmt.Errorf("an entry of %d bytes is above the limit of %d", len(e.raw), MaxEntrySize)
@@ -99,6 +102,10 @@ func (e *Entry) encode() error {
 
 // maxRecords bounds the slice headers that a crafted entry can cost.
 const maxRecords = 1 << 17
+
+func tooMany(header, body []byte) bool {
+	return bytes.Count(body, []byte{'\n'}) > maxRecords || bytes.Count(header, []byte{','}) > 4*maxRecords
+}
 
 // Decode reads an entry from the bytes that Bytes gave, and checks their hash.
 func Decode(raw []byte) (*Entry, error) {
@@ -110,7 +117,7 @@ func Decode(raw []byte) (*Entry, error) {
 		return nil, errors.New("its bytes do not match its hash")
 	}
 	header, _, _ := bytes.Cut(body, []byte{'\n'})
-	if bytes.Count(body, []byte{'\n'}) > maxRecords || bytes.Count(header, []byte{','}) > 4*maxRecords {
+	if tooMany(header, body) {
 		return nil, errors.New("it lists too many records or objects")
 	}
 	e := &Entry{raw: raw}
@@ -118,6 +125,9 @@ func Decode(raw []byte) (*Entry, error) {
 		return nil, fmt.Errorf("its header is malformed: %w", err)
 	}
 	for line := range bytes.Lines(body[len(header)+1:]) {
+		if len(line) == 1 {
+			return nil, errors.New("it holds an empty record")
+		}
 		e.Records = append(e.Records, line[:len(line)-1:len(line)-1])
 	}
 	return e, nil

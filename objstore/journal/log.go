@@ -195,6 +195,14 @@ func (l *Log) Append(ctx context.Context, after Position, e *Entry) error {
 	return nil
 }
 
+// PutBack writes a lost entry's exact bytes again, unless its number is taken.
+func (l *Log) PutBack(ctx context.Context, e *Entry) error {
+	if err := l.store.Put(ctx, entryKey(e.Number), bytes.NewReader(e.raw), objstore.IfAbsent); err != nil {
+		return fmt.Errorf("write journal entry %d: %w", e.Number, err)
+	}
+	return nil
+}
+
 // Replace writes an entry's exact bytes again under its number.
 func (l *Log) Replace(ctx context.Context, e *Entry) error {
 	if err := l.store.Put(ctx, entryKey(e.Number), bytes.NewReader(e.raw), objstore.Always); err != nil {

@@ -35,6 +35,8 @@ type Projection struct {
 
 	// reached is the newest entry that View must reflect.
 	reached atomic.Uint64
+	// swept is set once the file's pages have been checked.
+	swept atomic.Bool
 }
 
 // A cursor says what a file reflects. Build tells a file from its replacement.
@@ -45,6 +47,9 @@ type cursor struct {
 }
 
 const (
+	// tableName has eight bytes, which aligns a small table in its page. bbolt
+	// copies an unaligned one to the heap, where a damaged offset is fatal.
+	tableName = "keyvalue"
 	cursorKey = "\xffcursor"
 	// batchBytes bounds the entries that one transaction takes in.
 	batchBytes = 4 << 20
@@ -210,11 +215,17 @@ func (p *Projection) transact(ctx context.Context, mode access, fn func(*Tx) err
 	if err != nil {
 		return err
 	}
+	run := db.Update
 	if mode == readOnly {
-		err = db.View(func(btx *bbolt.Tx) error { return p.within(btx, fn) })
-	} else {
-		err = db.Update(func(btx *bbolt.Tx) error { return p.within(btx, fn) })
+		run = db.View
 	}
+	err = run(func(btx *bbolt.Tx) error {
+		if !p.swept.Load() && btx.Size() <= maxSwept && !soundPages(btx, file) {
+			return fmt.Errorf("%w: %s: its pages do not form a tree", errBroken, p.Path)
+		}
+		p.swept.Store(true)
+		return p.within(btx, fn)
+	})
 	return errors.Join(err, db.Close())
 }
 
@@ -225,8 +236,9 @@ func (p *Projection) open(ctx context.Context, mode access, file **os.File) (*bb
 		}
 	}
 	options := &bbolt.Options{
-		ReadOnly: bool(mode),
-		Timeout:  time.Nanosecond, // bbolt's own wait is coarse and cannot be cancelled
+		ReadOnly:        bool(mode),
+		PreLoadFreelist: !p.swept.Load(),
+		Timeout:         time.Nanosecond, // bbolt's own wait is coarse and cannot be cancelled
 		OpenFile: func(name string, flag int, perm os.FileMode) (f *os.File, err error) {
 			if *file, err = os.OpenFile(name, flag, perm); err != nil || mode == readWrite {
 				return *file, err
@@ -260,7 +272,7 @@ func (p *Projection) open(ctx context.Context, mode access, file **os.File) (*bb
 }
 
 func (p *Projection) within(btx *bbolt.Tx, fn func(*Tx) error) (err error) {
-	tx := &Tx{bucket: btx.Bucket([]byte("table"))}
+	tx := &Tx{bucket: btx.Bucket([]byte(tableName))}
 	switch {
 	case tx.bucket != nil:
 		if json.Unmarshal(tx.Get(cursorKey), &tx.cursor) != nil || tx.cursor.Schema != p.Schema {
@@ -269,7 +281,7 @@ func (p *Projection) within(btx *bbolt.Tx, fn func(*Tx) error) (err error) {
 	case !btx.Writable():
 		return fs.ErrNotExist
 	default:
-		if tx.bucket, err = btx.CreateBucket([]byte("table")); err != nil {
+		if tx.bucket, err = btx.CreateBucket([]byte(tableName)); err != nil {
 			return fmt.Errorf("%w: %w", errBroken, err)
 		}
 		tx.cursor = cursor{Schema: p.Schema, Build: rand.Text()}

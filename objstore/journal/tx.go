@@ -2,8 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"encoding/binary"
-	"hash/crc32"
 	"iter"
 	"maps"
 	"slices"
@@ -14,10 +12,7 @@ import (
 // A Tx is one transaction on a projection's table. Keys that begin with byte
 // 0xFF are reserved. Values that it returns are valid only until it ends.
 //
-// bbolt keeps no checksums, so each value is stored with one that covers its
-// key too. Every pair that a search ends on is checked, and so are the pairs on
-// both sides of a gap, which is what shows that an absent key is really absent.
-// A failed check abandons the transaction and causes a rebuild.
+// Damage that a read meets abandons the transaction and causes a rebuild.
 type Tx struct {
 	bucket *bbolt.Bucket
 	cursor cursor
@@ -29,46 +24,13 @@ type Tx struct {
 // Position returns the last entry that the table reflects.
 func (tx *Tx) Position() Position { return tx.cursor.At }
 
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
-}
-
-func checked(key, stored []byte) []byte {
-	if key == nil {
-		return nil
-	}
-	n := len(stored) - 4
-	if n < 0 || binary.LittleEndian.Uint32(stored[n:]) != checksum(key, stored[:n]) {
-		panic("a value does not match its checksum")
-	}
-	return stored[:n:n]
-}
-
-// seek moves to the first key that is not below target.
-func (tx *Tx) seek(target []byte) (c *bbolt.Cursor, key, value []byte) {
-	c = tx.bucket.Cursor()
-	key, stored := c.Seek(target)
-	value = checked(key, stored)
-	if bytes.Equal(key, target) {
-		return c, key, value
-	}
-	before, stored := c.Prev()
-	checked(before, stored)
-	// The cursor's own key sorts last, so only a new table has an end to reach.
-	if key == nil && before != nil || key != nil && bytes.Compare(key, target) < 0 || bytes.Compare(before, target) >= 0 {
-		panic("keys are out of order")
-	}
-	c.Seek(target)
-	return c, key, value
-}
-
 // Get returns the value of key, or nil if there is none.
 func (tx *Tx) Get(key string) []byte {
 	if value, ok := tx.changes[key]; ok {
 		return value
 	}
-	if _, found, value := tx.seek([]byte(key)); string(found) == key {
-		return value
+	if p := seek(tx.bucket, key); string(p.key) == key {
+		return p.value
 	}
 	return nil
 }
@@ -80,10 +42,8 @@ func (tx *Tx) Scan(prefix string) iter.Seq2[[]byte, []byte] { return tx.ScanFrom
 // ScanFrom is Scan that starts at the key prefix+from.
 func (tx *Tx) ScanFrom(prefix, from string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		c, key, value := tx.seek([]byte(prefix + from))
-		for bytes.HasPrefix(key, []byte(prefix)) && yield(key[len(prefix):], value) {
-			key, value = c.Next()
-			value = checked(key, value)
+		for p := seek(tx.bucket, prefix+from); p.under(prefix) && yield(p.key[len(prefix):], p.value); {
+			p.next()
 		}
 	}
 }
@@ -92,13 +52,9 @@ func (tx *Tx) ScanFrom(prefix, from string) iter.Seq2[[]byte, []byte] {
 // prefix+before.
 func (tx *Tx) ScanBack(prefix, before string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		c, _, _ := tx.seek([]byte(prefix + before))
-		for {
-			key, value := c.Prev()
-			value = checked(key, value)
-			if !bytes.HasPrefix(key, []byte(prefix)) || !yield(key[len(prefix):], value) {
-				return
-			}
+		p := seek(tx.bucket, prefix+before)
+		for p.previous(); p.under(prefix) && yield(p.key[len(prefix):], p.value); {
+			p.previous()
 		}
 	}
 }
@@ -121,14 +77,33 @@ func (tx *Tx) change(key string, value []byte) {
 	tx.changes[key] = value
 }
 
+// flush writes the changes, and relinks each unchanged pair that follows one. It
+// reads all that it needs first, since a write invalidates bbolt's cursors.
 func (tx *Tx) flush() error {
-	for _, name := range slices.Sorted(maps.Keys(tx.changes)) {
-		key, value := []byte(name), tx.changes[name]
+	type write struct{ key, stored []byte }
+	writes := make([]write, 0, len(tx.changes))
+	for names := slices.Sorted(maps.Keys(tx.changes)); len(names) > 0; {
+		old := seek(tx.bucket, names[0])
+		link := old.link
+		for ; len(names) > 0 && (old.key == nil || names[0] <= string(old.key)); names = names[1:] {
+			w := write{key: []byte(names[0])}
+			if value := tx.changes[names[0]]; value != nil {
+				w.stored, link = seal(w.key, value, link), linkTo(w.key)
+			}
+			if writes = append(writes, w); bytes.Equal(old.key, w.key) {
+				old.next()
+			}
+		}
+		if old.key != nil && old.link != link {
+			writes = append(writes, write{bytes.Clone(old.key), seal(old.key, old.value, link)})
+		}
+	}
+	for _, w := range writes {
 		var err error
-		if value == nil {
-			err = tx.bucket.Delete(key)
+		if w.stored == nil {
+			err = tx.bucket.Delete(w.key)
 		} else {
-			err = tx.bucket.Put(key, binary.LittleEndian.AppendUint32(slices.Clip(value), checksum(key, value)))
+			err = tx.bucket.Put(w.key, w.stored)
 		}
 		if err != nil {
 			return err

@@ -1,0 +1,78 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+
+	"go.etcd.io/bbolt"
+)
+
+// A pair is a checked place in a table; past either end its key is nil.
+//
+// bbolt keeps no checksums, so each value is stored with a link, which is a hash
+// of the key before it, and a checksum of key, value and link. The checksum shows
+// an altered pair, and the link a lost one. A failed check panics, which
+// Projection.transact turns into a rebuild.
+type pair struct {
+	cursor     *bbolt.Cursor
+	key, value []byte
+	link       uint32
+}
+
+func linkTo(key []byte) uint32 { return crc32.ChecksumIEEE(key) }
+
+func checksum(key, rest []byte) uint32 { return crc32.Update(linkTo(key), crc32.IEEETable, rest) }
+
+// seal returns the stored form of a value.
+func seal(key, value []byte, link uint32) []byte {
+	b := binary.LittleEndian.AppendUint32(append(make([]byte, 0, len(value)+8), value...), link)
+	return binary.LittleEndian.AppendUint32(b, checksum(key, b))
+}
+
+func must(sound bool) {
+	if !sound {
+		panic("a pair is altered, lost or out of order")
+	}
+}
+
+func (p *pair) set(key, stored []byte) {
+	if p.key, p.value, p.link = key, nil, 0; key == nil {
+		return
+	}
+	n := len(stored) - 8
+	must(n >= 0 && binary.LittleEndian.Uint32(stored[n+4:]) == checksum(key, stored[:n+4]))
+	p.value, p.link = stored[:n:n], binary.LittleEndian.Uint32(stored[n:])
+}
+
+// seek returns the first pair whose key is not below target.
+func seek(bucket *bbolt.Bucket, target string) pair {
+	p := pair{cursor: bucket.Cursor()}
+	if p.set(p.cursor.Seek([]byte(target))); p.key != nil && string(p.key) == target {
+		return p
+	}
+	// Only the link across the gap shows that target is really absent. The
+	// cursor's own key sorts last, so only a new table has an end to reach.
+	before := p
+	before.previous()
+	must((p.key == nil || string(p.key) > target) && (before.key == nil || string(before.key) < target))
+	p.cursor.Seek([]byte(target))
+	return p
+}
+
+func (p *pair) next() {
+	from := p.key
+	p.set(p.cursor.Next())
+	must(p.link == linkTo(from) || p.key == nil && string(from) == cursorKey)
+}
+
+func (p *pair) previous() {
+	link := p.link
+	p.set(p.cursor.Prev())
+	must(link == linkTo(p.key))
+}
+
+// under reports whether the pair is one of the table's own, and has the prefix.
+func (p *pair) under(prefix string) bool {
+	return len(p.key) > 0 && p.key[0] != 0xff && bytes.HasPrefix(p.key, []byte(prefix))
+}
