@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 
 	"lineal/objstore/journal"
@@ -102,4 +103,22 @@ func TestChunkListOfOtherBytesIsRefused(t *testing.T) {
 	if got, err := content.NewReader(f.Store).ReadSmall(f.ctx, id, 2); !errors.Is(err, content.ErrDamaged) || len(got) == 2 {
 		t.Errorf("got %q, %v", got, err)
 	}
+}
+
+func TestRacingReadersAllSeeTheDamage(t *testing.T) {
+	f := newFar(t)
+	d := f.commit(mixed(1))
+	f.alter(f.list("packs/m")[0], func([]byte) []byte { return []byte("short") })
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			for range 50 {
+				if _, err := content.NewReader(f.Store).Trees(f.ctx)(d.root.ID); !errors.Is(err, content.ErrDamaged) {
+					t.Errorf("got %v", err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
 }

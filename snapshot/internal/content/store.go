@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -209,24 +210,27 @@ func (s *Store) cachePath(key string) string { return filepath.Join(s.Cache, fil
 
 // download opens the cached copy of an object, fetching it first if need be.
 func (s *Store) download(ctx context.Context, key string, limit int64) (*os.File, error) {
-	if f, err := os.Open(s.cachePath(key)); err == nil {
-		return f, nil
-	}
-	_, err, _ := s.downloads.Do(key, func() (any, error) {
-		body, err := s.Objects.Get(ctx, key, objstore.Span{})
-		if errors.Is(err, objstore.ErrNotFound) {
-			return nil, s.damaged(key, objstore.ErrNotFound)
+	// Another reader may find the copy damaged, and drop it, before it is opened.
+	for {
+		if f, err := os.Open(s.cachePath(key)); !errors.Is(err, fs.ErrNotExist) {
+			return f, err
 		}
-		if err != nil {
+		if _, err, _ := s.downloads.Do(key, func() (any, error) { return nil, s.fetchWhole(ctx, key, limit) }); err != nil {
 			return nil, err
 		}
-		defer body.Close()
-		return nil, s.keep(key, io.LimitReader(body, limit+1))
-	})
-	if err != nil {
-		return nil, err
 	}
-	return os.Open(s.cachePath(key))
+}
+
+func (s *Store) fetchWhole(ctx context.Context, key string, limit int64) error {
+	body, err := s.Objects.Get(ctx, key, objstore.Span{})
+	if errors.Is(err, objstore.ErrNotFound) {
+		return s.damaged(key, objstore.ErrNotFound)
+	}
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return s.keep(key, io.LimitReader(body, limit+1))
 }
 
 // keep puts a copy in the cache. It is not synced: readers check what they read.

@@ -27,6 +27,8 @@ type Options struct {
 	Filter Filter
 	// Writer, if set, is given every file that it does not hold.
 	Writer *content.Writer
+	// Page, if set, is given each page of a Tree in the Writer's place.
+	Page func(blob.Key, []byte) error
 	// Cache is the path of the stat cache, if any.
 	Cache string
 	// Now tells the time by the clock of the scanned file system.
@@ -190,7 +192,9 @@ var ErrNotData = errors.New("is neither a file nor a folder")
 // each item to seen.
 func Tree(ctx context.Context, root string, opts Options, seen func(*Item) error) (tree.Node, error) {
 	put := func(blob.Key, []byte) error { return nil }
-	if opts.Writer != nil {
+	if opts.Page != nil {
+		put = opts.Page
+	} else if opts.Writer != nil {
 		put = opts.Writer.PutMetadata
 	}
 	var top tree.Node

@@ -1,0 +1,264 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lineal/objstore/journal"
+	"lineal/snapshot/internal/content"
+)
+
+// The catalog is the small index of a journal: its records, versions and refs.
+// Each key is a letter and the parts named beside it. Names end with sep.
+const (
+	catalogSchema = "catalog 1"
+	sep           = "\x00"
+
+	keyEntry   = "j" // number → the entry's bytes, a spare for repair
+	keyTable   = "t" // key → size, for each live index table
+	keyRetired = "x" // key
+	keyFreed   = "f" // → number of the last entry that freed content
+	keyNeeds   = "w" // feature needed to write
+	keyRecord  = "r" // id → entry number, own flag, bytes
+	keyArrival = "n" // entry number, place in it, id
+	keyKind    = "k" // kind, time, id; and again under the empty kind
+	keyAbout   = "a" // id named, time, id
+	keyDataset = "d" // dataset
+	keyVersion = "v" // dataset, time, id
+	keyGood    = "g" // the same, for good versions alone
+	keyRoot    = "s" // dataset, snapshot id, time, id
+	keyHead    = "h" // dataset, ref, id of a move that none replaces
+	keyOver    = "z" // dataset, ref, id of a move that was replaced
+	keyOwnMove = "o" // dataset, ref → id of the last move made in this store
+	keyExpired = "e" // id → id of the expiry
+	keyAway    = "y" // id of a record whose files this store need not hold
+)
+
+const (
+	// opPull marks an entry whose records were made elsewhere.
+	opPull = "pull"
+	// opEvict marks an entry that lists again records whose files a remote holds.
+	opEvict = "evict"
+)
+
+type catalog struct {
+	*journal.Tx
+}
+
+func number(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, n)) }
+
+func instant(t time.Time) string { return number(uint64(t.UnixNano())) }
+
+// idIn returns the id that a key ends with.
+func idIn(key []byte) ID { return ID(key[len(key)-len(ID{}):]) }
+
+func (r *Repository) projectCatalog(_ context.Context, entries []*journal.Entry, _ *journal.Batch) (func(*journal.Tx) error, error) {
+	for _, e := range entries {
+		if err := r.checkEntry(e); err != nil {
+			return nil, err
+		}
+		r.content.Forget(e.Retires...)
+	}
+	return func(tx *journal.Tx) error {
+		for _, e := range entries {
+			catalog{tx}.addEntry(e)
+		}
+		return nil
+	}, nil
+}
+
+// checkEntry refuses an entry that this program could misread, or that names an
+// object which is not lineal's to open or delete.
+func (r *Repository) checkEntry(e *journal.Entry) error {
+	if len(e.NeedsToRead) > 0 {
+		return fmt.Errorf("%s %w: it uses %s", r.name, ErrNewerFormat, strings.Join(e.NeedsToRead, ", "))
+	}
+	if slices.ContainsFunc(e.Adds, func(o journal.Object) bool { return !content.IsContentKey(o.Key) || o.Size <= 0 }) ||
+		slices.ContainsFunc(e.Retires, func(key string) bool { return !content.IsContentKey(key) }) {
+		return &journal.DamagedError{Number: e.Number, Reason: "it names an object that is neither a pack nor an index table"}
+	}
+	return nil
+}
+
+func (c catalog) addEntry(e *journal.Entry) {
+	c.Put(keyEntry+number(e.Number), e.Bytes())
+	for _, key := range e.Retires {
+		c.Put(keyRetired+key, nil)
+		if content.IsTableKey(key) {
+			c.Delete(keyTable + key)
+		}
+	}
+	for _, o := range e.Adds {
+		if content.IsTableKey(o.Key) && c.Get(keyRetired+o.Key) == nil {
+			c.Put(keyTable+o.Key, []byte(number(uint64(o.Size))))
+		}
+	}
+	if e.Frees {
+		c.Put(keyFreed, []byte(number(e.Number)))
+	}
+	for _, feature := range e.NeedsToWrite {
+		c.Put(keyNeeds+feature[:min(len(feature), 256)], nil)
+	}
+	for i, raw := range e.Records {
+		// A malformed record must not shut everyone out; verify and gc report it.
+		r, err := DecodeRecord(raw)
+		if err != nil {
+			continue
+		}
+		if e.Op == opEvict || e.Op == opPull && !c.has(r.ID) {
+			c.Put(keyAway+string(r.ID[:]), nil)
+		}
+		if !c.has(r.ID) {
+			r.entry, r.Own = e.Number, e.Op != opPull
+			c.Put(keyArrival+number(e.Number)+number(uint64(i))+string(r.ID[:]), nil)
+			c.addRecord(r)
+		}
+	}
+}
+
+func (c catalog) addRecord(r *Record) {
+	own := byte(0)
+	if r.Own {
+		own = 1
+	}
+	id := string(r.ID[:])
+	when := instant(r.Time) + id
+	c.Put(keyRecord+id, append(append([]byte(number(r.entry)), own), r.raw...))
+	c.Put(keyKind+r.Kind+sep+when, nil)
+	c.Put(keyKind+sep+when, nil)
+	for _, other := range r.About {
+		c.Put(keyAbout+string(other[:])+when, nil)
+	}
+	if v, ok := r.Version(); ok {
+		c.Put(keyVersion+v.Dataset+sep+when, nil)
+		c.Put(keyRoot+v.Dataset+sep+string(v.Root.ID[:])+when, nil)
+		c.Put(keyDataset+v.Dataset, nil)
+		if v.Standing == Good {
+			c.Put(keyGood+v.Dataset+sep+when, nil)
+		}
+	}
+	if m, ok := r.move(); ok {
+		c.addMove(m)
+	}
+	if r.Kind == KindExpiry {
+		for _, expired := range r.About {
+			// Of several expiries the least id counts, in whatever order they came.
+			if old := c.Get(keyExpired + string(expired[:])); old == nil || id < string(old) {
+				c.Put(keyExpired+string(expired[:]), r.ID[:])
+			}
+		}
+	}
+}
+
+func (c catalog) addMove(m *move) {
+	ref := m.Dataset + sep + m.Ref + sep
+	for _, old := range m.Replaces {
+		c.Put(keyOver+ref+string(old[:]), nil)
+		c.Delete(keyHead + ref + string(old[:]))
+	}
+	if !c.replaced(m) {
+		c.Put(keyHead+ref+string(m.id[:]), nil)
+	}
+	if m.own {
+		c.Put(keyOwnMove+ref, m.id[:])
+	}
+}
+
+func (c catalog) replaced(m *move) bool {
+	return c.Get(keyOver+m.Dataset+sep+m.Ref+sep+string(m.id[:])) != nil
+}
+
+// A state is what a writer must know of a store, as of one entry.
+type state struct {
+	at     journal.Position
+	tables []journal.Object
+	// freed is the number of the last entry that freed content.
+	freed        uint64
+	needsToWrite []string
+}
+
+func (c catalog) state() *state {
+	st := &state{at: c.Position()}
+	for key, size := range c.Scan(keyTable) {
+		st.tables = append(st.tables, journal.Object{Key: string(key), Size: int64(binary.BigEndian.Uint64(size))})
+	}
+	if freed := c.Get(keyFreed); freed != nil {
+		st.freed = binary.BigEndian.Uint64(freed)
+	}
+	for feature := range c.Scan(keyNeeds) {
+		st.needsToWrite = append(st.needsToWrite, string(feature))
+	}
+	return st
+}
+
+// holds reports whether the journal passes through p.
+func (c catalog) holds(p journal.Position) bool {
+	return p.Number == 0 || p.Hash != "" && bytes.HasPrefix(c.Get(keyEntry+number(p.Number)), []byte(p.Hash))
+}
+
+func (c catalog) retired(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return c.Get(keyRetired+key) != nil })
+}
+
+func (c catalog) has(id ID) bool { return c.Get(keyRecord+string(id[:])) != nil }
+
+func (c catalog) expired(id ID) bool { return c.Get(keyExpired+string(id[:])) != nil }
+
+// extent says how much of a record's data the store must keep.
+func (c catalog) extent(id ID) content.Extent {
+	switch {
+	case c.expired(id):
+		return content.Outline
+	case c.Get(keyAway+string(id[:])) != nil:
+		return content.Sparse
+	}
+	return content.Full
+}
+
+// record returns the record with the given id, or nil.
+func (c catalog) record(id ID) *Record {
+	value := c.Get(keyRecord + string(id[:]))
+	if value == nil {
+		return nil
+	}
+	r := &Record{ID: id, entry: binary.BigEndian.Uint64(value), Own: value[8] == 1, raw: bytes.Clone(value[9:]), extent: c.extent(id)}
+	if err := json.Unmarshal(r.raw, r); err != nil {
+		panic(err) // it was decoded on its way in, so the file is damaged
+	}
+	return r
+}
+
+// minPrefix is the fewest hex digits that name a record.
+const minPrefix = 4
+
+func (c catalog) find(kind, prefix string, fits func(*Record) bool) (*Record, error) {
+	prefix = strings.ToLower(prefix)
+	whole, err := hex.DecodeString(prefix[:len(prefix)&^1])
+	var found []*Record
+	if err == nil && len(prefix) >= minPrefix {
+		for key := range c.Scan(keyRecord + string(whole)) {
+			id := ID(slices.Concat(whole, key))
+			if r := c.record(id); strings.HasPrefix(id.String(), prefix) && r.Kind == kind && fits(r) {
+				found = append(found, r)
+			}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%w %s %s", ErrUnknown, kind, prefix)
+	case 1:
+		return found[0], nil
+	}
+	ids := make([]string, min(len(found), maxListed))
+	for i := range ids {
+		ids[i] = found[i].ID.String()[:min(64, max(10, len(prefix)+4))]
+	}
+	return nil, fmt.Errorf("%w %s %s: it could be %s", ErrAmbiguous, kind, prefix, sample(ids, len(found)))
+}

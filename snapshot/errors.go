@@ -1,0 +1,98 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/restore"
+)
+
+// The classes of error that a caller may want to explain. Test with errors.Is.
+var (
+	// ErrNoWorkspace reports a folder that is in no workspace.
+	ErrNoWorkspace = errors.New("not in a lineal workspace")
+	// ErrNoRepository reports a location that holds no repository.
+	ErrNoRepository = errors.New("holds no lineal repository")
+	// ErrNewerFormat reports a repository that needs a later release.
+	ErrNewerFormat = errors.New("needs a newer lineal")
+	// ErrUnrelated reports a remote that belongs to another repository.
+	ErrUnrelated = errors.New("holds a different repository")
+	// ErrNoRemote reports a remote that is not configured.
+	ErrNoRemote = errors.New("no remote")
+	// ErrUnknown reports a dataset, ref, record or path that does not exist.
+	ErrUnknown = errors.New("unknown")
+	// ErrAmbiguous reports an id prefix that fits several records.
+	ErrAmbiguous = errors.New("ambiguous")
+	// ErrExists reports a ref or remote whose name is taken.
+	ErrExists = errors.New("already exists")
+	// ErrNested reports a dataset that would lie in another, or hold one.
+	ErrNested = errors.New("datasets cannot nest")
+	// ErrOutside reports a path or dataset that lies outside the workspace.
+	ErrOutside = errors.New("outside the workspace")
+	// ErrPartial reports a dataset of which only a part was restored.
+	ErrPartial = errors.New("was only restored in part")
+	// ErrUncommitted reports files that differ from their version.
+	ErrUncommitted = errors.New("has uncommitted changes")
+	// ErrExpired reports content that was given up on purpose.
+	ErrExpired = errors.New("was expired")
+	// ErrDamaged reports stored bytes that are lost or wrong.
+	ErrDamaged = content.ErrDamaged
+	// ErrMissing reports content that no store lists.
+	ErrMissing = content.ErrMissing
+)
+
+// A BlockedError reports something on disk that stops a restore.
+type BlockedError = restore.BlockedError
+
+// A DivergedError reports a ref that was moved two ways.
+type DivergedError struct {
+	Ref Ref
+}
+
+func (e *DivergedError) Error() string {
+	targets := make([]string, len(e.Ref.Diverged))
+	for i, id := range e.Ref.Diverged {
+		if targets[i] = id.Short(); id.IsZero() {
+			targets[i] = "nothing"
+		}
+	}
+	return fmt.Sprintf("%s@%s has diverged: it was moved to %s", e.Ref.Dataset, e.Ref.Name, strings.Join(targets, " and to "))
+}
+
+// An UnsavedError reports files that a restore would destroy, and whose bytes no
+// version can give back.
+type UnsavedError struct {
+	Dataset string
+	// Paths has the first of the Count files.
+	Paths []string
+	Count int
+}
+
+func (e *UnsavedError) Error() string {
+	return "restoring would destroy work that no version holds: " + sample(e.Paths, e.Count)
+}
+
+// A ConflictError reports paths that both sides of a merge changed.
+type ConflictError struct {
+	Dataset string
+	// Paths has the first of the Count paths.
+	Paths []string
+	Count int
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("both sides changed %s", sample(e.Paths, e.Count))
+}
+
+// maxListed bounds the paths that an error carries.
+const maxListed = 20
+
+func sample(items []string, count int) string {
+	text := strings.Join(items, ", ")
+	if count > len(items) {
+		text += fmt.Sprintf(" and %d more", count-len(items))
+	}
+	return text
+}

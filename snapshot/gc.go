@@ -1,0 +1,261 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lineal/objstore"
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/disk"
+	"lineal/snapshot/internal/pack"
+)
+
+// GCOptions steer a clean-up.
+type GCOptions struct {
+	// Grace is how long an unfinished upload is spared, and how long a retired
+	// object stays. Committed data is safe however short it is.
+	Grace time.Duration
+	// Evict also drops the files that this remote is found to hold.
+	Evict *Repository
+}
+
+// A GC is a plan to free space.
+type GC struct {
+	// Packs counts those to be retired, which have Dead bytes that nothing needs.
+	Packs int
+	Dead  int64
+	// Orphans counts the objects of uploads that never finished.
+	Orphans int
+	// Evicted counts the records whose files will be left to the remote.
+	Evicted int
+	// Deleted counts the bytes of objects to be deleted now, and Waiting those of
+	// objects that will stay, retired, until a gc after the grace period.
+	Deleted, Waiting int64
+
+	repo    *Repository
+	opts    GCOptions
+	ledger  ledger
+	listed  []objstore.Info
+	doomed  map[pack.Name]bool
+	orphans []string
+	evicted []*Record
+}
+
+// A pack is rewritten if more than one part in deadShare of it is dead, or if it
+// is below smallPack and there are others to join it with.
+const (
+	deadShare = 50
+	smallPack = 1 << 20
+)
+
+// PlanGC finds what no record needs. It changes nothing.
+func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
+	g := &GC{repo: r, opts: opts, doomed: map[pack.Name]bool{}}
+	// The listing comes first: what is in it and not in the journal is an orphan.
+	for _, prefix := range []string{pack.Prefix, content.TablePrefix, tempPrefix} {
+		for info, err := range r.objects.List(ctx, prefix, "") {
+			if err != nil {
+				return nil, err
+			}
+			g.listed = append(g.listed, info)
+		}
+	}
+	if err := r.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	if opts.Evict != nil {
+		if err := g.planEviction(ctx); err != nil {
+			return nil, err
+		}
+	}
+	usage, err := g.mark(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.choosePacks(usage)
+	for _, info := range g.listed {
+		name, _ := pack.ParseKey(info.Key)
+		orphan := content.IsContentKey(info.Key) && !g.ledger.knows(info.Key) && g.past(info.Time)
+		if orphan {
+			g.orphans = append(g.orphans, info.Key)
+		}
+		_, retired := g.ledger.retired[info.Key]
+		switch {
+		case g.due(info) || opts.Grace == 0 && (orphan || g.doomed[name]):
+			g.Deleted += info.Size
+		case retired || orphan || g.doomed[name]:
+			g.Waiting += info.Size
+		}
+	}
+	g.Packs, g.Orphans, g.Evicted = len(g.doomed), len(g.orphans), len(g.evicted)
+	return g, nil
+}
+
+// mark measures what the records need. It starts again if another gc takes an
+// object from under it.
+func (g *GC) mark(ctx context.Context) (map[pack.Name]*content.Usage, error) {
+	for r := g.repo; ; {
+		st := r.current()
+		if err := g.ledger.update(ctx, r); err != nil {
+			return nil, err
+		}
+		roots, err := r.rootsAfter(ctx, 0, g.extents())
+		if err != nil {
+			return nil, err
+		}
+		// Another process may have taken the catalog past the tables in use.
+		if err := r.Refresh(ctx); err != nil {
+			return nil, err
+		}
+		usage, err := r.content.Usage(ctx, roots)
+		if content.IsLoss(err) && r.Refresh(ctx) == nil && !slices.Equal(r.current().tables, st.tables) {
+			continue
+		}
+		if err = errors.Join(append(g.ledger.malformed, err)...); err != nil {
+			return nil, fmt.Errorf("gc frees nothing while it cannot tell what is needed: %w", err)
+		}
+		return usage, nil
+	}
+}
+
+// extents returns a function that says how much of a record's data stays.
+func (g *GC) extents() func(*Record) content.Extent {
+	evicted := map[ID]bool{}
+	for _, r := range g.evicted {
+		evicted[r.ID] = true
+	}
+	return func(r *Record) content.Extent {
+		if evicted[r.ID] {
+			return content.Outline
+		}
+		return r.extent
+	}
+}
+
+func (g *GC) past(t time.Time) bool {
+	return g.opts.Grace == 0 || g.repo.opts.Now().Sub(t) >= g.opts.Grace
+}
+
+// due reports whether an object may be deleted now.
+func (g *GC) due(info objstore.Info) bool {
+	if strings.HasPrefix(info.Key, tempPrefix) {
+		return g.past(info.Time) && time.Since(info.Time) > time.Hour
+	}
+	at, retired := g.ledger.retired[info.Key]
+	return retired && g.past(at)
+}
+
+func (g *GC) choosePacks(usage map[pack.Name]*content.Usage) {
+	small, rewritten := map[pack.Class][]pack.Name{}, map[pack.Class]bool{}
+	for name, u := range usage {
+		switch added, known := g.ledger.added[name.Key()]; {
+		case !known || added.unfinished && u.Live < u.Stored && !g.past(added.time):
+		case u.Stored-u.Live > u.Stored/deadShare:
+			g.doomed[name] = true
+			rewritten[name.Class()] = rewritten[name.Class()] || u.Live > 0
+		case u.Size < smallPack:
+			small[name.Class()] = append(small[name.Class()], name)
+		}
+	}
+	for class, names := range small {
+		for i := 0; i < len(names) && (len(names) > 1 || rewritten[class]); i++ {
+			g.doomed[names[i]] = true
+		}
+	}
+	for name := range g.doomed {
+		g.Dead += usage[name].Stored - usage[name].Live
+	}
+}
+
+// Empty reports whether the plan has nothing to do.
+func (g *GC) Empty() bool { return g.Packs+g.Orphans+g.Evicted == 0 && g.Deleted == 0 }
+
+// Apply carries the plan out. It is safe beside writers and other gcs, and may be
+// stopped at any point.
+func (g *GC) Apply(ctx context.Context) error {
+	r := g.repo
+	if err := g.noteEviction(ctx); err != nil {
+		return err
+	}
+	if g.Packs+g.Orphans > 0 {
+		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content)}
+		if err := r.retire(ctx, job); err != nil {
+			return err
+		}
+	}
+	if err := g.ledger.update(ctx, r); err != nil {
+		return err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	g.Deleted = 0
+	for _, info := range g.listed {
+		if g.due(info) {
+			g.Deleted += info.Size
+			group.Go(func() error { return r.objects.Delete(groupCtx, info.Key) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	disk.SweepTemp(r.cache)
+	return r.log.WriteCheckpoints(ctx, g.ledger.at)
+}
+
+// A retirement is packs to be taken out of a store, with no loss to any record.
+type retirement struct {
+	op      string
+	packs   map[pack.Name]bool
+	orphans []string
+	extent  func(*Record) content.Extent
+	from    *content.Reader
+}
+
+// retire does not rely on the plan for safety. It looks for every blob of every
+// record outside the packs that go, and copies what it does not find. Whenever it
+// loses its slot it does the same for the records that it missed.
+func (r *Repository) retire(ctx context.Context, job retirement) error {
+	var l ledger
+	var spared uint64
+	var swap *content.Swap
+	spare := func(tx *Tx) error {
+		if err := l.update(ctx, r); err != nil || l.malformed != nil {
+			return errors.Join(append(l.malformed, err)...)
+		}
+		upTo := r.current().at.Number
+		roots, err := r.rootsAfter(ctx, spared, job.extent)
+		if err == nil {
+			err = r.Refresh(ctx) // so that the tables reach as far as the records
+		}
+		if spared = upTo; err != nil {
+			return err
+		}
+		return tx.copy(ctx, "repacking", job.from, roots)
+	}
+	return r.Update(ctx, job.op, func(tx *Tx) error {
+		tx.writer.Avoid, spared, swap = job.packs, 0, nil
+		return spare(tx)
+	}, func(tx *Tx) error {
+		if err := spare(tx); err != nil {
+			return err
+		}
+		if swap == nil || slices.ContainsFunc(swap.Retires, func(key string) bool { _, gone := l.retired[key]; return gone }) {
+			dropped, err := r.content.Drop(ctx, job.packs)
+			if swap = &dropped; err != nil {
+				return err
+			}
+		}
+		e := &tx.entry
+		e.Adds, e.Frees = swap.Adds, len(swap.Retires) > 0
+		if e.Retires = slices.Concat(swap.Retires, slices.DeleteFunc(slices.Clone(job.orphans), l.knows)); len(e.Retires) == 0 {
+			return nil
+		}
+		return tx.addOperation(ctx, Operation{Name: job.op, Objects: len(e.Retires)})
+	})
+}

@@ -1,0 +1,75 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+
+	"lineal/snapshot/internal/tree"
+)
+
+// ReadFile returns a whole file, and refuses one of more than limit bytes.
+func (r *Repository) ReadFile(ctx context.Context, id ID, limit int64) ([]byte, error) {
+	if err := r.ready(ctx); err != nil {
+		return nil, err
+	}
+	return r.reader.ReadSmall(ctx, id, limit)
+}
+
+// WriteFile writes the file with the given id to w, checking each chunk first.
+// Name stands for it in errors.
+func (r *Repository) WriteFile(ctx context.Context, w io.Writer, id ID, name string) error {
+	if err := r.ready(ctx); err != nil {
+		return err
+	}
+	return r.reader.ReadFile(ctx, id, name, w, func(int64) {})
+}
+
+// Cat writes a target that is one file to w.
+func (r *Repository) Cat(ctx context.Context, w io.Writer, t *Target) error {
+	switch {
+	case t.Node.Type == Folder:
+		return fmt.Errorf("%s is a folder; name a file in it, as in %s:PATH", t, t.Version)
+	case t.Node.Type == Link:
+		return fmt.Errorf("%s is a link to %s, which is not followed", t, t.Node.Target)
+	}
+	if err := t.Version.available(); err != nil {
+		return err
+	}
+	return r.WriteFile(ctx, w, t.Node.ID, t.String())
+}
+
+func (v *Version) available() error {
+	if v.Expired {
+		return fmt.Errorf("%s %w: its files were given up on purpose", v, ErrExpired)
+	}
+	return nil
+}
+
+// List yields the entries of a folder, by name.
+func (r *Repository) List(ctx context.Context, folder Node) iter.Seq2[Item, error] {
+	return r.reader.Trees(ctx).List(folder)
+}
+
+// Walk yields root as the path "", then all under it, depth first by name.
+func (r *Repository) Walk(ctx context.Context, root Node) iter.Seq2[Item, error] {
+	return r.reader.Trees(ctx).Walk(root)
+}
+
+// Page returns the entries of one page of a tree, for an index that wants to
+// read each page once. A folder's id is that of its top page. An item with no
+// Path stands for another page of the same folder.
+func (r *Repository) Page(ctx context.Context, id ID) ([]Item, error) {
+	if err := r.ready(ctx); err != nil {
+		return nil, err
+	}
+	page, err := r.reader.Trees(ctx)(id)
+	items := make([]tree.Item, len(page.Entries))
+	for i, e := range page.Entries {
+		if items[i].Node = e.Node; page.Level == 0 {
+			items[i].Path = e.Name
+		}
+	}
+	return items, err
+}

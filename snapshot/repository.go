@@ -1,0 +1,228 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"lineal/objstore"
+	"lineal/objstore/journal"
+	"lineal/snapshot/internal/content"
+)
+
+// A Repository is the content and records of one store. It sees the store as of
+// its first use, and again after each Refresh or Update. It is safe for
+// concurrent use, and must be closed.
+type Repository struct {
+	opts    Options
+	name    string
+	format  format
+	objects objstore.Store
+	log     *journal.Log
+	cache   string
+	catalog *journal.Projection
+	content *content.Store
+	// reader also reads from a workspace's remotes.
+	reader *content.Reader
+	// workspace is set if this is a workspace's own store.
+	workspace *Workspace
+	// opener is the workspace that opened the store, its own or a remote.
+	opener *Workspace
+	// memory is where a workspace remembers this store, if one does.
+	memory *memory
+
+	refreshing sync.Mutex
+	mu         sync.Mutex
+	state      *state
+	probed     bool
+}
+
+// Open opens the repository at a folder or s3:// URL, with no workspace. It keeps
+// indexes and metadata in the cache folder.
+func Open(ctx context.Context, location string, opts Options) (*Repository, error) {
+	opts = opts.withDefaults()
+	here, err := filepath.Abs(".")
+	if err != nil {
+		return nil, err
+	}
+	cache, err := opts.cacheRoot()
+	if err != nil {
+		return nil, err
+	}
+	return openFar(ctx, absolute(here, location), cache, "", opts)
+}
+
+// absolute returns a location that means the same from any folder. A URL, even a
+// mistyped one, is left for the store to judge.
+func absolute(dir, location string) string {
+	switch {
+	case location == "" || strings.Contains(location, "://") || strings.HasPrefix(strings.ToLower(location), "s3:"):
+		return location
+	case filepath.IsAbs(location):
+		return filepath.Clean(location)
+	}
+	return filepath.Join(dir, location)
+}
+
+// displayName returns a location without its options.
+func displayName(location string) string {
+	if u, err := url.Parse(location); err == nil && strings.Contains(location, "://") {
+		return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+	}
+	return location
+}
+
+// openFar opens a store through a cache. Given a repository's id, it starts a
+// store where there is none.
+func openFar(ctx context.Context, location, cacheRoot, createAs string, opts Options) (*Repository, error) {
+	store, err := opts.OpenStore(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	name := displayName(location)
+	f, err := readFormat(ctx, store, name)
+	created := createAs != "" && errors.Is(err, ErrNoRepository)
+	if created {
+		f, err = createFormat(ctx, store, name, createAs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := newRepository(store, name, f, filepath.Join(cacheRoot, "stores", fileName(f.Store+name)), opts)
+	r.probed = created
+	return r, nil
+}
+
+func newRepository(store objstore.Store, name string, f format, cache string, opts Options) *Repository {
+	r := &Repository{opts: opts, name: name, format: f, objects: store, log: journal.New(store), cache: cache}
+	r.content = &content.Store{Objects: store, Name: name, Cache: cache, Refresh: r.Refresh}
+	r.reader = content.NewReader(r.content)
+	r.catalog = r.Projection("catalog", catalogSchema, r.projectCatalog)
+	return r
+}
+
+// Close releases the repository.
+func (r *Repository) Close() error { return r.content.Close() }
+
+// String says where the repository is.
+func (r *Repository) String() string { return r.name }
+
+// Options returns the options in force, with every function set.
+func (r *Repository) Options() Options { return r.opts }
+
+// Projection returns a disposable index of the repository's journal, kept with
+// its other indexes under the given name.
+func (r *Repository) Projection(name, schema string, project func(context.Context, []*journal.Entry, *journal.Batch) (func(*journal.Tx) error, error)) *journal.Projection {
+	return &journal.Projection{Log: r.log, Path: filepath.Join(r.cache, name+".db"), Schema: schema, Project: project}
+}
+
+// Refresh takes in what other writers have added.
+func (r *Repository) Refresh(ctx context.Context) error {
+	_, err := r.refresh(ctx)
+	return err
+}
+
+func (r *Repository) refresh(ctx context.Context) (*state, error) {
+	r.refreshing.Lock()
+	defer r.refreshing.Unlock()
+	seen, first := r.memory.seen(), r.current() == nil
+	// This comes first: an update would discard the catalog's spare entries.
+	if first {
+		if err := r.log.Holds(ctx, seen); err != nil {
+			return nil, r.journalError(err)
+		}
+	}
+	if err := r.catalog.Update(ctx); err != nil {
+		return nil, r.journalError(err)
+	}
+	var st *state
+	err := r.catalog.View(ctx, func(tx *journal.Tx) error {
+		c := catalog{tx}
+		if st = c.state(); !c.holds(seen) {
+			return r.journalError(fmt.Errorf("%w: entry %d is not the one seen before", journal.ErrRewritten, seen.Number))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.content.Use(st.tables)
+	r.mu.Lock()
+	r.state = st
+	r.mu.Unlock()
+	r.memory.see(st.at)
+	return st, nil
+}
+
+func (r *Repository) journalError(err error) error {
+	if errors.Is(err, ErrNewerFormat) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return &StoreError{Store: r.name, Local: r.workspace != nil, Err: err}
+}
+
+// A StoreError reports a store whose journal could not be read.
+type StoreError struct {
+	Store string
+	// Local is set for a workspace's own store.
+	Local bool
+	Err   error
+}
+
+func (e *StoreError) Error() string { return fmt.Sprintf("%s: %v", e.Store, e.Err) }
+
+func (e *StoreError) Unwrap() error { return e.Err }
+
+func (r *Repository) current() *state {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
+// ready reads the journal, unless that has been done.
+func (r *Repository) ready(ctx context.Context) error {
+	if r.current() != nil {
+		return nil
+	}
+	return r.Refresh(ctx)
+}
+
+// view runs one query on the catalog. Fn may be called again, and must not read
+// content or wait.
+func (r *Repository) view(ctx context.Context, fn func(catalog) error) error {
+	if err := r.ready(ctx); err != nil {
+		return err
+	}
+	return r.catalog.View(ctx, func(tx *journal.Tx) error { return fn(catalog{tx}) })
+}
+
+// query is view for a function with a result.
+func query[T any](ctx context.Context, r *Repository, fn func(catalog) (T, error)) (result T, err error) {
+	err = r.view(ctx, func(c catalog) (err error) {
+		result, err = fn(c)
+		return err
+	})
+	return result, err
+}
+
+// checkWritable makes sure, once, that a remote enforces create-only writes. If
+// it does not, the same bytes land on themselves and no harm is done.
+func (r *Repository) checkWritable(ctx context.Context) error {
+	r.mu.Lock()
+	probed := r.probed
+	r.mu.Unlock()
+	if probed {
+		return nil
+	}
+	if err := refused(r.name, r.format.write(ctx, r.objects, objstore.IfAbsent)); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.probed = true
+	return nil
+}

@@ -1,0 +1,206 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lineal/snapshot/internal/blob"
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/disk"
+	"lineal/snapshot/internal/ignore"
+	"lineal/snapshot/internal/scan"
+	"lineal/snapshot/internal/tree"
+)
+
+const ignoreName = ".linealignore"
+
+// A Source is a file or folder on disk, and the rules for what is part of it.
+type Source struct {
+	// Path is where it is.
+	Path string
+
+	filter scan.Filter
+	cache  string
+}
+
+// SourceAt returns the source at a slash-separated path under root. It obeys the
+// .linealignore files from root down.
+func SourceAt(root, name string) (Source, error) {
+	s := Source{Path: filepath.Join(root, filepath.FromSlash(name)), filter: scan.Filter{Prefix: name, Files: []string{ignoreName}}}
+	dir := ""
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
+		if err := s.obey(dir, filepath.Join(root, filepath.FromSlash(dir), ignoreName)); err != nil {
+			return s, err
+		}
+		dir = tree.Join(dir, part)
+	}
+	return s, nil
+}
+
+// obey adds the rules in a file, if there is one, as those of the folder dir.
+func (s *Source) obey(dir, file string) error {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // a folder that cannot be entered is reported when it is read
+	}
+	text, err := readUpTo(file, ignore.MaxSize)
+	if err == nil {
+		s.filter.Rules, err = s.filter.Rules.With(dir, text)
+	}
+	return err
+}
+
+func readUpTo(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s is above the limit of %d bytes", path, limit)
+	}
+	return data, err
+}
+
+// Source returns where a dataset's files are, whether or not they exist.
+func (w *Workspace) Source(dataset string) (Source, error) {
+	return w.source(w.saved(dataset))
+}
+
+func (w *Workspace) source(co checkout) (s Source, err error) {
+	if co.Source != "" {
+		s, err = SourceAt(co.Source, "")
+	} else {
+		s, err = SourceAt(w.root, co.Dataset)
+	}
+	s.cache = filepath.Join(w.cache, "stat", fileName(co.Dataset))
+	if real, _ := filepath.EvalSymlinks(s.Path); real != "" {
+		if _, ok := within(real, w.root); ok {
+			return s, fmt.Errorf("%s holds the whole workspace, and so cannot be a dataset", s.Path)
+		}
+	}
+	return s, err
+}
+
+// Code returns the workspace less its datasets, its folder remotes, what git or
+// lineal ignores, and what lineal writes. Exclude leaves out more, by a path from
+// the top. Vet may refuse a file that is about to be read, on any goroutine.
+func (w *Workspace) Code(ctx context.Context, exclude func(path string, mode fs.FileMode) bool, vet func(path string, size int64) bool) (Source, error) {
+	names, err := w.Datasets(ctx)
+	remotes, configErr := w.Remotes()
+	names = append(names, lockName, ".gitignore")
+	for _, r := range remotes {
+		if name, ok := within(w.root, r.URL); ok {
+			names = append(names, name)
+		}
+	}
+	for _, co := range w.outside() {
+		if name, ok := within(w.root, co.Source); ok {
+			names = append(names, name)
+		}
+	}
+	out := map[string]bool{}
+	for _, name := range names {
+		out[name] = true
+	}
+	modes := map[disk.Kind]fs.FileMode{disk.Folder: fs.ModeDir, disk.Link: fs.ModeSymlink, disk.Other: fs.ModeIrregular}
+	s := Source{Path: w.root, cache: filepath.Join(w.cache, "stat", "code")}
+	s.filter = scan.Filter{Files: []string{".gitignore", ignoreName}, Vet: vet, Exclude: func(path string, kind disk.Kind) bool {
+		_, name := tree.Split(path)
+		return out[path] || name == workspaceDir || name == ".git" || exclude(path, modes[kind])
+	}}
+	return s, errors.Join(err, configErr, s.obey("", filepath.Join(w.root, ".git", "info", "exclude")))
+}
+
+// clockSkew is how far a file server's clock may be behind this host's.
+const clockSkew = 5 * time.Minute
+
+func (s Source) options() scan.Options {
+	opts := scan.Options{Filter: s.filter, Cache: s.cache}
+	if disk.OnNetwork(s.Path) {
+		opts.Now = func() time.Time { return time.Now().Add(-clockSkew) }
+	}
+	return opts
+}
+
+func (s Source) exists() bool {
+	_, err := os.Stat(s.Path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// scan reads a source, and warns of what it must skip if it stores it.
+func (r *Repository) scan(ctx context.Context, task string, s Source, opts scan.Options, seen func(*scan.Item) error) (Node, error) {
+	if !s.exists() {
+		return Node{}, fmt.Errorf("%s: %w", s.Path, fs.ErrNotExist)
+	}
+	var done func()
+	opts.Progress, done = r.opts.Progress(task, 0)
+	defer done()
+	return scan.Tree(ctx, s.Path, opts, func(item *scan.Item) error {
+		if item.Skip == scan.Special && item.Path != "" && opts.Writer != nil {
+			r.opts.Warn(fmt.Sprintf("skipped %s: it is a FIFO, socket or device", filepath.Join(s.Path, item.Path)))
+		}
+		if seen == nil {
+			return nil
+		}
+		return seen(item)
+	})
+}
+
+// Hash returns what a snapshot of the source would be, and stores nothing.
+func (r *Repository) Hash(ctx context.Context, s Source) (Node, error) {
+	return r.scan(ctx, "reading", s, s.options(), nil)
+}
+
+// Snapshot stores the source.
+func (tx *Tx) Snapshot(ctx context.Context, s Source) (Node, error) {
+	opts := s.options()
+	opts.Writer = tx.writer
+	return tx.repo.scan(ctx, "storing", s, opts, nil)
+}
+
+// look is Hash that also returns a way to read the tree. Only the pages that the
+// store lacks are held in memory.
+func (r *Repository) look(ctx context.Context, s Source) (Node, tree.Loader, error) {
+	if err := r.ready(ctx); err != nil {
+		return Node{}, nil, err
+	}
+	held, pages, opts := r.content.NewWriter(ctx), map[ID][]byte{}, s.options()
+	defer held.Close()
+	opts.Page = func(key blob.Key, data []byte) error {
+		if ok, _ := held.Has(key); !ok {
+			pages[key.ID] = data
+		}
+		return nil
+	}
+	root, err := r.scan(ctx, "reading", s, opts, nil)
+	stored := r.reader.Trees(ctx)
+	return root, func(id ID) (tree.Page, error) {
+		if data, ok := pages[id]; ok {
+			return tree.DecodePage(data)
+		}
+		return stored(id)
+	}, err
+}
+
+// seemsHere reports whether the store itself has the first file of a snapshot.
+func (r *Repository) seemsHere(ctx context.Context, root Node) bool {
+	own := content.NewReader(r.content)
+	for item, err := range own.Trees(ctx).Walk(root) {
+		if err != nil {
+			return false
+		}
+		if item.Type.IsFile() && item.Size > 0 {
+			ok, _ := own.Has(ctx, item.ID)
+			return ok
+		}
+	}
+	return true
+}

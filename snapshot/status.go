@@ -1,0 +1,125 @@
+package snapshot
+
+import (
+	"context"
+
+	"lineal/snapshot/internal/tree"
+)
+
+// A State says how a dataset's files relate to its versions.
+type State string
+
+// The states of a dataset.
+const (
+	// Clean files hold the version that the dataset's name means.
+	Clean State = "clean"
+	// Other files hold some other version of it.
+	Other State = "other"
+	// Modified files hold none.
+	Modified State = "modified"
+	// Partial files are a part of a version, restored alone.
+	Partial State = "partial"
+	// Missing files were here, and are gone.
+	Missing State = "missing"
+	// Absent files were never here.
+	Absent State = "absent"
+)
+
+// A DatasetStatus is the state of one dataset in a workspace.
+type DatasetStatus struct {
+	Dataset string
+	// Branch is empty if the dataset has none.
+	Branch string
+	State  State
+	// Version is what the files hold, or else what they came from. Tip is what the
+	// dataset's name means. Either may be nil.
+	Version, Tip *Version
+	// Changes are from Version to Modified files.
+	Changes *Changes
+	// Diverged lists its refs that people moved several ways.
+	Diverged []Ref
+}
+
+// Status compares a dataset's files with its versions.
+func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus, error) {
+	st := &DatasetStatus{Dataset: dataset}
+	var b base
+	wasHere := false
+	err := w.view(ctx, func(c catalog) error {
+		b, st.Diverged = w.base(c, dataset), nil
+		if st.Tip, st.Version = b.tip, c.version(b.Version); b.ref.Exists() {
+			st.Branch = b.Branch
+		}
+		wasHere = st.Version != nil || b.tip != nil && c.record(b.tip.ID).Own
+		// A dataset with no branch has no moves to tell that a run here replaced it.
+		if st.Version == nil || b.tip != nil && !b.ref.Exists() && c.record(b.tip.ID).Own && c.record(b.tip.ID).entry > b.Entry {
+			st.Version, b.Partial = b.head, false
+		}
+		for _, ref := range c.refs(dataset) {
+			if ref.Diverged != nil {
+				st.Diverged = append(st.Diverged, ref)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s, err := w.source(b.checkout)
+	switch {
+	case err != nil:
+		return nil, err
+	case b.tip != nil && b.tip.Outside && b.Source == "", !s.exists() && !wasHere:
+		st.State = Absent
+	case !s.exists():
+		st.State = Missing
+	case b.Partial:
+		st.State = Partial
+	default:
+		err = w.compare(ctx, st, s)
+	}
+	return st, err
+}
+
+func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) error {
+	root, load, err := w.look(ctx, s)
+	if err != nil {
+		return err
+	}
+	if st.State = Clean; st.Tip.holds(root) {
+		st.Version = st.Tip
+		return nil
+	}
+	if st.State = Other; st.Version.holds(root) {
+		return nil
+	}
+	held, err := query(ctx, w.Repository, func(c catalog) (*Version, error) { return c.holding(st.Dataset, root), nil })
+	if held != nil || err != nil {
+		st.Version = held
+		return err
+	}
+	var old *tree.Node
+	if st.State = Modified; st.Version != nil {
+		old = &st.Version.Root
+	}
+	st.Changes, err = collect(load.Diff(old, &root))
+	return err
+}
+
+// Unpushed counts, by kind, the records made here that no push has delivered to
+// a remote. It does not use the network.
+func (w *Workspace) Unpushed(ctx context.Context, remote Remote) (map[string]int, error) {
+	known, counts := w.memoryOf(displayName(remote.URL)).load(), map[string]int{}
+	if len(known.Held) > 0 {
+		counts[KindMove] = len(known.Held)
+	}
+	for record, err := range w.arrived(ctx, known.Pushed) {
+		if err != nil {
+			return nil, err
+		}
+		if record.Own && record.Kind != KindOperation {
+			counts[record.Kind]++
+		}
+	}
+	return counts, nil
+}

@@ -1,0 +1,297 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/blake3"
+
+	"lineal/objstore/journal"
+	"lineal/snapshot/internal/blob"
+	"lineal/snapshot/internal/chunk"
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/pack"
+	"lineal/snapshot/internal/scan"
+)
+
+// A Tx is one attempt to add content and records to a repository.
+type Tx struct {
+	repo   *Repository
+	writer *content.Writer
+	// freed is the last entry that had freed content when the attempt began.
+	freed uint64
+	// uploaded are the objects that are stored, and that no entry has added yet.
+	uploaded []journal.Object
+	tables   int
+	now      time.Time
+	entry    journal.Entry
+}
+
+// opUpload marks an entry that only saves the progress of a long write.
+const opUpload = "upload"
+
+// errStale reports that content which an attempt relied on may be gone.
+var errStale = errors.New("gc ran meanwhile")
+
+// Update adds content and records, all or nothing. Store writes the content, and
+// is called again if gc frees anything meanwhile. Decide then looks at the
+// repository and adds the records, and is called again whenever another writer
+// appends first. Store may be nil.
+func (r *Repository) Update(ctx context.Context, op string, store, decide func(*Tx) error) error {
+	for {
+		tx, err := r.begin(ctx)
+		if err != nil {
+			return err
+		}
+		if store != nil {
+			err = store(tx)
+		}
+		if err == nil {
+			err = tx.commit(ctx, op, decide)
+		}
+		tx.writer.Close()
+		if err == nil {
+			r.mergeTables(ctx, tx.tables)
+		} else if content.IsLoss(err) {
+			if st, _ := r.refresh(ctx); st != nil && st.freed != tx.freed {
+				continue // gc took what the attempt was reading
+			}
+		}
+		if !errors.Is(err, errStale) {
+			return err
+		}
+	}
+}
+
+func (r *Repository) begin(ctx context.Context) (*Tx, error) {
+	st, err := r.refresh(ctx)
+	if err == nil {
+		err = r.mayWrite(st)
+	}
+	if err == nil {
+		err = r.checkWritable(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tx := &Tx{repo: r, writer: r.content.NewWriter(ctx), freed: st.freed}
+	tx.writer.Save = tx.save
+	return tx, nil
+}
+
+func (r *Repository) mayWrite(st *state) error {
+	if len(st.needsToWrite) > 0 {
+		return fmt.Errorf("writing to %s %w: it uses %s", r.name, ErrNewerFormat, strings.Join(st.needsToWrite, ", "))
+	}
+	return nil
+}
+
+// commit makes the attempt visible. Packs go first, then their index, then the
+// entry: each names only what is stored already, so a crash leaves garbage at
+// worst, never a dangling reference.
+//
+// Racing gc, one of the two loses its slot. If gc does, it reads this entry and
+// spares what it keeps. If this writer does, it finds that content was freed
+// since it began, and starts again, looking for every blob anew.
+func (tx *Tx) commit(ctx context.Context, op string, decide func(*Tx) error) error {
+	tx.now = tx.repo.opts.Now().UTC()
+	stale := false
+	err := tx.repo.append(ctx, func(st *state) (*journal.Entry, error) {
+		tx.entry = journal.Entry{Op: op}
+		if stale = st.freed != tx.freed; stale {
+			tx.entry.Op = opUpload // the next attempt can use what this one stored
+		} else if err := decide(tx); err != nil {
+			return nil, err
+		}
+		flushed, err := tx.writer.Flush()
+		if err != nil {
+			return nil, err
+		}
+		tx.uploaded = append(tx.uploaded, flushed...)
+		tx.entry.Adds = slices.Concat(tx.uploaded, tx.entry.Adds)
+		return &tx.entry, nil
+	})
+	if err == nil && stale {
+		return errStale
+	}
+	tx.countTables(tx.entry.Adds)
+	return err
+}
+
+func (tx *Tx) countTables(objects []journal.Object) {
+	for _, o := range objects {
+		if content.IsTableKey(o.Key) {
+			tx.tables++
+		}
+	}
+}
+
+func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
+	tx.countTables(objects)
+	return tx.repo.append(ctx, func(*state) (*journal.Entry, error) {
+		return &journal.Entry{Op: opUpload, Adds: objects}, nil
+	})
+}
+
+// append writes the entry that build makes for the newest state, trying until it
+// wins a slot. It writes nothing for an entry that says nothing, and fails with
+// errStale if an object that the entry adds or retires has been retired.
+func (r *Repository) append(ctx context.Context, build func(*state) (*journal.Entry, error)) error {
+	for losses := 0; ; losses++ {
+		began := time.Now()
+		st, err := r.refresh(ctx)
+		if err == nil {
+			err = r.mayWrite(st)
+		}
+		if err != nil {
+			return err
+		}
+		e, err := build(st)
+		if err != nil || len(e.Adds)+len(e.Retires)+len(e.Records) == 0 {
+			return err
+		}
+		keys := slices.Clone(e.Retires)
+		for _, o := range e.Adds {
+			keys = append(keys, o.Key)
+		}
+		if gone, err := query(ctx, r, func(c catalog) (bool, error) { return c.retired(keys...), nil }); err != nil {
+			return err
+		} else if gone {
+			return errStale
+		}
+		e.Time = r.opts.Now()
+		if err = r.log.Append(ctx, st.at, e); err == nil {
+			r.appended(ctx, e)
+			return nil
+		}
+		if !errors.Is(err, journal.ErrTaken) {
+			return r.journalError(err)
+		}
+		// The pause thins the crowd, and has a ceiling so that no one starves.
+		pause := min(time.Since(began), 50*time.Millisecond) * time.Duration(min(losses, 6))
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(rand.N(pause + 1)):
+		}
+	}
+}
+
+// appended takes in an entry that is committed. If that fails, the next use
+// tries again and reports it.
+func (r *Repository) appended(ctx context.Context, e *journal.Entry) {
+	r.memory.see(e.Position())
+	if r.Refresh(ctx) != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.state = nil
+	}
+}
+
+// mergeTables keeps the index short. It is housekeeping: a later writer will do
+// it if this one fails, or loses to another that merged the same tables.
+func (r *Repository) mergeTables(ctx context.Context, added int) {
+	if !r.content.MergeDue(added) {
+		return
+	}
+	if swap, err := r.content.Merge(ctx); err == nil {
+		_ = r.swap(ctx, "merge index", swap)
+	}
+}
+
+// swap appends an entry that moves content between objects and frees none.
+func (r *Repository) swap(ctx context.Context, op string, s content.Swap) error {
+	return r.append(ctx, func(*state) (*journal.Entry, error) {
+		return &journal.Entry{Op: op, Adds: s.Adds, Retires: s.Retires}, nil
+	})
+}
+
+// Time returns the time that the attempt's records get.
+func (tx *Tx) Time() time.Time { return tx.now }
+
+// Store stores all that r gives as one file of data.
+func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
+	n := Node{Type: File, Files: 1}
+	start, err := io.ReadAll(io.LimitReader(r, int64(chunk.Default.Max)+1))
+	switch {
+	case err != nil:
+	case len(start) <= chunk.Default.Max:
+		n.ID, n.Size = blake3.Sum256(start), int64(len(start))
+		err = tx.writer.Put(pack.Data, blob.Key{ID: n.ID}, start)
+	default:
+		n.ID, n.Size, err = scan.Stream(ctx, io.MultiReader(bytes.NewReader(start), r), pack.Data, scan.Options{Writer: tx.writer})
+	}
+	return n, err
+}
+
+// StoreMetadata stores a small file that every clone will fetch.
+func (tx *Tx) StoreMetadata(ctx context.Context, data []byte) (Keep, error) {
+	k := Keep{ID: blake3.Sum256(data), Metadata: true}
+	if len(data) <= chunk.Default.Max {
+		return k, tx.writer.PutMetadata(blob.Key{ID: k.ID}, data)
+	}
+	_, _, err := scan.Stream(ctx, bytes.NewReader(data), pack.Metadata, scan.Options{Writer: tx.writer})
+	return k, err
+}
+
+// Add adds a record with the given body, and a note with the author and message.
+// It sets the record's other fields, keeping a Time that is later than now.
+func (tx *Tx) Add(ctx context.Context, r *Record, body any, message string) error {
+	note, err := json.Marshal(Note{Author: tx.repo.opts.Author(), Message: message})
+	if err != nil {
+		return err
+	}
+	if len(note) > maxNoteSize {
+		return fmt.Errorf("the message is above the limit of %d bytes", maxNoteSize)
+	}
+	keep, err := tx.StoreMetadata(ctx, note)
+	if err != nil {
+		return err
+	}
+	r.Note, r.Keeps = keep.ID, append(slices.Clip(r.Keeps), keep)
+	if r.Time = r.Time.UTC(); r.Time.Before(tx.now) {
+		r.Time = tx.now
+	}
+	if r.Body, err = json.Marshal(body); err != nil {
+		return err
+	}
+	raw, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	decoded, err := DecodeRecord(raw)
+	if err != nil {
+		return err
+	}
+	r.ID, r.raw, r.Own = decoded.ID, raw, true
+	tx.entry.Records = append(tx.entry.Records, raw)
+	return nil
+}
+
+// An Operation is the body of a record of KindOperation.
+type Operation struct {
+	Name string `json:"name"`
+	// Records counts those that a push delivered, and Objects what gc or repair
+	// retired.
+	Records int `json:"records,omitempty"`
+	Objects int `json:"objects,omitempty"`
+}
+
+func (tx *Tx) addOperation(ctx context.Context, op Operation) error {
+	return tx.Add(ctx, &Record{Kind: KindOperation}, op, "")
+}
+
+// copy makes the store hold all that is under the roots.
+func (tx *Tx) copy(ctx context.Context, task string, from *content.Reader, roots []content.Root) error {
+	add, done := tx.repo.opts.Progress(task, 0)
+	defer done()
+	return content.Copy{From: from, To: tx.writer, Progress: add}.Run(ctx, roots)
+}
