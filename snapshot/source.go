@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"lineal/snapshot/internal/blob"
@@ -132,13 +133,22 @@ func (s Source) options() scan.Options {
 
 func (s Source) exists() bool {
 	_, err := os.Stat(s.Path)
-	return !errors.Is(err, fs.ErrNotExist)
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+}
+
+// check fails, naming the path, unless there is something at it to read.
+func (s Source) check() error {
+	if !s.exists() {
+		return fmt.Errorf("%s: %w", s.Path, fs.ErrNotExist)
+	}
+	_, err := os.Stat(s.Path)
+	return err
 }
 
 // scan reads a source, and warns of what it must skip if it stores it.
 func (r *Repository) scan(ctx context.Context, task string, s Source, opts scan.Options, seen func(*scan.Item) error) (Node, error) {
-	if !s.exists() {
-		return Node{}, fmt.Errorf("%s: %w", s.Path, fs.ErrNotExist)
+	if err := s.check(); err != nil {
+		return Node{}, err
 	}
 	var done func()
 	opts.Progress, done = r.opts.Progress(task, 0)
