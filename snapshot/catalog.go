@@ -18,13 +18,14 @@ import (
 // The catalog is the small index of a journal: its records, versions and refs.
 // Each key is a letter and the parts named beside it. Names end with sep.
 const (
-	catalogSchema = "catalog 1"
+	catalogSchema = "catalog 2"
 	sep           = "\x00"
 
 	keyEntry   = "j" // number → the entry's bytes, a spare for repair
 	keyTable   = "t" // key → size, for each live index table
 	keyRetired = "x" // key
 	keyFreed   = "f" // → number of the last entry that freed content
+	keyLeft    = "l" // → number of the last entry that left files to a remote
 	keyNeeds   = "w" // feature needed to write
 	keyRecord  = "r" // id → entry number, own flag, bytes
 	keyArrival = "n" // entry number, place in it, id
@@ -114,6 +115,7 @@ func (c catalog) addEntry(e *journal.Entry) {
 		}
 		if e.Op == opEvict || e.Op == opPull && !c.has(r.ID) {
 			c.Put(keyAway+string(r.ID[:]), nil)
+			c.Put(keyLeft, []byte(number(e.Number)))
 		}
 		if !c.has(r.ID) {
 			r.entry, r.Own = e.Number, e.Op != opPull
@@ -179,8 +181,9 @@ func (c catalog) replaced(m *move) bool {
 type state struct {
 	at     journal.Position
 	tables []journal.Object
-	// freed is the number of the last entry that freed content.
-	freed        uint64
+	// freed is the number of the last entry that freed content, and away of the
+	// last that left files to a remote.
+	freed, away  uint64
 	needsToWrite []string
 }
 
@@ -191,6 +194,9 @@ func (c catalog) state() *state {
 	}
 	if freed := c.Get(keyFreed); freed != nil {
 		st.freed = binary.BigEndian.Uint64(freed)
+	}
+	if away := c.Get(keyLeft); away != nil {
+		st.away = binary.BigEndian.Uint64(away)
 	}
 	for feature := range c.Scan(keyNeeds) {
 		st.needsToWrite = append(st.needsToWrite, string(feature))

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func (g *GC) planEviction(ctx context.Context) error {
 		}
 	}
 	candidates, err := query(ctx, far, func(c catalog) ([]*Record, error) {
-		return slices.DeleteFunc(slices.Clone(candidates), func(r *Record) bool { return !c.has(r.ID) || c.extent(r.ID) != content.Full }), nil
+		return slices.DeleteFunc(slices.Clone(candidates), func(r *Record) bool { return c.mayLack(r.ID) || c.expired(r.ID) }), nil
 	})
 	if err != nil {
 		return err
@@ -49,6 +50,10 @@ func (g *GC) planEviction(ctx context.Context) error {
 	}
 	return nil
 }
+
+// mayLack reports whether the store makes no promise to keep a record's files
+// until it expires.
+func (c catalog) mayLack(id ID) bool { return c.extent(id) == content.Sparse || !c.has(id) }
 
 var errStopped = errors.New("stopped")
 
@@ -83,6 +88,13 @@ func (g *GC) findLocal(ctx context.Context, records []*Record, yield func(conten
 // noteEviction says in the journal which records the store need no longer hold,
 // before any of their files goes.
 func (g *GC) noteEviction(ctx context.Context) error {
+	if len(g.evicted) == 0 {
+		return nil
+	}
+	far := g.opts.Evict
+	if err := g.repo.workspace.adoptRemote(ctx, cmp.Or(far.location, far.name)); err != nil {
+		return err
+	}
 	rest := slices.DeleteFunc(slices.Clone(g.evicted), func(r *Record) bool { return r.extent != content.Full })
 	for len(rest) > 0 {
 		next, e := batch(rest), journal.Entry{Op: opEvict}
@@ -94,5 +106,17 @@ func (g *GC) noteEviction(ctx context.Context) error {
 		}
 		rest = rest[len(next):]
 	}
-	return nil
+	// The remote may be a workspace that is leaving the same files to this one. Each
+	// writes its note and then looks for the other's, so at least one of them stops.
+	if err := far.Refresh(ctx); err != nil {
+		return err
+	}
+	return far.view(ctx, func(c catalog) error {
+		for _, r := range g.evicted {
+			if c.mayLack(r.ID) {
+				return fmt.Errorf("nothing was evicted, since %s no longer promises to keep %s", far.name, r)
+			}
+		}
+		return nil
+	})
 }

@@ -78,6 +78,9 @@ func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.log.CheckEnd(ctx, g.ledger.at); err != nil {
+		return nil, r.journalError(err)
+	}
 	g.choosePacks(usage)
 	for _, info := range g.listed {
 		name, _ := pack.ParseKey(info.Key)
@@ -107,10 +110,6 @@ func (g *GC) mark(ctx context.Context) (map[pack.Name]*content.Usage, error) {
 		}
 		roots, err := r.rootsAfter(ctx, 0, g.extents())
 		if err != nil {
-			return nil, err
-		}
-		// Another process may have taken the catalog past the tables in use.
-		if err := r.Refresh(ctx); err != nil {
 			return nil, err
 		}
 		usage, err := r.content.Usage(ctx, roots)
@@ -206,56 +205,4 @@ func (g *GC) Apply(ctx context.Context) error {
 	}
 	disk.SweepTemp(r.cache)
 	return r.log.WriteCheckpoints(ctx, g.ledger.at)
-}
-
-// A retirement is packs to be taken out of a store, with no loss to any record.
-type retirement struct {
-	op      string
-	packs   map[pack.Name]bool
-	orphans []string
-	extent  func(*Record) content.Extent
-	from    *content.Reader
-}
-
-// retire does not rely on the plan for safety. It looks for every blob of every
-// record outside the packs that go, and copies what it does not find. Whenever it
-// loses its slot it does the same for the records that it missed.
-func (r *Repository) retire(ctx context.Context, job retirement) error {
-	var l ledger
-	var spared uint64
-	var swap *content.Swap
-	spare := func(tx *Tx) error {
-		if err := l.update(ctx, r); err != nil || l.malformed != nil {
-			return errors.Join(append(l.malformed, err)...)
-		}
-		upTo := r.current().at.Number
-		roots, err := r.rootsAfter(ctx, spared, job.extent)
-		if err == nil {
-			err = r.Refresh(ctx) // so that the tables reach as far as the records
-		}
-		if spared = upTo; err != nil {
-			return err
-		}
-		return tx.copy(ctx, "repacking", job.from, roots)
-	}
-	return r.Update(ctx, job.op, func(tx *Tx) error {
-		tx.writer.Avoid, spared, swap = job.packs, 0, nil
-		return spare(tx)
-	}, func(tx *Tx) error {
-		if err := spare(tx); err != nil {
-			return err
-		}
-		if swap == nil || slices.ContainsFunc(swap.Retires, func(key string) bool { _, gone := l.retired[key]; return gone }) {
-			dropped, err := r.content.Drop(ctx, job.packs)
-			if swap = &dropped; err != nil {
-				return err
-			}
-		}
-		e := &tx.entry
-		e.Adds, e.Frees = swap.Adds, len(swap.Retires) > 0
-		if e.Retires = slices.Concat(swap.Retires, slices.DeleteFunc(slices.Clone(job.orphans), l.knows)); len(e.Retires) == 0 {
-			return nil
-		}
-		return tx.addOperation(ctx, Operation{Name: job.op, Objects: len(e.Retires)})
-	})
 }

@@ -11,9 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/disk"
 )
 
@@ -113,44 +111,6 @@ func (w *Workspace) changeRemotes(change func(*config) error) error {
 	}
 	w.Pin()
 	return w.useRemotes()
-}
-
-// useRemotes lets the workspace read from its remotes what its own store lacks.
-func (w *Workspace) useRemotes() error {
-	sources, err := w.remoteSources()
-	w.reader = content.NewReader(w.content, sources...)
-	return err
-}
-
-func (w *Workspace) remoteSources() (sources []content.Source, err error) {
-	remotes, err := w.Remotes()
-	for _, remote := range remotes {
-		var mu sync.Mutex
-		var store *content.Store
-		var failure error // kept, since a store that is down is slow to say so
-		sources = append(sources, func(ctx context.Context) (*content.Store, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			if store != nil || failure != nil {
-				return store, failure
-			}
-			r, err := w.remoteAt(ctx, remote.URL, "")
-			if errors.Is(err, ErrNoRepository) && w.memoryOf(displayName(remote.URL)).seen().Number == 0 {
-				store = &content.Store{} // nothing has been pushed to it yet
-				return store, nil
-			}
-			if err == nil {
-				err = r.ready(ctx)
-			}
-			if err == nil {
-				store = r.content
-			} else if ctx.Err() == nil {
-				failure = err
-			}
-			return store, err
-		})
-	}
-	return sources, err
 }
 
 // locationOf returns where a remote is, given its name, its URL, or nothing for

@@ -30,6 +30,8 @@ type Repository struct {
 	reader *content.Reader
 	// workspace is set if this is a workspace's own store.
 	workspace *Workspace
+	// location is where a store was opened, unless it is a workspace's own.
+	location string
 	// opener is the workspace that opened the store, its own or a remote.
 	opener *Workspace
 	// memory is where a workspace remembers this store, if one does.
@@ -38,7 +40,9 @@ type Repository struct {
 	refreshing sync.Mutex
 	mu         sync.Mutex
 	state      *state
-	probed     bool
+	// behind is set if the journal has an entry that state lacks.
+	behind bool
+	probed bool
 }
 
 // Open opens the repository at a folder or s3:// URL, with no workspace. It keeps
@@ -93,7 +97,7 @@ func openFar(ctx context.Context, location, cacheRoot, createAs string, opts Opt
 		return nil, err
 	}
 	r := newRepository(store, name, f, filepath.Join(cacheRoot, "stores", fileName(f.Store+name)), opts)
-	r.probed = created
+	r.location, r.probed = location, created
 	return r, nil
 }
 
@@ -101,7 +105,10 @@ func newRepository(store objstore.Store, name string, f format, cache string, op
 	r := &Repository{opts: opts, name: name, format: f, objects: store, log: journal.New(store), cache: cache}
 	r.content = &content.Store{Objects: store, Name: name, Cache: cache, Refresh: r.Refresh}
 	r.reader = content.NewReader(r.content)
-	r.catalog = r.Projection("catalog", catalogSchema, r.projectCatalog)
+	r.catalog = r.Projection("catalog", catalogSchema, nil)
+	r.catalog.Project = r.projectCatalog
+	// The catalog's entries may be the last copies of those that the store lost.
+	r.catalog.Rewritten = func(ctx context.Context) error { return r.log.Holds(ctx, r.memory.seen()) }
 	return r
 }
 
@@ -115,9 +122,17 @@ func (r *Repository) String() string { return r.name }
 func (r *Repository) Options() Options { return r.opts }
 
 // Projection returns a disposable index of the repository's journal, kept with
-// its other indexes under the given name.
+// its other indexes under the given name. Project may read the content of the
+// entries that it is given.
 func (r *Repository) Projection(name, schema string, project func(context.Context, []*journal.Entry, *journal.Batch) (func(*journal.Tx) error, error)) *journal.Projection {
-	return &journal.Projection{Log: r.log, Path: filepath.Join(r.cache, name+".db"), Schema: schema, Project: project}
+	p := &journal.Projection{Log: r.log, Path: filepath.Join(r.cache, name+".db"), Schema: schema}
+	p.Project = func(ctx context.Context, entries []*journal.Entry, batch *journal.Batch) (func(*journal.Tx) error, error) {
+		if err := r.reach(ctx, entries[len(entries)-1].Number); err != nil {
+			return nil, err
+		}
+		return project(ctx, entries, batch)
+	}
+	return p
 }
 
 // Refresh takes in what other writers have added.
@@ -129,10 +144,12 @@ func (r *Repository) Refresh(ctx context.Context) error {
 func (r *Repository) refresh(ctx context.Context) (*state, error) {
 	r.refreshing.Lock()
 	defer r.refreshing.Unlock()
-	seen, first := r.memory.seen(), r.current() == nil
-	// This comes first: an update would discard the catalog's spare entries.
-	if first {
-		if err := r.log.Holds(ctx, seen); err != nil {
+	seen := r.memory.seen()
+	// Most often nothing is new, and the catalog need not be opened.
+	if st := r.known(); st != nil && (seen.Number < st.at.Number || seen == st.at) {
+		if ends, err := r.log.EndsAt(ctx, st.at); ends {
+			return st, nil
+		} else if err != nil {
 			return nil, r.journalError(err)
 		}
 	}
@@ -143,18 +160,20 @@ func (r *Repository) refresh(ctx context.Context) (*state, error) {
 	err := r.catalog.View(ctx, func(tx *journal.Tx) error {
 		c := catalog{tx}
 		if st = c.state(); !c.holds(seen) {
-			return r.journalError(fmt.Errorf("%w: entry %d is not the one seen before", journal.ErrRewritten, seen.Number))
+			return fmt.Errorf("%w: entry %d is gone, or is not the one seen before", journal.ErrRewritten, seen.Number)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, r.journalError(err)
 	}
 	r.content.Use(st.tables)
 	r.mu.Lock()
-	r.state = st
+	r.state, r.behind = st, false
 	r.mu.Unlock()
-	r.memory.see(st.at)
+	if st.at != seen {
+		r.memory.see(st.at)
+	}
 	return st, nil
 }
 
@@ -183,21 +202,52 @@ func (r *Repository) current() *state {
 	return r.state
 }
 
+// known returns the state, unless the journal is known to have gone past it.
+func (r *Repository) known() *state {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.behind {
+		return nil
+	}
+	return r.state
+}
+
+// fallBehind makes the next use read the journal.
+func (r *Repository) fallBehind() {
+	r.refreshing.Lock() // a refresh under way may have begun too early
+	defer r.refreshing.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.behind = true
+}
+
 // ready reads the journal, unless that has been done.
-func (r *Repository) ready(ctx context.Context) error {
-	if r.current() != nil {
+func (r *Repository) ready(ctx context.Context) error { return r.reach(ctx, 0) }
+
+// reach reads the journal, unless that has been done up to the given entry.
+func (r *Repository) reach(ctx context.Context, entry uint64) error {
+	if st := r.known(); st != nil && st.at.Number >= entry {
 		return nil
 	}
 	return r.Refresh(ctx)
 }
 
 // view runs one query on the catalog. Fn may be called again, and must not read
-// content or wait.
+// content or wait. Afterwards the content of all that it saw can be read, though
+// another process may have taken the catalog past the tables that were in use.
 func (r *Repository) view(ctx context.Context, fn func(catalog) error) error {
 	if err := r.ready(ctx); err != nil {
 		return err
 	}
-	return r.catalog.View(ctx, func(tx *journal.Tx) error { return fn(catalog{tx}) })
+	var at uint64
+	err := r.catalog.View(ctx, func(tx *journal.Tx) error {
+		at = tx.Position().Number
+		return fn(catalog{tx})
+	})
+	if err != nil {
+		return err
+	}
+	return r.reach(ctx, at)
 }
 
 // query is view for a function with a result.

@@ -38,7 +38,12 @@ func (w *Workspace) Push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 		return nil, err
 	}
 	upTo := w.current().at.Number
-	t, err := (&delivery{from: w.Repository, to: far, op: "push", extent: content.Full}).run(ctx)
+	d := &delivery{from: w.Repository, to: far, op: "push", extent: content.Full}
+	pending, err := d.missing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, err := d.run(ctx, pending)
 	if err != nil {
 		return nil, err
 	}
@@ -54,16 +59,18 @@ func (w *Workspace) Pull(ctx context.Context, opts SyncOptions) (*Transfer, erro
 		return nil, err
 	}
 	d := &delivery{from: far, to: w.Repository, op: opPull, extent: content.Outline}
-	t, err := d.run(ctx)
+	pending, err := d.missing(ctx)
+	if err == nil && len(pending) > 0 {
+		err = w.adoptRemote(ctx, opts.Remote)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, err := d.run(ctx, pending)
 	if err != nil {
 		return nil, err
 	}
 	t.Remote = far.name
-	if len(t.Records) > 0 {
-		if err := w.adoptRemote(ctx, opts.Remote); err != nil {
-			return nil, err
-		}
-	}
 	return t, w.view(ctx, func(c catalog) error {
 		t.Diverged = nil
 		for name := range d.moves {
@@ -135,11 +142,7 @@ func batch(records []*Record) []*Record {
 	return records
 }
 
-func (d *delivery) run(ctx context.Context) (*Transfer, error) {
-	pending, err := d.missing(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (d *delivery) run(ctx context.Context, pending []*Record) (*Transfer, error) {
 	// Each entry must make sense if it is the last. Expiries go first, so that no
 	// record arrives without its data unexplained; moves go after their targets.
 	order := map[string]int{KindExpiry: -1, KindMove: 1}

@@ -57,6 +57,10 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 		if err == nil {
 			err = tx.commit(ctx, op, decide)
 		}
+		// A failed upload cancels the writer's other calls, which may report first.
+		if cause := tx.writer.Err(); cause != nil && errors.Is(err, context.Canceled) {
+			err = cause
+		}
 		tx.writer.Close()
 		if err == nil {
 			r.mergeTables(ctx, tx.tables)
@@ -158,14 +162,8 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 		if err != nil || len(e.Adds)+len(e.Retires)+len(e.Records) == 0 {
 			return err
 		}
-		keys := slices.Clone(e.Retires)
-		for _, o := range e.Adds {
-			keys = append(keys, o.Key)
-		}
-		if gone, err := query(ctx, r, func(c catalog) (bool, error) { return c.retired(keys...), nil }); err != nil {
+		if err := r.checkUnretired(ctx, e); err != nil {
 			return err
-		} else if gone {
-			return errStale
 		}
 		e.Time = r.opts.Now()
 		if err = r.log.Append(ctx, st.at, e); err == nil {
@@ -175,6 +173,7 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 		if !errors.Is(err, journal.ErrTaken) {
 			return r.journalError(err)
 		}
+		r.fallBehind()
 		// The pause thins the crowd, and has a ceiling so that no one starves.
 		pause := min(time.Since(began), 50*time.Millisecond) * time.Duration(min(losses, 6))
 		select {
@@ -185,15 +184,28 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 	}
 }
 
+func (r *Repository) checkUnretired(ctx context.Context, e *journal.Entry) error {
+	keys := slices.Clone(e.Retires)
+	for _, o := range e.Adds {
+		keys = append(keys, o.Key)
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return r.view(ctx, func(c catalog) error {
+		if c.retired(keys...) {
+			return errStale
+		}
+		return nil
+	})
+}
+
 // appended takes in an entry that is committed. If that fails, the next use
 // tries again and reports it.
 func (r *Repository) appended(ctx context.Context, e *journal.Entry) {
 	r.memory.see(e.Position())
-	if r.Refresh(ctx) != nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.state = nil
-	}
+	r.fallBehind()
+	_ = r.Refresh(ctx)
 }
 
 // mergeTables keeps the index short. It is housekeeping: a later writer will do

@@ -18,8 +18,8 @@ import (
 type Report struct {
 	Entries, Records int
 	Blobs, Bytes     int64
-	// Away counts the records whose files are left to a remote. Only those that
-	// are here too were checked.
+	// Away counts the versions that have files only on a remote. Their other files
+	// were checked.
 	Away int
 	// Faults tells of each damaged object and each reference that leads nowhere.
 	Faults []string
@@ -147,7 +147,7 @@ func (in *inspection) inspect(ctx context.Context) error {
 		for _, err := range l.malformed {
 			in.Faults = append(in.Faults, err.Error())
 		}
-		if err := errors.Join(in.checkReferences(ctx), in.walk(ctx)); err != nil || in.Sound() {
+		if err := errors.Join(in.checkReferences(ctx), in.walk(ctx), in.countAway(ctx)); err != nil || in.Sound() {
 			return err
 		}
 		if err := r.Refresh(ctx); err != nil {
@@ -163,14 +163,12 @@ func (in *inspection) inspect(ctx context.Context) error {
 func (in *inspection) checkReferences(ctx context.Context) error {
 	before := len(in.Faults)
 	return in.repo.view(ctx, func(c catalog) error {
-		in.Faults, in.Records, in.Away = in.Faults[:before], 0, 0
+		in.Faults, in.Records = in.Faults[:before], 0
 		for key := range c.Scan(keyRecord) {
 			r := c.record(ID(key))
 			var named []ID
 			if v, ok := r.Version(); ok {
-				if named = v.Parents; r.extent == content.Sparse {
-					in.Away++
-				}
+				named = v.Parents
 			} else if m, ok := r.move(); ok {
 				named = []ID{m.Target}
 			} else if r.Kind == KindVersion || r.Kind == KindMove {
@@ -185,6 +183,31 @@ func (in *inspection) checkReferences(ctx context.Context) error {
 		}
 		return ctx.Err()
 	})
+}
+
+// countAway stops at the first absent file of each version.
+func (in *inspection) countAway(ctx context.Context) error {
+	own := content.NewReader(in.repo.content)
+	walker := content.Walker{Reader: own, Visit: func(blob.Key, pack.Class, content.Place) error { return nil }}
+	walker.Here = func(at content.Place) (bool, error) {
+		here, err := own.Lists(ctx, at.ID)
+		if !here && err == nil {
+			err = errStopped
+		}
+		return false, err
+	}
+	in.Away = 0
+	for record, err := range in.repo.Records(ctx, KindVersion) {
+		if err == nil && record.extent == content.Sparse {
+			err = walker.Walk(ctx, record.roots(content.Sparse))
+		}
+		if errors.Is(err, errStopped) {
+			in.Away++
+		} else if err != nil && !content.IsLoss(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func ownExtent(r *Record) content.Extent { return r.extent }

@@ -142,6 +142,24 @@ func (l *Log) atEnd(ctx context.Context, from, at Position) ([]*Entry, error) {
 	return nil, nil
 }
 
+// EndsAt reports whether the log passes through p, and has no entry after it.
+func (l *Log) EndsAt(ctx context.Context, p Position) (bool, error) {
+	for _, err := range l.read(ctx, p, l.single) {
+		if errors.Is(err, ErrRewritten) {
+			err = nil
+		}
+		return false, err
+	}
+	return true, nil
+}
+
+// CheckEnd fails if the log has a hole after entry n. Read sees past only one
+// missing entry, and whoever deletes what the log does not name must be sure.
+func (l *Log) CheckEnd(ctx context.Context, n uint64) error {
+	_, err := l.atEnd(ctx, Position{}, Position{Number: n})
+	return err
+}
+
 // goesOn reports whether an entry exists past n. Listing a folder costs as
 // much as the log is long, so only a reader of the whole log lists; the others
 // look one number ahead.

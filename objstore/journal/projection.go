@@ -32,6 +32,9 @@ type Projection struct {
 	// Project returns the change that the entries make to the table. No lock
 	// is held while it runs.
 	Project func(ctx context.Context, entries []*Entry, batch *Batch) (func(*Tx) error, error)
+	// Rewritten, if set, is called before a file of another log is discarded. An
+	// error from it keeps the file, and ends the update.
+	Rewritten func(context.Context) error
 
 	// reached is the newest entry that View must reflect.
 	reached atomic.Uint64
@@ -73,6 +76,11 @@ func (p *Projection) Update(ctx context.Context) error {
 		}
 		if !errors.Is(err, errBroken) && !errors.Is(err, ErrRewritten) || rebuilds == maxRebuilds {
 			return err
+		}
+		if errors.Is(err, ErrRewritten) && p.Rewritten != nil {
+			if err := p.Rewritten(ctx); err != nil {
+				return err
+			}
 		}
 		rebuilds++
 		if err := p.Discard(); err != nil {

@@ -122,7 +122,7 @@ func (t *table) check(ctx context.Context, seed maphash.Seed, present map[pack.N
 // checkPack returns what the footer lists, even if a blob is damaged.
 func (s *Store) checkPack(ctx context.Context, p pack.Info, buf *bytes.Buffer) ([]pack.Entry, error) {
 	buf.Reset()
-	buf.Grow(int(max(0, min(p.Size, pack.MaxSize))) + bytes.MinRead)
+	buf.Grow(int(max(0, min(p.Size, dataPackSize+512<<10))) + bytes.MinRead) // the size may be a lie
 	data, err := s.readPack(ctx, p.Name, buf)
 	if err != nil {
 		return nil, err
@@ -134,8 +134,11 @@ func (s *Store) checkPack(ctx context.Context, p pack.Info, buf *bytes.Buffer) (
 	if err != nil {
 		return nil, s.damaged(p.Name.Key(), err)
 	}
-	scratch := make([]byte, 512<<10)
+	var scratch []byte
 	for _, e := range entries {
+		if e.Stored != e.Size {
+			scratch = grown(scratch, int(e.Size)+pack.Slack)
+		}
 		if _, err := pack.Expand(e, data[e.Offset:][:e.Stored], scratch); err != nil {
 			return entries, s.damaged(p.Name.Key(), fmt.Errorf("%v: %w", e.Key, err))
 		}

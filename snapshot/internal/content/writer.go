@@ -84,6 +84,9 @@ func (w *Writer) Close() {
 	w.running.Wait()
 }
 
+// Err returns what stopped the writer, if anything has.
+func (w *Writer) Err() error { return context.Cause(w.ctx) }
+
 // Written returns the bytes of the packs and tables stored so far.
 func (w *Writer) Written() int64 { return w.written.Load() }
 
@@ -235,6 +238,9 @@ func (w *Writer) add(class pack.Class, blobs []packed) error {
 			continue
 		}
 		b := w.open[class]
+		if class == pack.Data && b.Size() >= 1<<20 {
+			b.Reserve(dataPackSize + 512<<10) // only now, since most writes are small
+		}
 		b.Add(p.key, p.stored, p.size)
 		if b.Size() >= dataPackSize || b.Len() >= packBlobs || class == pack.Metadata && b.Size() >= metadataPackSize {
 			w.seal(class, w.saveIfDue)
@@ -252,9 +258,6 @@ func (w *Writer) start(class pack.Class) error {
 		case buf = <-w.buffers:
 		case <-w.ctx.Done():
 			return context.Cause(w.ctx)
-		}
-		if buf == nil {
-			buf = make([]byte, 0, dataPackSize+512<<10)
 		}
 	}
 	w.open[class] = pack.NewBuilder(class, buf)
