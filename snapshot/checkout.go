@@ -59,16 +59,18 @@ func (w *Workspace) outside() (all []checkout) {
 	return all
 }
 
-func (w *Workspace) save(co checkout) error {
-	co.Entry = w.current().at.Number
+func (w *Workspace) save(ctx context.Context, co checkout) error {
+	if err := w.view(ctx, func(c catalog) error { co.Entry = c.Position().Number; return nil }); err != nil {
+		return err
+	}
 	data, _ := json.Marshal(co)
 	return disk.WriteFile(w.checkoutPath(co.Dataset), data)
 }
 
 // branchOf returns the branch that the dataset is on. W may be nil.
 func (w *Workspace) branchOf(c catalog, dataset string) string {
-	if branch := w.saved(dataset).Branch; branch != "" && c.ref(dataset, branch).Exists() {
-		return branch
+	if ref := c.ref(dataset, w.saved(dataset).Branch); ref.Exists() && !ref.Tag {
+		return ref.Name
 	}
 	return DefaultBranch
 }
@@ -91,6 +93,12 @@ func (w *Workspace) base(c catalog, dataset string) base {
 	b.ref = c.ref(dataset, b.Branch)
 	if !b.ref.Exists() {
 		b.tip = c.newestGood(dataset)
+		// With no branch, no move tells that a run here replaced the files.
+		if b.tip != nil && b.tip.Origin == nil {
+			if r := c.record(b.tip.ID); r.Own && r.entry > b.Entry {
+				b.Version, b.Partial = b.tip.ID, false
+			}
+		}
 		b.head, b.moves = b.tip, b.ref.heads
 		return b
 	}
@@ -99,7 +107,8 @@ func (w *Workspace) base(c catalog, dataset string) base {
 			b.Version, b.Head, b.Moves, b.Partial = m.Target, m.Target, append(m.After, m.id), false
 		}
 	}
-	if b.tip, b.head = c.version(b.ref.Version), c.version(b.Head); b.head == nil || b.Head == b.ref.Version {
+	b.tip, _ = c.versionOf(dataset, b.ref.Version)
+	if b.head, _ = c.versionOf(dataset, b.Head); b.head == nil || b.Head == b.ref.Version {
 		b.head, b.moves = b.tip, b.ref.heads
 		return b
 	}
@@ -107,6 +116,15 @@ func (w *Workspace) base(c catalog, dataset string) base {
 		if m, ok := c.record(id).move(); ok {
 			b.moves = append(b.moves, m)
 		}
+	}
+	return b
+}
+
+// caughtUp returns the base of a change that does not build on the files, and so
+// follows the branch as it is now, unless that has diverged.
+func (b base) caughtUp() base {
+	if b.ref.Diverged == nil {
+		b.Head, b.head, b.moves = b.ref.Version, b.tip, b.ref.heads
 	}
 	return b
 }
@@ -149,5 +167,5 @@ func (w *Workspace) keepCheckout(ctx context.Context, dataset, branch string, ch
 	}
 	co := before.on(after.ref, before.Version)
 	co.Partial = before.Partial
-	return w.save(co)
+	return w.save(ctx, co)
 }

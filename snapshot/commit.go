@@ -74,11 +74,18 @@ func (w *Workspace) Commit(ctx context.Context, path string, opts CommitOptions)
 	if err != nil {
 		return nil, err
 	}
+	s, err := w.source(co)
+	if err == nil {
+		err = s.check()
+	}
+	if err != nil {
+		return nil, err
+	}
 	var result *Commit
 	if opts.Remote != "" {
 		result, err = w.commitFar(ctx, co, opts)
 	} else {
-		result, err = w.commitTo(ctx, w.Repository, co, opts, func(tx *Tx, v *Version) error { return w.advance(ctx, tx, v, opts.Tag) })
+		result, err = w.commitTo(ctx, w.Repository, co, opts, func(tx *Tx, b base, v *Version) error { return w.advance(ctx, tx, b, v, opts.Tag) })
 	}
 	if result == nil {
 		return nil, err
@@ -92,11 +99,10 @@ func (w *Workspace) toCommit(ctx context.Context, path string, opts CommitOption
 		return co, err
 	}
 	name, inner := opts.As, ""
-	if own, _ := w.Name(path); name == "" || name == own {
+	if name == "" {
 		name, inner, err = w.Locate(ctx, path)
-		opts.As = ""
-	} else if err = checkName(name); err == nil {
-		err = w.view(ctx, func(c catalog) error { return c.checkNesting(name) })
+	} else {
+		err = checkName(name)
 	}
 	if err != nil {
 		return co, err
@@ -104,19 +110,40 @@ func (w *Workspace) toCommit(ctx context.Context, path string, opts CommitOption
 	if inner != "" {
 		return co, fmt.Errorf("%w: %s/%s is inside the dataset %s", ErrNested, name, inner, name)
 	}
-	b, err := w.baseOf(ctx, name)
+	return query(ctx, w.Repository, func(c catalog) (checkout, error) {
+		b, err := w.base(c, name), c.checkNesting(name)
+		switch {
+		case err != nil:
+		case b.Partial && !opts.Force:
+			err = fmt.Errorf("%s %w, so a commit would drop its other files", name, ErrPartial)
+		case b.ref.Diverged != nil && b.head == nil:
+			err = &DivergedError{b.ref}
+		case opts.Tag == b.Branch:
+			err = fmt.Errorf("%s@%s is a branch; choose another name for the tag", name, opts.Tag)
+		default:
+			b.Source, err = w.sourceFor(c, b.checkout, path, opts.As != "")
+		}
+		return b.checkout, err
+	})
+}
+
+// sourceFor returns the Source of a checkout once path is committed to it, under
+// a name that was given or not. A dataset stays outside the workspace or in it.
+func (w *Workspace) sourceFor(c catalog, co checkout, path string, named bool) (string, error) {
+	own, _ := w.Name(path)
+	outside, abs := c.isOutside(co.Dataset), w.abs(path)
+	rest, _ := within(co.Source, abs)
 	switch {
-	case err != nil:
-	case b.Partial && !opts.Force:
-		err = fmt.Errorf("%s %w, so a commit would drop its other files", name, ErrPartial)
-	case b.ref.Diverged != nil && b.head == nil:
-		err = &DivergedError{b.ref}
-	case opts.As != "" && b.tip != nil && !b.tip.Outside:
-		err = fmt.Errorf("the dataset %s %w, as a path in the workspace; choose another name", name, ErrExists)
-	case opts.As != "":
-		b.Source = w.abs(path)
+	case !outside && own == co.Dataset:
+		return "", nil
+	case !outside && c.isDataset(co.Dataset):
+		return "", fmt.Errorf("the dataset %s %w, as a path in the workspace; choose another name", co.Dataset, ErrExists)
+	case named:
+		return abs, nil
+	case co.Source != "" && (rest == "." || !(Source{Path: abs}).exists()):
+		return co.Source, nil
 	}
-	return b.checkout, err
+	return "", fmt.Errorf("the dataset %s %w, as a folder outside the workspace; to commit %s to it, pass --as %[1]s", co.Dataset, ErrExists, abs)
 }
 
 func (opts CommitOptions) check() error {
@@ -141,7 +168,7 @@ func (b base) same(root Node, kind string) *Version {
 
 // commitTo stores a version in the workspace's own store or a remote, and calls
 // then to add more to the same entry.
-func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, opts CommitOptions, then func(*Tx, *Version) error) (*Commit, error) {
+func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, opts CommitOptions, then func(*Tx, base, *Version) error) (*Commit, error) {
 	var result Commit
 	var files *Capture
 	var writers []*content.Writer
@@ -163,7 +190,7 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 		if err != nil {
 			return err
 		}
-		return then(tx, result.Version)
+		return then(tx, b, result.Version)
 	})
 	if err != nil {
 		return nil, err
@@ -207,15 +234,16 @@ func (tx *Tx) addCapture(ctx context.Context, v *Version, files *Capture, messag
 	return tx.addVersion(ctx, v, message, parent)
 }
 
-// advance moves the dataset's branch to v, unless it has been there, and tags v.
-func (w *Workspace) advance(ctx context.Context, tx *Tx, v *Version, tag string) error {
-	b, err := w.baseOf(ctx, v.Dataset)
-	if err != nil {
-		return err
+// checkTag refuses, before v is added, a tag that advance would refuse after.
+func (w *Workspace) checkTag(ctx context.Context, v *Version, tag string) (err error) {
+	if tag != "" {
+		_, err = w.refToChange(ctx, RefChange{Dataset: v.Dataset, Name: tag, Tag: true, Version: v.ID})
 	}
-	if tag == b.Branch {
-		return fmt.Errorf("%s@%s is a branch; choose another name for the tag", v.Dataset, tag)
-	}
+	return err
+}
+
+// advance moves the branch from b to v, unless it has been there, and tags v.
+func (w *Workspace) advance(ctx context.Context, tx *Tx, b base, v *Version, tag string) error {
 	if tag != "" {
 		if err := tx.setRef(ctx, RefChange{Dataset: v.Dataset, Name: tag, Tag: true, Version: v.ID}); err != nil {
 			return err
@@ -224,7 +252,7 @@ func (w *Workspace) advance(ctx context.Context, tx *Tx, v *Version, tag string)
 	if b.ref.Exists() && (b.ref.Version == v.ID || b.Head == v.ID) {
 		return nil
 	}
-	if b.ref.Exists() && b.head != nil && b.Version != b.head.ID {
+	if b.ref.Exists() && b.head != nil && b.Version != b.head.ID && v.Origin == nil {
 		w.opts.Warn(fmt.Sprintf("the new version follows %s, though these files were not restored from that one", b.head))
 	}
 	return tx.moveByPerson(ctx, b.ref, v.ID, b.moves)
@@ -247,7 +275,7 @@ func (w *Workspace) settle(ctx context.Context, v *Version, source string) error
 	if co.Version, co.Source, co.Partial = v.ID, source, false; b.ref.Version == v.ID {
 		co = co.on(b.ref, v.ID)
 	}
-	return w.save(co)
+	return w.save(ctx, co)
 }
 
 // commitFar writes the version to a remote, and moves the branch here, so that it
@@ -265,12 +293,17 @@ func (w *Workspace) commitFar(ctx context.Context, co checkout, opts CommitOptio
 	if err != nil {
 		return nil, err
 	}
-	result, err := w.commitTo(ctx, far, co, opts, func(*Tx, *Version) error { return nil })
+	// The pull may bring moves that the version does not follow.
+	var followed base
+	result, err := w.commitTo(ctx, far, co, opts, func(_ *Tx, b base, v *Version) error {
+		followed = b
+		return w.checkTag(ctx, v, opts.Tag)
+	})
 	if err == nil {
 		_, err = w.Pull(ctx, sync)
 	}
 	if err == nil {
-		err = w.Update(ctx, "commit", nil, func(tx *Tx) error { return w.advance(ctx, tx, result.Version, opts.Tag) })
+		err = w.Update(ctx, "commit", nil, func(tx *Tx) error { return w.advance(ctx, tx, followed, result.Version, opts.Tag) })
 	}
 	if err != nil {
 		return nil, err

@@ -29,16 +29,13 @@ func (c *Changes) Count() int {
 
 // Diff compares two stored snapshots, and reads no page that they share.
 func (r *Repository) Diff(ctx context.Context, old, new Node) (*Changes, error) {
-	if err := r.ready(ctx); err != nil {
-		return nil, err
-	}
-	return collect(r.reader.Trees(ctx).Diff(&old, &new))
+	return collect(r.trees(ctx).Diff(&old, &new))
 }
 
 // DiffDisk compares a stored snapshot with a path inside a source.
 func (r *Repository) DiffDisk(ctx context.Context, old Node, s Source, inner string) (*Changes, error) {
 	if !s.exists() {
-		return collect(r.reader.Trees(ctx).Diff(&old, nil))
+		return collect(r.trees(ctx).Diff(&old, nil))
 	}
 	root, load, err := r.look(ctx, s)
 	if err != nil {

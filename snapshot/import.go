@@ -46,16 +46,18 @@ type ImportOptions struct {
 }
 
 // Import stores an s3:// prefix or a web file as a version of the dataset at path,
-// and puts its files there. It reads only what changed since the last import.
+// and puts its files there. It reads only what changed since the last import, and
+// leaves out what the .linealignore files above path do.
 func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOptions) (*Commit, error) {
 	source, err := objstore.OpenSource(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	co, err := w.toCommit(ctx, path, CommitOptions{Tag: opts.Tag, Kind: opts.Kind, Force: true})
-	if err == nil && !opts.NoFiles {
-		_, err = w.checkClean(ctx, co.Dataset)
+	co, err := w.toImport(ctx, path, opts)
+	if err != nil {
+		return nil, err
 	}
+	files, err := w.source(co)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +66,12 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 		return nil, err
 	}
 	var result Commit
+	var followed base
 	var writer *content.Writer
 	v := &Version{Dataset: co.Dataset, Kind: opts.Kind, Origin: &Origin{Name: source.String()}}
 	err = w.Update(ctx, "import", func(tx *Tx) error {
 		writer = tx.writer
-		pins, err := tx.download(ctx, source, known)
+		pins, err := tx.download(ctx, source, known, files.ignores)
 		if err != nil {
 			return err
 		}
@@ -79,18 +82,47 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 			return err
 		}
 		// New pins for the same bytes are worth a version: they spare the next read.
-		if old := b.same(v.Root, opts.Kind); old != nil && old.Origin != nil && *old.Origin == *v.Origin {
+		followed = b.caughtUp()
+		if old := followed.same(v.Root, opts.Kind); old != nil && old.Origin != nil && *old.Origin == *v.Origin {
 			result = Commit{Version: old}
-			return nil
+		} else {
+			result = Commit{Version: v, Changed: true}
+			err = tx.addVersion(ctx, v, opts.Message, followed.head)
 		}
-		result = Commit{Version: v, Changed: true}
-		return tx.addVersion(ctx, v, opts.Message, b.head)
+		if err != nil {
+			return err
+		}
+		return w.checkTag(ctx, result.Version, opts.Tag)
 	})
 	if err != nil {
 		return nil, err
 	}
 	result.Stored = writer.Written()
-	return &result, w.land(ctx, "import", result.Version, !opts.NoFiles, func(tx *Tx) error { return w.advance(ctx, tx, result.Version, opts.Tag) })
+	err = w.land(ctx, "import", result.Version, !opts.NoFiles, func(tx *Tx) error { return w.advance(ctx, tx, followed, result.Version, opts.Tag) })
+	if err != nil {
+		return nil, err
+	}
+	return &result, nil
+}
+
+// toImport finds the dataset, and refuses what it can before any download.
+func (w *Workspace) toImport(ctx context.Context, path string, opts ImportOptions) (checkout, error) {
+	co, err := w.toCommit(ctx, path, CommitOptions{Tag: opts.Tag, Kind: opts.Kind, Force: true})
+	if err == nil && co.Source != "" {
+		err = fmt.Errorf("%s lies %w; import to another path", co.Dataset, ErrOutside)
+	}
+	if err != nil || opts.NoFiles {
+		return co, err
+	}
+	st, err := w.Status(ctx, co.Dataset)
+	if err != nil || st.State != Modified {
+		return co, err
+	}
+	// Files that were only deleted are no work to lose, and nor is an empty folder.
+	if c := st.Changes; len(c.Modified)+len(c.Renamed) > 0 || slices.ContainsFunc(c.Added, func(path string) bool { return path != "/" }) {
+		return co, fmt.Errorf("%s %w", co.Dataset, ErrUncommitted)
+	}
+	return co, nil
 }
 
 // lastPins returns, by path, what the last import from an origin read.
@@ -115,7 +147,7 @@ func (w *Workspace) lastPins(ctx context.Context, dataset, origin string) (map[s
 }
 
 // download stores every file of the source that the store does not have.
-func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[string]pin) (pins []*pin, err error) {
+func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[string]pin, ignored func(path string) bool) (pins []*pin, err error) {
 	add, done := tx.repo.opts.Progress("importing", 0)
 	defer done()
 	group, ctx := errgroup.WithContext(ctx)
@@ -124,6 +156,9 @@ func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[st
 		if err != nil {
 			group.Go(func() error { return err })
 			break
+		}
+		if ignored(file.Path) {
+			continue
 		}
 		p := &pin{Path: file.Path, Pin: file.Pin}
 		pins = append(pins, p)
@@ -165,7 +200,7 @@ func (tx *Tx) storePins(ctx context.Context, v *Version, pins []*pin) (err error
 			return err
 		}
 	}
-	if last != "" {
+	if last != "" || len(pins) == 0 {
 		if v.Root, err = builder.Finish(); err != nil {
 			return err
 		}

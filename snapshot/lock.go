@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lineal/snapshot/internal/disk"
 )
@@ -47,8 +47,10 @@ func (l *lock) parse(text string) error {
 	dataset := ""
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, byteOrderMark))
 	for i, line := range strings.Split(lines, "\n") {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		value = strings.TrimSpace(value)
+		key, value := strings.TrimSpace(line), ""
+		if end := strings.IndexFunc(key, unicode.IsSpace); end >= 0 {
+			key, value = key[:end], strings.TrimSpace(key[end:])
+		}
 		var err error
 		switch {
 		case key == "" || key[0] == '#':
@@ -64,7 +66,7 @@ func (l *lock) parse(text string) error {
 			l.pins[dataset], err = ParseID(value)
 			dataset = ""
 		case key == "<<<<<<<":
-			err = errors.New("git left a conflict here; keep one version of each dataset")
+			err = errors.New("git left a conflict here; delete its markers, and keep one version of each dataset")
 		default:
 			err = errors.New(`expected a "dataset" line and then its "version" line`)
 		}
@@ -86,24 +88,28 @@ func (l lock) encode() []byte {
 	for _, dataset := range slices.Sorted(maps.Keys(l.pins)) {
 		b = fmt.Appendf(b, "\ndataset \"%s\"\nversion %s\n", dataset, l.pins[dataset])
 	}
-	return b
+	// Without a last line that stays, git sees a new last stanza clash with a change
+	// to the one before.
+	return append(b, "\n# Written by lineal. Keep this file in git.\n"...)
 }
 
 // Pin writes the good versions to lineal.lock, and keeps all their paths out of
 // git. The versions are safe whatever happens here, so a failure is a warning.
 func (w *Workspace) Pin(versions ...*Version) {
 	versions = slices.DeleteFunc(slices.Clone(versions), func(v *Version) bool { return v.Outside })
-	err := w.exclusively(func() error { return errors.Join(w.pin(versions), w.hideFromGit(versions)) })
+	err := w.exclusively(func() error {
+		l, err := readLock(w.root)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			err = w.pin(l, versions)
+		}
+		return errors.Join(err, w.hideFromGit(l, versions))
+	})
 	if err != nil {
 		w.opts.Warn(fmt.Sprintf("%s or .gitignore was not updated: %v", lockName, err))
 	}
 }
 
-func (w *Workspace) pin(versions []*Version) error {
-	l, err := readLock(w.root)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+func (w *Workspace) pin(l lock, versions []*Version) error {
 	before := l.encode()
 	for _, v := range versions {
 		if v.Standing == Good {
@@ -111,41 +117,16 @@ func (w *Workspace) pin(versions []*Version) error {
 		}
 	}
 	remotes, err := w.Remotes()
-	if len(remotes) > 0 && !slices.ContainsFunc(remotes, func(r Remote) bool { return r.URL == l.remote }) {
+	if len(remotes) > 0 && !slices.ContainsFunc(remotes, func(r Remote) bool { return r.URL == absolute(w.root, l.remote) }) {
 		l.remote = remotes[0].URL
+	}
+	if strings.ContainsFunc(l.remote, unicode.IsControl) {
+		l.remote = "" // no line can hold it
 	}
 	if after := l.encode(); err == nil && len(l.pins) > 0 && !bytes.Equal(before, after) {
 		err = disk.WriteFile(filepath.Join(w.root, lockName), after)
 	}
 	return err
-}
-
-// hideFromGit only appends to .gitignore, which is the user's file.
-func (w *Workspace) hideFromGit(versions []*Version) error {
-	path := filepath.Join(w.root, ".gitignore")
-	old, err := readUpTo(path, maxLockSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	escape := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
-	have, added := "\n"+strings.ReplaceAll(strings.TrimPrefix(string(old), byteOrderMark), "\r", "")+"\n", ""
-	for _, v := range versions {
-		if line := "/" + escape.Replace(v.Dataset) + "\n"; !strings.Contains(have, "\n"+line) {
-			added += line
-		}
-	}
-	if added == "" {
-		return nil
-	}
-	if len(old) > 0 && old[len(old)-1] != '\n' {
-		added = "\n" + added
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(added)
-	return errors.Join(err, f.Close())
 }
 
 // CloneLocked makes a workspace of the folder, at or above dir, whose lineal.lock

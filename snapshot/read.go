@@ -28,10 +28,10 @@ func (r *Repository) WriteFile(ctx context.Context, w io.Writer, id ID, name str
 
 // Cat writes a target that is one file to w.
 func (r *Repository) Cat(ctx context.Context, w io.Writer, t *Target) error {
-	switch {
-	case t.Node.Type == Folder:
+	switch t.Node.Type {
+	case Folder:
 		return fmt.Errorf("%s is a folder; name a file in it, as in %s:PATH", t, t.Version)
-	case t.Node.Type == Link:
+	case Link:
 		return fmt.Errorf("%s is a link to %s, which is not followed", t, t.Node.Target)
 	}
 	if err := t.Version.available(); err != nil {
@@ -47,24 +47,29 @@ func (v *Version) available() error {
 	return nil
 }
 
+// trees returns a way to read tree pages, even as the repository's first use.
+func (r *Repository) trees(ctx context.Context) tree.Loader {
+	if err := r.ready(ctx); err != nil {
+		return func(ID) (tree.Page, error) { return tree.Page{}, err }
+	}
+	return r.reader.Trees(ctx)
+}
+
 // List yields the entries of a folder, by name.
 func (r *Repository) List(ctx context.Context, folder Node) iter.Seq2[Item, error] {
-	return r.reader.Trees(ctx).List(folder)
+	return r.trees(ctx).List(folder)
 }
 
 // Walk yields root as the path "", then all under it, depth first by name.
 func (r *Repository) Walk(ctx context.Context, root Node) iter.Seq2[Item, error] {
-	return r.reader.Trees(ctx).Walk(root)
+	return r.trees(ctx).Walk(root)
 }
 
 // Page returns the entries of one page of a tree, for an index that wants to
 // read each page once. A folder's id is that of its top page. An item with no
 // Path stands for another page of the same folder.
 func (r *Repository) Page(ctx context.Context, id ID) ([]Item, error) {
-	if err := r.ready(ctx); err != nil {
-		return nil, err
-	}
-	page, err := r.reader.Trees(ctx)(id)
+	page, err := r.trees(ctx)(id)
 	items := make([]tree.Item, len(page.Entries))
 	for i, e := range page.Entries {
 		if items[i].Node = e.Node; page.Level == 0 {

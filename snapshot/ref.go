@@ -105,6 +105,9 @@ func settle(dataset, name string, heads []*move) Ref {
 }
 
 func (c catalog) ref(dataset, name string) Ref {
+	if strings.Contains(dataset+name, sep) {
+		return Ref{Dataset: dataset, Name: name}
+	}
 	var heads []*move
 	for key := range c.Scan(keyHead + dataset + sep + name + sep) {
 		m, _ := c.record(idIn(key)).move()
@@ -114,11 +117,15 @@ func (c catalog) ref(dataset, name string) Ref {
 }
 
 func (c catalog) refs(dataset string) (refs []Ref) {
+	if strings.Contains(dataset, sep) {
+		return nil
+	}
 	last := ""
 	for key := range c.Scan(keyHead + dataset + sep) {
 		if name := string(key[:bytes.IndexByte(key, 0)]); name != last {
-			if last = name; c.ref(dataset, name).Exists() {
-				refs = append(refs, c.ref(dataset, name))
+			last = name
+			if ref := c.ref(dataset, name); ref.Exists() {
+				refs = append(refs, ref)
 			}
 		}
 	}
@@ -164,6 +171,13 @@ type RefChange struct {
 
 // SetRef makes, moves or deletes a ref.
 func (r *Repository) SetRef(ctx context.Context, change RefChange) error {
+	if !change.Version.IsZero() {
+		if v, err := r.Version(ctx, change.Version); err != nil {
+			return err
+		} else if v.Dataset != change.Dataset {
+			return fmt.Errorf("%s is no version of %s", v, change.Dataset)
+		}
+	}
 	op := "branch"
 	if change.Tag {
 		op = "tag"

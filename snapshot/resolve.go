@@ -1,12 +1,12 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,16 +44,27 @@ func Whole(v *Version) *Target { return &Target{Version: v, Node: v.Root} }
 // inside a dataset, or a version's id. In a workspace, a dataset is looked for
 // from the current folder and then from the top.
 func (r *Repository) Resolve(ctx context.Context, ref string) (*Target, error) {
-	t, err := query(ctx, r, func(c catalog) (*Target, error) { return r.resolve(c, ref) })
+	readings, err := query(ctx, r, func(c catalog) ([]reading, error) { return r.readings(c, ref), nil })
 	if err != nil {
 		return nil, err
 	}
-	t.Path = strings.Trim(t.Path, "/")
-	t.Node, err = r.reader.Trees(ctx).Lookup(t.Version.Root, t.Path)
-	if errors.Is(err, tree.ErrNoPath) {
-		err = fmt.Errorf("%w path %s in %s", ErrUnknown, t.Path, t.Version)
+	var first error
+	for _, t := range readings {
+		if t.err == nil {
+			t.Path = strings.Join(strings.FieldsFunc(t.Path, func(r rune) bool { return r == '/' }), "/")
+			t.Node, t.err = r.reader.Trees(ctx).Lookup(t.Version.Root, t.Path)
+			if t.err == nil {
+				return t.Target, nil
+			} else if !errors.Is(t.err, tree.ErrNoPath) {
+				return nil, t.err
+			}
+			t.err = fmt.Errorf("%w path %s in %s", ErrUnknown, t.Path, t.Version)
+		}
+		if first == nil || errors.Is(t.err, ErrAmbiguous) {
+			first = t.err
+		}
 	}
-	return t, err
+	return nil, first
 }
 
 // Dataset returns the dataset that a name stands for, as in Resolve.
@@ -89,47 +100,69 @@ func (r *Repository) candidates(name string) (names []string) {
 	return append(names, path.Clean(filepath.ToSlash(name)))
 }
 
-// resolve tries each place where the name could end, since "@" and ":" may be
-// part of it. A dataset's own name wins over a path inside one.
-func (r *Repository) resolve(c catalog, ref string) (*Target, error) {
-	ends := []int{len(ref)}
-	for i := range ref {
-		if ref[i] == '@' || ref[i] == ':' {
-			ends = append(ends, i)
+// A reading is one thing that a ref may mean, if its Path is there.
+type reading struct {
+	*Target
+	err error
+}
+
+// readings returns at least one, the likeliest first: a dataset's name, a path
+// inside a dataset, an id.
+func (r *Repository) readings(c catalog, ref string) (all []reading) {
+	add := func(t *Target, err error) { all = append(all, reading{t, err}) }
+	first := strings.IndexAny(ref+"@", "@:")
+	dataset, rest := r.cutDataset(c, ref, first)
+	if dataset != "" {
+		add(r.selectIn(c, dataset, rest))
+	}
+	// An "@" is first taken to end the path, and then to be part of it.
+	for _, end := range []int{strings.LastIndexByte(ref, '@'), len(ref)} {
+		if end <= 0 || climbs(ref[first:]) {
+			continue
+		}
+		for _, name := range r.candidates(ref[:end]) {
+			outer, ok := c.enclosing(name)
+			if !ok || outer == name {
+				continue
+			}
+			t, err := r.selectIn(c, outer, ref[end:])
+			if err == nil {
+				t.Path = name[len(outer):] + "/" + t.Path
+			}
+			add(t, err)
 		}
 	}
-	for _, inside := range []bool{false, true} {
-		for _, end := range ends {
-			for _, name := range r.candidates(ref[:end]) {
-				dataset, ok := c.enclosing(name)
-				if !ok || (dataset != name) != inside {
-					continue
-				}
-				// With an "@", a path inside a dataset is first taken to end there.
-				if at := strings.LastIndexByte(ref, '@'); inside && end == len(ref) && at > 0 {
-					if t, err := r.selectIn(c, dataset, ref[at:]); err == nil && strings.HasSuffix(name, ref[at:]) {
-						t.Path = tree.Join(strings.TrimSuffix(name[len(dataset)+1:], ref[at:]), t.Path)
-						return t, nil
-					}
-				}
-				t, err := r.selectIn(c, dataset, ref[end:])
-				if err == nil && inside {
-					t.Path = tree.Join(name[len(dataset)+1:], t.Path)
-				}
-				return t, err
+	if dataset != "" {
+		return all
+	}
+	id, inner, _ := strings.Cut(ref, ":")
+	switch record, err := c.find(KindVersion, id, func(r *Record) bool { return c.version(r.ID) != nil }); {
+	case errors.Is(err, ErrUnknown):
+		add(nil, unknownDataset(c, cmp.Or(ref[:first], ref)))
+	case err != nil:
+		add(nil, err)
+	default:
+		add(&Target{Version: c.version(record.ID), Path: inner}, nil)
+	}
+	return all
+}
+
+// cutDataset returns the longest name of a dataset that a ref begins with, if any.
+// A name may go on past first, the ref's first "@" or ":".
+func (r *Repository) cutDataset(c catalog, ref string, first int) (dataset, rest string) {
+	for end := len(ref); end >= first; end = strings.LastIndexAny(ref[:end], "@:") {
+		for _, name := range r.candidates(ref[:end]) {
+			if c.isDataset(name) && !climbs(ref[first:end]) {
+				return name, ref[end:]
 			}
 		}
 	}
-	id, inner, _ := strings.Cut(ref, ":")
-	record, err := c.find(KindVersion, id, func(r *Record) bool { return c.version(r.ID) != nil })
-	if errors.Is(err, ErrUnknown) {
-		return nil, unknownDataset(c, ref[:slices.Min(ends)])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &Target{Version: c.version(record.ID), Path: inner}, nil
+	return "", ref
 }
+
+// climbs reports whether cleaning a name would drop some of what follows its
+// first "@" or ":", which may be a path to take literally.
+func climbs(rest string) bool { return strings.Contains(rest+"/", "/../") }
 
 // selectIn resolves what follows a dataset's name: [@SELECTOR][:PATH].
 func (r *Repository) selectIn(c catalog, dataset, rest string) (t *Target, err error) {
@@ -155,7 +188,7 @@ func (r *Repository) selectIn(c catalog, dataset, rest string) (t *Target, err e
 		if len(t.Version.Parents) == 0 {
 			return nil, fmt.Errorf("%w ref %s@%s: the history is not that long", ErrUnknown, dataset, selector)
 		}
-		t.Version, err = c.mustVersion(t.Version.Parents[0])
+		t.Version, err = c.versionOf(dataset, t.Version.Parents[0])
 	}
 	return t, err
 }
@@ -203,7 +236,7 @@ func (r *Repository) selectVersion(c catalog, dataset, name string) (t *Target, 
 		if !ref.Tag {
 			t.Branch = ref.Name
 		}
-		t.Version, err = c.mustVersion(ref.Version)
+		t.Version, err = c.versionOf(dataset, ref.Version)
 	case t.Bare || name == "latest":
 		if t.Version = c.newestGood(dataset); t.Version == nil {
 			err = fmt.Errorf("%w ref %s: only failed runs or replays have made it; name a version from its log", ErrUnknown, dataset)
@@ -218,9 +251,6 @@ func (r *Repository) selectVersion(c catalog, dataset, name string) (t *Target, 
 		} else if err == nil {
 			t.Version = c.version(record.ID)
 		}
-	}
-	if err == nil && t.Version.Dataset != dataset {
-		err = fmt.Errorf("%w: %s@%s points at a version of %s", ErrDamaged, dataset, name, t.Version.Dataset)
 	}
 	return t, err
 }
@@ -240,7 +270,9 @@ func (r *Repository) versionAsOf(c catalog, dataset string, asOf time.Time) (*Ve
 		}
 	}
 	for v != nil && v.Time.After(asOf) && len(v.Parents) > 0 {
-		v = c.version(v.Parents[0])
+		if v, err = c.versionOf(dataset, v.Parents[0]); err != nil {
+			return nil, err
+		}
 	}
 	if v == nil || v.Time.After(asOf) {
 		return nil, fmt.Errorf("%w ref: %s had no version by %s", ErrUnknown, dataset, asOf.Format(time.RFC3339))

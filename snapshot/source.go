@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -93,12 +94,16 @@ func (w *Workspace) source(co checkout) (s Source, err error) {
 // Code returns the workspace less its datasets, its folder remotes, what git or
 // lineal ignores, and what lineal writes. Exclude leaves out more, by a path from
 // the top. Vet may refuse a file that is about to be read, on any goroutine.
+// Either may be nil.
 func (w *Workspace) Code(ctx context.Context, exclude func(path string, mode fs.FileMode) bool, vet func(path string, size int64) bool) (Source, error) {
-	names, err := w.Datasets(ctx)
+	names, err := query(ctx, w.Repository, func(c catalog) ([]string, error) {
+		// The name of an outside dataset says nothing of the folder with that name.
+		return slices.DeleteFunc(c.datasets(), c.isOutside), nil
+	})
 	remotes, configErr := w.Remotes()
 	names = append(names, lockName, ".gitignore")
 	for _, r := range remotes {
-		if name, ok := within(w.root, r.URL); ok {
+		if name, ok := within(w.root, r.URL); ok && filepath.IsAbs(r.URL) {
 			names = append(names, name)
 		}
 	}
@@ -115,7 +120,7 @@ func (w *Workspace) Code(ctx context.Context, exclude func(path string, mode fs.
 	s := Source{Path: w.root, cache: filepath.Join(w.cache, "stat", "code")}
 	s.filter = scan.Filter{Files: []string{".gitignore", ignoreName}, Vet: vet, Exclude: func(path string, kind disk.Kind) bool {
 		_, name := tree.Split(path)
-		return out[path] || name == workspaceDir || name == ".git" || exclude(path, modes[kind])
+		return out[path] || name == workspaceDir || name == ".git" || exclude != nil && exclude(path, modes[kind])
 	}}
 	return s, errors.Join(err, configErr, s.obey("", filepath.Join(w.root, ".git", "info", "exclude")))
 }
@@ -134,6 +139,30 @@ func (s Source) options() scan.Options {
 func (s Source) exists() bool {
 	_, err := os.Stat(s.Path)
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+}
+
+// ignores reports whether the rules from above the source leave out a file in it.
+func (s Source) ignores(file string) bool {
+	for at := file; at != ""; at, _ = tree.Split(at) {
+		if s.filter.Rules.Ignores(tree.Join(s.filter.Prefix, at), at != file) {
+			return true
+		}
+	}
+	return false
+}
+
+// empty reports whether the source is absent, or a folder with nothing in it.
+func (s Source) empty() bool {
+	if info, err := os.Stat(s.Path); err != nil || !info.IsDir() {
+		return !s.exists()
+	}
+	dir, err := os.Open(s.Path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
 }
 
 // check fails, naming the path, unless there is something at it to read.

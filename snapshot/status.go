@@ -44,16 +44,14 @@ type DatasetStatus struct {
 func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus, error) {
 	st := &DatasetStatus{Dataset: dataset}
 	var b base
-	wasHere := false
+	var wasHere, elsewhere bool
 	err := w.view(ctx, func(c catalog) error {
 		b, st.Diverged = w.base(c, dataset), nil
 		if st.Tip, st.Version = b.tip, c.version(b.Version); b.ref.Exists() {
 			st.Branch = b.Branch
 		}
-		wasHere = st.Version != nil || b.tip != nil && c.record(b.tip.ID).Own
-		// A dataset with no branch has no moves to tell that a run here replaced it.
-		if st.Version == nil || b.tip != nil && !b.ref.Exists() && c.record(b.tip.ID).Own && c.record(b.tip.ID).entry > b.Entry {
-			st.Version, b.Partial = b.head, false
+		if wasHere, elsewhere = st.Version != nil, b.Source == "" && c.isOutside(dataset); !wasHere {
+			st.Version = b.head
 		}
 		for _, ref := range c.refs(dataset) {
 			if ref.Diverged != nil {
@@ -69,7 +67,7 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	switch {
 	case err != nil:
 		return nil, err
-	case b.tip != nil && b.tip.Outside && b.Source == "", !s.exists() && !wasHere:
+	case elsewhere, !s.exists() && !wasHere:
 		st.State = Absent
 	case !s.exists():
 		st.State = Missing

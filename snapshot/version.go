@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"lineal/snapshot/internal/tree"
 )
 
@@ -61,7 +63,7 @@ func (r *Record) Version() (*Version, bool) {
 	}
 	v := &Version{ID: r.ID, Time: r.Time, Note: r.Note}
 	ok := json.Unmarshal(r.Body, v) == nil && checkName(v.Dataset) == nil && v.Root.Type != Link &&
-		v.Root.Size >= 0 && slices.Contains(r.Keeps, KeepOf(v.Root))
+		v.Root.Size >= 0 && v.Root.Files >= 0 && slices.Contains(r.Keeps, KeepOf(v.Root))
 	return v, ok
 }
 
@@ -77,15 +79,32 @@ func checkName(name string) error {
 	case len(name) > maxDatasetName || path.Clean(name) != name || name[0] == '/' || strings.Contains(name, `\`):
 		return fmt.Errorf("%q cannot name a dataset: it must be a clean relative path with forward slashes", name)
 	}
-	for part := range strings.SplitSeq(name, "/") {
-		if folded := strings.ToLower(strings.TrimRight(part, ". ")); part == ".." || folded == ".git" || folded == workspaceDir {
+	for i, part := range strings.Split(name, "/") {
+		// Windows also knows a file by its short name, and ends its name at a colon.
+		switch plain, _, _ := strings.Cut(folded(part), ":"); {
+		case plain == "" && part[0] != ':', plain == ".git", plain == "git~1", plain == workspaceDir, plain == "lineal~1":
 			return fmt.Errorf("%q cannot name a dataset: it has the part %q", name, part)
+		case plain == lockName && i == 0:
+			return fmt.Errorf("%s cannot be a dataset: lineal writes it", name)
 		}
 	}
-	if strings.EqualFold(name, lockName) {
-		return fmt.Errorf("%s cannot be a dataset: lineal writes it", name)
-	}
 	return nil
+}
+
+// folded returns one spelling for all the paths that some disk takes for this
+// one: it may ignore case, how accents are composed, invisible characters, and
+// dots and spaces at the end of a name.
+func folded(name string) string {
+	parts := strings.Split(strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, norm.NFD.String(name)), "/")
+	for i, part := range parts {
+		parts[i] = strings.TrimRight(part, ". ")
+	}
+	return strings.Join(parts, "/")
 }
 
 // version returns the version with the given id, or nil.
@@ -107,6 +126,15 @@ func (c catalog) mustVersion(id ID) (*Version, error) {
 		return v, nil
 	}
 	return nil, fmt.Errorf("%w version %s", ErrUnknown, id.Short())
+}
+
+// versionOf is mustVersion for an id that a record of the dataset gave.
+func (c catalog) versionOf(dataset string, id ID) (*Version, error) {
+	v, err := c.mustVersion(id)
+	if err == nil && v.Dataset != dataset {
+		return nil, fmt.Errorf("%w: the history of %s leads to %s", ErrDamaged, dataset, v)
+	}
+	return v, err
 }
 
 // newest returns the last version under a prefix, before the given key, or nil.
@@ -137,6 +165,12 @@ func (c catalog) holding(dataset string, root Node) (found *Version) {
 func (v *Version) holds(root Node) bool { return v != nil && v.Root == root && !v.Expired }
 
 func (c catalog) isDataset(name string) bool { return c.Get(keyDataset+name) != nil }
+
+// isOutside reports whether a dataset's name is no path in the workspace.
+func (c catalog) isOutside(dataset string) bool {
+	v := c.newest(keyVersion+dataset+sep, "\xff")
+	return v != nil && v.Outside
+}
 
 func (c catalog) datasets() (names []string) {
 	for name := range c.Scan(keyDataset) {

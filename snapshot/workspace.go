@@ -45,7 +45,10 @@ func initAs(ctx context.Context, dir, repository string, opts Options) (*Workspa
 			return nil, err
 		}
 	}
-	return w, w.open(ctx, repository, opts)
+	if err := w.open(ctx, repository, opts); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // Find opens the workspace that holds dir.
@@ -65,7 +68,10 @@ func Find(ctx context.Context, dir string, opts Options) (*Workspace, error) {
 		}
 	}
 	w := &Workspace{root: root, dir: dir}
-	return w, w.open(ctx, "", opts.withDefaults())
+	if err := w.open(ctx, "", opts.withDefaults()); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // findUp returns the nearest folder, from dir upward, that has the given path.
