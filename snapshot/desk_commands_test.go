@@ -3,7 +3,6 @@ package snapshot_test
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -181,16 +180,4 @@ func (d *desk) pull() {
 	d.t.Helper()
 	_, err := d.Pull(d.ctx, snapshot.SyncOptions{})
 	noError(d.t, err)
-}
-
-// storeSize adds up the objects in a store that is a folder.
-func storeSize(t tester, dir string) (size int64) {
-	t.Helper()
-	noError(t, filepath.Walk(dir, func(_ string, info os.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			size += info.Size()
-		}
-		return err
-	}))
-	return size
 }

@@ -44,7 +44,9 @@ func failsWith(t tester, err, class error, words ...string) {
 	}
 }
 
-func failsAs[E error](t tester, err error) E {
+func failsAs[E error](t tester, err error) { t.Helper(); _ = errorAs[E](t, err) }
+
+func errorAs[E error](t tester, err error) E {
 	t.Helper()
 	found, ok := errors.AsType[E](err)
 	if !ok {
