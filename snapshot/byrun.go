@@ -3,7 +3,30 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+
+	"lineal/snapshot/internal/disk"
+	"lineal/snapshot/internal/scan"
 )
+
+// A ChangingError reports a file that changed each time it was read.
+type ChangingError = scan.ChangingError
+
+// Scratch makes a private file beside the repository's indexes. The caller removes
+// it, or else a later gc does.
+func (r *Repository) Scratch() (*os.File, error) {
+	if err := os.MkdirAll(r.cache, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(r.cache, disk.TempName()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// IsPartial reports whether only a part of the dataset was restored.
+func (w *Workspace) IsPartial(ctx context.Context, dataset string) (bool, error) {
+	b, err := w.baseOf(ctx, dataset)
+	return b.Partial, err
+}
 
 // Capture reads a dataset that a run is about to use, for Adopt.
 func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string) (*Capture, error) {

@@ -1,0 +1,157 @@
+package lineage
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"lineal/objstore/journal"
+	"lineal/snapshot"
+)
+
+// Each key of the edge index is a letter and the parts named beside it. A number
+// stands for a node's id, to keep edges small.
+const (
+	edgesSchema = "graph 1"
+
+	keyCount   = "#" // → the last number given
+	keyNumber  = "i" // id → number
+	keyNode    = "n" // number → the node, as JSON
+	keyStatus  = "s" // number → how the run ended
+	keyExpired = "x" // id
+	keyDown    = ">" // from, to → evidence
+	keyUp      = "<" // to, from → evidence
+)
+
+// A number is four bytes, big-endian.
+type number string
+
+type edges struct{ *journal.Tx }
+
+func (g *Graph) projectEdges(ctx context.Context, entries []*journal.Entry, _ *journal.Batch) (func(*journal.Tx) error, error) {
+	// The repository must know all that the index does, and refuses a newer format.
+	if err := g.repo.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	records := recordsIn(entries)
+	return func(tx *journal.Tx) error {
+		for _, r := range records {
+			edges{tx}.add(r)
+		}
+		return nil
+	}, nil
+}
+
+// recordsIn passes over malformed records, which verify reports. A record may come
+// more than once.
+func recordsIn(entries []*journal.Entry) (records []*snapshot.Record) {
+	for _, e := range entries {
+		for _, raw := range e.Records {
+			if r, err := snapshot.DecodeRecord(raw); err == nil {
+				records = append(records, r)
+			}
+		}
+	}
+	return records
+}
+
+func (x edges) add(r *snapshot.Record) {
+	if v, ok := r.Version(); ok {
+		version := x.describe(Node{ID: v.ID, Kind: v.Kind, Name: v.Dataset, Version: v.ID.String(), Time: v.Time, Status: string(v.Standing)})
+		if !v.Run.IsZero() {
+			x.link(x.number(v.Run), version, Declared)
+		}
+		if v.Origin != nil {
+			x.link(x.describe(assetAt(v.Origin.Name)), version, Observed)
+		}
+	}
+	if s, ok := StartOf(r); ok {
+		run := x.describe(Node{ID: r.ID, Kind: KindRun, Name: s.Job, Time: r.Time, Replay: !s.Replays.IsZero()})
+		x.link(x.describe(Node{ID: s.Code.ID, Kind: KindCode, Name: KindCode}), run, Observed)
+		x.link(x.describe(Node{ID: s.Env, Kind: KindEnv, Name: KindEnv}), run, Observed)
+		for _, input := range s.Inputs {
+			x.link(x.number(input), run, Declared)
+		}
+	}
+	if e, ok := EndOf(r); ok {
+		x.Put(keyStatus+string(x.number(e.Run)), []byte(e.Status))
+	}
+	if r.Kind == snapshot.KindExpiry {
+		for _, id := range r.About {
+			x.Put(keyExpired+string(id[:]), nil)
+		}
+	}
+}
+
+// assetAt names a URL as OpenLineage does: the scheme and host are the namespace.
+func assetAt(url string) Node {
+	scheme, rest, _ := strings.Cut(url, "://")
+	host, path, _ := strings.Cut(rest, "/")
+	n := Node{Kind: snapshot.Kinds()[0], Namespace: scheme + "://" + host, Name: strings.TrimSuffix(path, "/")}
+	blake3.DeriveKey("lineal 1 asset", []byte(n.Namespace+"\x00"+n.Name), n.ID[:])
+	return n
+}
+
+// kindUnknown is the kind of a node that is named by a record, and has none itself.
+const kindUnknown = "unknown"
+
+// number returns the number of an id, giving it one if need be.
+func (x edges) number(id snapshot.ID) number {
+	if n := x.Get(keyNumber + string(id[:])); n != nil {
+		return number(n)
+	}
+	count := uint32(0)
+	if last := x.Get(keyCount); last != nil {
+		count = binary.BigEndian.Uint32(last)
+	}
+	n := binary.BigEndian.AppendUint32(nil, count+1)
+	x.Put(keyCount, n)
+	x.Put(keyNumber+string(id[:]), n)
+	return x.describe(Node{ID: id, Kind: kindUnknown})
+}
+
+func (x edges) describe(node Node) number {
+	n := x.number(node.ID)
+	data, _ := json.Marshal(node)
+	x.Put(keyNode+string(n), data)
+	return n
+}
+
+func (x edges) link(from, to number, how Evidence) {
+	x.Put(keyDown+string(from+to), []byte(how))
+	x.Put(keyUp+string(to+from), []byte(how))
+}
+
+func (x edges) node(n number) *Node {
+	node := &Node{}
+	if err := json.Unmarshal(x.Get(keyNode+string(n)), node); err != nil {
+		panic(err) // the file is damaged, and will be rebuilt
+	}
+	node.Expired = x.Get(keyExpired+string(node.ID[:])) != nil
+	if node.Kind == KindRun {
+		if node.Status = string(x.Get(keyStatus + string(n))); node.Status == "" {
+			node.Status = string(Unfinished)
+		}
+	}
+	return node
+}
+
+// view runs one query on the edges, as of now.
+func (g *Graph) view(ctx context.Context, fn func(edges) error) error {
+	if err := g.update(ctx, g.edges); err != nil {
+		return err
+	}
+	return g.edges.View(ctx, func(tx *journal.Tx) error { return fn(edges{tx}) })
+}
+
+// update lets the repository read the journal first, since it alone knows whether
+// that was rewound.
+func (g *Graph) update(ctx context.Context, index *journal.Projection) error {
+	if err := g.repo.Refresh(ctx); err != nil {
+		return err
+	}
+	return index.Update(ctx)
+}

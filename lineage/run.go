@@ -1,0 +1,82 @@
+package lineage
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"lineal/snapshot"
+)
+
+// KindEnd is the kind of record that ends a run. The one that starts it has
+// KindRun, and its id is the run's.
+const KindEnd = "run end"
+
+// A Start is the body of the record that starts a run. Its outputs are the
+// versions that name it.
+type Start struct {
+	Job    string        `json:"job"`
+	Code   snapshot.Node `json:"code"`
+	Env    snapshot.ID   `json:"env"`
+	Inputs []snapshot.ID `json:"inputs,omitempty"`
+	// Manifest names a file that holds what was known at the start.
+	Manifest snapshot.ID `json:"manifest"`
+	// Replays is the run that this one repeats, if any.
+	Replays snapshot.ID `json:"replays,omitzero"`
+}
+
+// An End is the body of the record that ends a run.
+type End struct {
+	Run    snapshot.ID `json:"run"`
+	Status Status      `json:"status"`
+	// Manifest names a file that holds the whole manifest.
+	Manifest snapshot.ID `json:"manifest"`
+}
+
+// A Status says how a run ended.
+type Status string
+
+// The statuses of a run.
+const (
+	Succeeded   Status = "succeeded"
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+	// Unfinished runs have no end: they are going on, or their machine died.
+	Unfinished Status = "unfinished"
+)
+
+// StartOf returns the start that a record states, if it is one.
+func StartOf(r *snapshot.Record) (s Start, ok bool) {
+	ok = r.Kind == KindRun && json.Unmarshal(r.Body, &s) == nil
+	return s, ok
+}
+
+// EndOf returns the end that a record states, if it is one.
+func EndOf(r *snapshot.Record) (e End, ok bool) {
+	ok = r.Kind == KindEnd && json.Unmarshal(r.Body, &e) == nil
+	return e, ok
+}
+
+// FindRun returns the id of the run that an id prefix names, or "last": the newest
+// run made in this store that is no replay.
+func FindRun(ctx context.Context, repo *snapshot.Repository, name string) (snapshot.ID, error) {
+	if name != "last" {
+		record, err := repo.FindRecord(ctx, KindRun, name)
+		if err != nil {
+			return snapshot.ID{}, err
+		}
+		return record.ID, nil
+	}
+	for record, err := range repo.Records(ctx, KindRun) {
+		if err != nil {
+			return snapshot.ID{}, err
+		}
+		if start, ok := StartOf(record); ok && record.Own && start.Replays.IsZero() {
+			return record.ID, nil
+		}
+	}
+	return snapshot.ID{}, fmt.Errorf("%w run last: no run has been made here", snapshot.ErrUnknown)
+}
+
+func isHex(s string) bool { return len(s) >= 4 && strings.Trim(s, "0123456789abcdefABCDEF") == "" }

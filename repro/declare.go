@@ -1,0 +1,107 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"lineal/snapshot"
+)
+
+// declared is the datasets that a spec's paths stand for.
+type declared struct {
+	inputs  []string
+	outputs []declaredOutput
+	// metrics are paths from the top of the workspace.
+	metrics []string
+}
+
+// A declaration is one path of a spec, from the top of the workspace.
+type declaration struct {
+	dataset, path, kind string
+	output              bool
+}
+
+// under reports whether a slash-separated path is at or under dir. All are under "".
+func under(name, dir string) bool { return dir == "" || name == dir || strings.HasPrefix(name, dir+"/") }
+
+func inside(name, dir string) string { return strings.TrimPrefix(name[len(dir):], "/") }
+
+func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared, err error) {
+	var all []declaration
+	for _, group := range []struct {
+		paths  []string
+		kind   string
+		output bool
+	}{{spec.Inputs, "", false}, {spec.Outputs, "", true}, {spec.Metrics, "metric", true}, {spec.Models, "model", true}} {
+		for _, typed := range withParams(group.paths, spec.Params) {
+			one, err := locate(ctx, w, typed, group.output)
+			if err != nil {
+				return d, err
+			}
+			if one.kind = group.kind; one.kind == "metric" {
+				d.metrics = append(d.metrics, one.path)
+			}
+			all = append(all, one)
+		}
+	}
+	for _, one := range all {
+		// Datasets cannot nest, so of two new ones the outer takes in the inner.
+		for _, other := range all {
+			if under(one.dataset, other.dataset) {
+				one.dataset = other.dataset
+			}
+		}
+		if one.output {
+			d.addOutput(one)
+		} else if !slices.Contains(d.inputs, one.dataset) {
+			d.inputs = append(d.inputs, one.dataset)
+		}
+	}
+	return d, nil
+}
+
+func locate(ctx context.Context, w *snapshot.Workspace, typed string, output bool) (declaration, error) {
+	dataset, inner, err := w.Locate(ctx, typed)
+	if err != nil {
+		return declaration{}, err
+	}
+	one := declaration{dataset: dataset, path: path.Join(dataset, inner), output: output}
+	s, err := w.Source(dataset)
+	switch {
+	case err != nil:
+	case !isPlain(inner):
+		err = fmt.Errorf("%q cannot be declared: it must be UTF-8 with no control characters; declare its folder", typed)
+	case output && s.Path != at(w.Root(), dataset):
+		err = fmt.Errorf("%s cannot be an output: it lies outside the workspace, where a replay would overwrite it; reach it through a link in the workspace", typed)
+	case output:
+		if partial, _ := w.IsPartial(ctx, dataset); partial && inner != "" {
+			err = fmt.Errorf("%s %w, so a new version would drop its other files", dataset, snapshot.ErrPartial)
+		}
+	default:
+		if _, err = os.Stat(at(s.Path, inner)); errors.Is(err, os.ErrNotExist) {
+			err = fmt.Errorf("the input %s: %w", typed, os.ErrNotExist)
+		}
+	}
+	return one, err
+}
+
+func (d *declared) addOutput(one declaration) {
+	i := slices.IndexFunc(d.outputs, func(out declaredOutput) bool { return out.Dataset == one.dataset })
+	if i < 0 {
+		i, d.outputs = len(d.outputs), append(d.outputs, declaredOutput{Output: Output{Dataset: one.dataset}})
+	}
+	out, inner := &d.outputs[i], inside(one.path, one.dataset)
+	covered := slices.ContainsFunc(out.Paths, func(other string) bool { return under(inner, other) })
+	// A folder that the run makes is a model if it holds one.
+	if inner == "" && one.kind != "" || one.kind == "model" && slices.Contains(out.Paths, "") {
+		out.kind = one.kind
+	}
+	if !covered {
+		out.Paths = append(slices.DeleteFunc(out.Paths, func(other string) bool { return under(other, inner) }), inner)
+	}
+}

@@ -1,0 +1,143 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"lineal/lineage"
+	"lineal/snapshot"
+)
+
+// A Verdict says how a replay, or one of its outputs, compares with the record.
+type Verdict string
+
+// The verdicts.
+const (
+	// Identical means that every byte is the same.
+	Identical Verdict = "identical"
+	Different Verdict = "different"
+	// Failed is a replay whose command failed or was stopped.
+	Failed Verdict = "failed"
+	// Missing is an output that the replay did not make.
+	Missing Verdict = "missing"
+)
+
+// A Judgement is the verdict on one output.
+type Judgement struct {
+	Dataset string `json:"dataset"`
+	// Version is the recorded one.
+	Version snapshot.ID `json:"version"`
+	Verdict Verdict     `json:"verdict"`
+	// Paths has the first of the Count paths in a folder that differ.
+	Paths []string `json:"paths,omitempty"`
+	Count int      `json:"count,omitempty"`
+}
+
+const maxJudgedPaths = 20
+
+func (s *stage) judge(ctx context.Context, o *Outcome) error {
+	o.Verdict, o.ExitCode, o.Outputs, o.Reasons = Identical, *s.ExitCode, []Judgement{}, []string{}
+	reason := func(format string, args ...any) { o.Reasons = append(o.Reasons, fmt.Sprintf(format, args...)) }
+	for _, out := range s.of.Outputs {
+		j, err := s.judgeOutput(ctx, out)
+		if err != nil {
+			return fmt.Errorf("compare %s: %w", out.Dataset, err)
+		}
+		if o.Outputs = append(o.Outputs, j); j.Verdict == Identical {
+			continue
+		}
+		o.Verdict = Different
+		if out.Existed && !slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Dataset == out.Dataset }) {
+			reason("%s was there before the recorded run; if the command reads it, it needed -i too", out.Dataset)
+		}
+	}
+	s.readMetrics(s.Root, func(name string) bool { _, err := os.Stat(at(s.Root, name)); return err == nil })
+	for _, name := range slices.Sorted(maps.Keys(s.of.Metrics)) {
+		if now, ok := s.Metrics[name]; ok && now != s.of.Metrics[name] {
+			reason("the metric %s was %s, now %s", name, s.of.Metrics[name], now)
+		}
+	}
+	if len(s.of.Outputs) == 0 {
+		s.warn("the run has no outputs, so what it printed was compared")
+		if !s.sameLog() {
+			o.Verdict = Different
+			reason("the command printed something else")
+		}
+	}
+	switch o.Interrupted = s.Status == lineage.Interrupted; {
+	case s.Status != lineage.Succeeded:
+		o.Verdict = Failed
+		reason("the command %s with exit status %d; the recorded run had %d", s.Status, o.ExitCode, *s.of.ExitCode)
+	case s.of.Status != lineage.Succeeded:
+		o.Verdict = Different
+		reason("the command succeeded, but the recorded run is marked as %s", s.of.Status)
+	}
+	if s.Verdict = o.Verdict; o.Verdict == Identical {
+		return nil
+	}
+	for _, warning := range s.of.Warnings {
+		reason("when it was recorded: %s", warning)
+	}
+	if len(s.Drift) == 0 {
+		reason("the code, inputs, parameters and environment match; look for an unseeded random number, the clock, a variable, the network, or a file that was ignored or not declared with -i")
+	}
+	return nil
+}
+
+func (s *stage) sameLog() bool {
+	hash := blake3.New()
+	_, err := io.Copy(hash, io.NewSectionReader(s.log, 0, 1<<62))
+	return err == nil && snapshot.ID(hash.Sum(nil)) == s.of.Log
+}
+
+// judgeOutput compares what the recorded run wrote. It needs only the version's
+// tree, and so works on an output that has expired or was never fetched.
+func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) {
+	j := Judgement{Dataset: out.Dataset, Version: out.Version, Verdict: Identical}
+	for _, inner := range out.Paths {
+		name := path.Join(out.Dataset, inner)
+		was, err := s.repo.Resolve(ctx, out.Version.String()+":"+inner)
+		if errors.Is(err, snapshot.ErrUnknown) && inner != "" {
+			continue // it was ignored, and so never stored
+		} else if err != nil {
+			return j, err
+		}
+		source, err := snapshot.SourceAt(s.Root, name)
+		if err != nil {
+			return j, err
+		}
+		if _, err := os.Stat(source.Path); err != nil {
+			j.Verdict = Missing
+			continue
+		}
+		changes, err := s.repo.DiffDisk(ctx, was.Node, source, "")
+		if err != nil {
+			return j, err
+		}
+		gone, other := changes.Removed, slices.Concat(changes.Added, changes.Modified)
+		for _, rename := range changes.Renamed {
+			gone, other = append(gone, rename.From), append(other, rename.To)
+		}
+		gone = slices.DeleteFunc(gone, func(p string) bool { return !out.Wrote(path.Join(inner, p)) })
+		for _, p := range slices.Concat(other, gone) {
+			if j.Verdict == Identical {
+				j.Verdict = Different
+			}
+			if p = strings.TrimPrefix(path.Join(inner, p), "/"); p != "" {
+				if j.Count++; j.Count <= maxJudgedPaths {
+					j.Paths = append(j.Paths, p)
+				}
+			}
+		}
+	}
+	return j, nil
+}

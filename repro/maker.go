@@ -1,0 +1,92 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lineal/lineage"
+	"lineal/snapshot"
+)
+
+// origins drops the matches that would credit a run with a file that it only found
+// in its output folder. If that leaves none, it follows each back to the earlier
+// version that had the file.
+func origins(ctx context.Context, repo *snapshot.Repository, matches []lineage.Match) ([]lineage.Match, error) {
+	var writers, found []lineage.Match
+	for _, m := range matches {
+		if only, err := onlyFound(ctx, repo, m); err != nil {
+			return nil, err
+		} else if only {
+			found = append(found, m)
+		} else {
+			writers = append(writers, m)
+		}
+	}
+	if len(writers) > 0 {
+		return writers, nil
+	}
+	for _, m := range found {
+		earlier, err := earlierHolder(ctx, repo, m)
+		if err != nil {
+			return nil, err
+		}
+		if earlier != nil {
+			return origins(ctx, repo, []lineage.Match{*earlier})
+		}
+	}
+	m := found[len(found)-1]
+	return nil, fmt.Errorf("%s holds it as %s, but it was there before run %s, and no record says what made it", m.Version, m.Path, m.Version.Run.Short())
+}
+
+func onlyFound(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (bool, error) {
+	if m.Path == "" || m.Version == nil || m.Version.Run.IsZero() {
+		return false, nil
+	}
+	r, err := Load(ctx, repo, m.Version.Run)
+	return err == nil && slices.ContainsFunc(r.Outputs, func(out Output) bool { return out.Version == m.ID && !out.Wrote(m.Path) }), err
+}
+
+// earlierHolder returns the match's parent, if that has the same bytes at its path.
+func earlierHolder(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (*lineage.Match, error) {
+	if len(m.Version.Parents) == 0 {
+		return nil, nil
+	}
+	now, err := repo.Resolve(ctx, m.ID.String()+":"+m.Path)
+	if err != nil {
+		return nil, err
+	}
+	was, err := repo.Resolve(ctx, m.Version.Parents[0].String()+":"+m.Path)
+	if errors.Is(err, snapshot.ErrUnknown) || err == nil && was.Node.ID != now.Node.ID {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &lineage.Match{ID: was.Version.ID, Version: was.Version, Path: m.Path}, nil
+}
+
+// Find returns what a name stands for, as [lineage.Graph.Find] does upstream, but
+// never credits a run with a file that it only found in its output folder.
+func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage.Subject, error) {
+	subject, err := lineage.Open(repo).Find(ctx, name, lineage.Upstream)
+	if err == nil {
+		subject.Matches, err = origins(ctx, repo, subject.Matches)
+	}
+	return subject, err
+}
+
+// Maker returns the run that a match is, or that made it. It returns nil for a
+// version that was committed.
+func Maker(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (*Run, error) {
+	if m.Version == nil {
+		if _, err := repo.Record(ctx, m.ID); errors.Is(err, snapshot.ErrUnknown) {
+			return nil, fmt.Errorf("%s is neither a run nor a version", m.ID.Short())
+		}
+		return Load(ctx, repo, m.ID)
+	}
+	if m.Version.Run.IsZero() {
+		return nil, nil
+	}
+	return Load(ctx, repo, m.Version.Run)
+}

@@ -1,0 +1,246 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lineal/repro/internal/child"
+	"lineal/snapshot"
+)
+
+// ErrAbsolutePath reports code that would reach the real workspace from a replay.
+var ErrAbsolutePath = errors.New("names the workspace by its absolute path")
+
+// A stage is the fresh folder of a replay, at the execution's Root.
+type stage struct {
+	*execution
+	of *Run
+	// remove takes away what the replay made.
+	remove func()
+	// oldRoot matches the paths of the recorded workspace and of the present one.
+	oldRoot *regexp.Regexp
+}
+
+func newStage(e *execution, of *Run, to string) (s *stage, err error) {
+	s = &stage{execution: e, of: of}
+	roots := []string{of.Root}
+	if w := e.repo.Workspace(); w != nil {
+		if roots = append(roots, w.Root()); to != "" && !filepath.IsAbs(to) {
+			to = filepath.Join(w.Dir(), to)
+		}
+	}
+	var quoted []string
+	for _, root := range roots {
+		real, _ := filepath.EvalSymlinks(root)
+		for _, form := range []string{root, real} {
+			if len(form) > 1 {
+				quoted = append(quoted, regexp.QuoteMeta(strings.ToValidUTF8(form, "")))
+			}
+		}
+	}
+	s.oldRoot, err = regexp.Compile(`(^|[^\pL\pN_.~}-])(` + strings.Join(append(quoted, `\x00`), "|") + `)($|[^\pL\pN_.-])`)
+	if err != nil {
+		return nil, err
+	}
+	if to == "" {
+		// The folder above is private too, for a command that writes to "..".
+		temp, err := os.MkdirTemp("", "lineal-replay-")
+		if err != nil {
+			return nil, err
+		}
+		s.Root, s.remove = filepath.Join(temp, "work"), func() { os.RemoveAll(temp) }
+		return s, os.Mkdir(s.Root, 0o777)
+	}
+	if s.Root, err = filepath.Abs(to); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(s.Root)
+	if len(entries) > 0 {
+		return nil, fmt.Errorf("%s has files in it; name an empty or new folder", s.Root)
+	}
+	isNew := errors.Is(err, fs.ErrNotExist)
+	s.remove = func() {
+		made, _ := os.ReadDir(s.Root)
+		for _, entry := range made {
+			os.RemoveAll(filepath.Join(s.Root, entry.Name()))
+		}
+		if isNew {
+			os.Remove(s.Root)
+		}
+	}
+	return s, os.MkdirAll(s.Root, 0o777)
+}
+
+// build puts the code and inputs in place, and returns the command.
+func (s *stage) build(ctx context.Context, force bool) (c child.Command, err error) {
+	versions := make([]*snapshot.Version, len(s.Inputs))
+	for i, input := range s.Inputs {
+		if versions[i], err = s.repo.Version(ctx, input.Version); err != nil {
+			return c, err
+		}
+		if versions[i].Expired {
+			return c, fmt.Errorf("%s cannot be replayed: its input %s %w", s.of, versions[i], snapshot.ErrExpired)
+		}
+	}
+	if err := s.repo.Extract(ctx, s.Code, "the code of "+s.of.String(), s.Root, ""); err != nil {
+		return c, err
+	}
+	if err := s.redirectCode(force); err != nil {
+		return c, err
+	}
+	for i, v := range versions {
+		if s.Inputs[i].Source != "" {
+			err = s.checkOutside(ctx, v, s.Inputs[i].Source)
+		} else {
+			err = s.repo.Extract(ctx, v.Root, v.String(), s.Root, v.Dataset)
+		}
+		if err != nil {
+			return c, err
+		}
+	}
+	root, err := os.OpenRoot(s.Root)
+	if err != nil {
+		return c, err
+	}
+	defer root.Close()
+	for _, dir := range append([]string{s.Dir}, s.of.Folders...) {
+		if err := root.MkdirAll(filepath.FromSlash(dir), 0o777); err != nil {
+			return c, err
+		}
+	}
+	return s.command(), nil
+}
+
+// checkOutside makes sure that the place where the command will look for an outside
+// dataset has the recorded files.
+func (s *stage) checkOutside(ctx context.Context, v *snapshot.Version, place string) error {
+	source, err := snapshot.SourceAt(place, "")
+	var now snapshot.Node
+	if err == nil {
+		now, err = s.repo.Hash(ctx, source)
+	}
+	if err == nil && now.ID == v.Root.ID || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fmt.Errorf("%s read %s at %s, which does not hold it now; to put it there: lineal restore %s --to %s", s.of, v, place, v, place)
+}
+
+// redirect makes the workspace's absolute path lead into the stage.
+func (s *stage) redirect(text string) string {
+	return s.oldRoot.ReplaceAllString(text, "${1}"+strings.ReplaceAll(s.Root, "$", "$$")+"${3}")
+}
+
+// redirectCode mends the links that lead to the workspace. Code that names it cannot
+// be mended, and would read today's files or overwrite them.
+func (s *stage) redirectCode(force bool) error {
+	var naming []string
+	err := filepath.WalkDir(s.Root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if target, err := os.Readlink(name); err == nil {
+			if s.redirect(target) == target {
+				return nil
+			}
+			return errors.Join(os.Remove(name), os.Symlink(s.redirect(target), name))
+		}
+		if info, err := entry.Info(); err != nil || info.Size() > maxSearched || !mayHoldPaths(entry.Name()) {
+			return err
+		}
+		text, err := os.ReadFile(name)
+		for _, match := range s.oldRoot.FindAllSubmatch(text, 8) {
+			if _, err := os.Stat(string(match[2])); err == nil {
+				naming = append(naming, inside(filepath.ToSlash(name), filepath.ToSlash(s.Root)))
+				break
+			}
+		}
+		return err
+	})
+	if err != nil || len(naming) == 0 {
+		return err
+	}
+	if force {
+		s.warn("%s %v, so the replay may have used today's files", some(naming), ErrAbsolutePath)
+		return nil
+	}
+	return fmt.Errorf("%s %w, so a replay could read or overwrite today's files", some(naming), ErrAbsolutePath)
+}
+
+// mayHoldPaths reports whether a file is source or settings. Logs and notes often
+// name the workspace, and do no harm.
+func mayHoldPaths(name string) bool {
+	return name == "Makefile" || slices.Contains([]string{
+		".py", ".sh", ".bash", ".r", ".jl", ".js", ".go", ".sql", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".json", ".gin",
+	}, strings.ToLower(path.Ext(name)))
+}
+
+func (s *stage) command() child.Command {
+	c := child.Command{Args: s.args(), Dir: at(s.Root, s.Dir)}
+	for i, arg := range c.Args {
+		c.Args[i] = s.redirect(arg)
+	}
+	c.Args[0] = s.program(c.Args[0], c.Dir)
+	params := map[string]string{}
+	for key, value := range s.Params {
+		params[key] = s.redirect(value)
+	}
+	c.Env = variables(c.Dir, params)
+	// A variable that leads into the workspace follows the code, but keeps leading to
+	// what is no part of that, such as a virtual environment.
+	for i, variable := range c.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if name == "PWD" || strings.HasPrefix(name, paramPrefix) || !s.oldRoot.MatchString(value) {
+			continue
+		}
+		entries := filepath.SplitList(value)
+		for j, entry := range entries {
+			if moved := s.redirect(entry); s.holds(moved) {
+				entries[j] = moved
+			}
+		}
+		c.Env[i] = name + "=" + strings.Join(entries, string(filepath.ListSeparator))
+	}
+	return c
+}
+
+// holds reports whether a path is in the stage, or is an output that will be.
+func (s *stage) holds(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil || slices.ContainsFunc(s.of.Outputs, func(out Output) bool {
+		return under(filepath.ToSlash(name), filepath.ToSlash(at(s.Root, out.Dataset)))
+	})
+}
+
+// program finds a stand-in for a program that was named by a path, and is not in the
+// code: as in .venv/bin/python, the one in the workspace, or else one on PATH.
+func (s *stage) program(name, dir string) string {
+	if _, err := child.Find(name, dir); err == nil || filepath.Base(name) == name {
+		return name
+	}
+	abs, candidates := name, []string{filepath.Base(name)}
+	if !filepath.IsAbs(name) {
+		abs = filepath.Join(dir, name)
+	}
+	if rel, err := filepath.Rel(s.Root, abs); err == nil && s.repo.Workspace() != nil {
+		if other := filepath.Join(s.repo.Workspace().Root(), rel); isInstalled(filepath.Dir(filepath.Dir(other))) {
+			candidates = slices.Insert(candidates, 0, other)
+		}
+	}
+	for _, other := range candidates {
+		if found, err := child.Find(other, dir); err == nil {
+			if other == filepath.Base(name) {
+				s.Drift = append(s.Drift, Drift{Kind: "program", Name: "path", Recorded: s.Command[0], Present: found})
+			}
+			return found
+		}
+	}
+	return name
+}
