@@ -23,6 +23,9 @@ func (g *GC) planEviction(ctx context.Context) error {
 	if err := far.Refresh(ctx); err != nil {
 		return err
 	}
+	// Cached tables and chunk lists would hide the loss of the remote's own.
+	far, release := far.uncached()
+	defer release()
 	var candidates []*Record
 	for record, err := range r.arrived(ctx, 0) {
 		if err != nil {

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +15,30 @@ import (
 func (w *Workspace) useRemotes() error {
 	sources, err := w.remoteSources()
 	w.reader = content.NewReader(w.content, sources...)
+	w.reader.Hint = w.unheardExpiry
 	return err
+}
+
+// unheardExpiry tells of an expiry that an open remote has and the workspace has
+// not pulled, so that content removed on purpose is not taken for lost.
+func (w *Workspace) unheardExpiry(ctx context.Context) string {
+	w.remotesMu.Lock()
+	open := slices.Collect(maps.Values(w.remotes))
+	w.remotesMu.Unlock()
+	for _, far := range open {
+		if far.current() == nil {
+			continue
+		}
+		for expiry, err := range far.Records(ctx, KindExpiry) {
+			if err == nil {
+				_, err = w.Record(ctx, expiry.ID)
+			}
+			if errors.Is(err, ErrUnknown) {
+				return "; versions were expired in " + far.name + " since the last pull, so pull to see which"
+			}
+		}
+	}
+	return ""
 }
 
 func (w *Workspace) remoteSources() (sources []content.Source, err error) {

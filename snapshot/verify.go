@@ -66,12 +66,9 @@ func (r *Repository) verify(ctx context.Context, repair bool) (*Report, error) {
 	if err := r.checkChain(ctx, &in.Report, repair); err != nil || !in.Sound() {
 		return &in.Report, err
 	}
-	disk.SweepTemp(r.cache)
-	cache := filepath.Join(r.cache, disk.TempName())
-	defer os.RemoveAll(cache)
-	in.repo = newRepository(r.objects, r.name, r.format, cache, r.opts)
-	in.repo.content.Near, in.repo.opener = r.content.Near, r.opener
-	defer in.repo.Close()
+	var release func()
+	in.repo, release = r.uncached()
+	defer release()
 	if err := in.inspect(ctx); err != nil {
 		return nil, err
 	}
@@ -81,6 +78,15 @@ func (r *Repository) verify(ctx context.Context, repair bool) (*Report, error) {
 		}
 	}
 	return &in.Report, nil
+}
+
+// uncached opens the store anew, with an empty cache that release removes.
+func (r *Repository) uncached() (again *Repository, release func()) {
+	disk.SweepTemp(r.cache)
+	cache := filepath.Join(r.cache, disk.TempName())
+	again = newRepository(r.objects, r.name, r.format, cache, r.opts)
+	again.content.Near, again.opener = r.content.Near, r.opener
+	return again, func() { _, _ = again.Close(), os.RemoveAll(cache) }
 }
 
 // checkChain reads each entry by itself.

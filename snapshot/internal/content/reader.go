@@ -20,6 +20,9 @@ type Source func(context.Context) (*Store, error)
 // A Reader reads content from the first of its stores that has a good copy, and
 // checks every blob against its id. It is safe for concurrent use.
 type Reader struct {
+	// Hint, if set, returns words to add to a report of missing content.
+	Hint func(context.Context) string
+
 	sources []Source
 
 	mu sync.Mutex
@@ -56,10 +59,14 @@ func (r *Reader) search(ctx context.Context, wanted func() string, try func(*Sto
 			failures = append(failures, err)
 		}
 	}
-	if failures == nil {
-		return fmt.Errorf("%w: no store has %s", ErrMissing, wanted())
+	if failures != nil {
+		return errors.Join(failures...)
 	}
-	return errors.Join(failures...)
+	hint := ""
+	if r.Hint != nil {
+		hint = r.Hint(ctx)
+	}
+	return fmt.Errorf("%w: no store has %s%s", ErrMissing, wanted(), hint)
 }
 
 // A located blob is one copy, in one store.

@@ -55,6 +55,8 @@ type Writer struct {
 	saving  sync.Mutex
 	// sizes has the length on disk of each near pack that was looked at.
 	sizes sync.Map
+	// renewed has the packs that outlives has fetched anew.
+	renewed sync.Map
 
 	// packing guards open, and is held while waiting for a buffer.
 	packing sync.Mutex
@@ -114,6 +116,9 @@ func (w *Writer) outlives(at pack.Entry) (bool, error) {
 	copies, err := w.store.entries(w.ctx, at.Key.ID)
 	if err != nil || !slices.ContainsFunc(copies, func(e pack.Entry) bool { return e.Key == at.Key && w.Avoid[e.Pack] }) {
 		return err == nil, err
+	}
+	if _, again := w.renewed.LoadOrStore(at.Pack, true); !again {
+		w.store.Forget(at.Pack.Key()) // a cached copy says nothing of the store's
 	}
 	if _, _, err = w.store.blob(w.ctx, at); IsLoss(err) {
 		return false, nil

@@ -3,6 +3,7 @@ package team
 import (
 	"errors"
 	"path/filepath"
+	"strings"
 
 	"lineal/objstore"
 	"lineal/snapshot"
@@ -119,10 +120,26 @@ func (m *member) tryRestore(ref, to string) error {
 	return err
 }
 
+func (m *member) tryCat(ref string) (string, error) {
+	return command(m, func(w *snapshot.Workspace) (string, error) {
+		var out strings.Builder
+		t, err := w.Resolve(m.Context(), ref)
+		if err == nil {
+			err = w.Cat(m.Context(), &out, t)
+		}
+		return out.String(), err
+	})
+}
+
+func (m *member) cat(ref string) string {
+	m.Helper()
+	return must(m.tryCat(ref))(m)
+}
+
 // restores fails the test unless the version gives exactly the files.
 func (m *member) restores(v *snapshot.Version, want files) {
 	m.Helper()
-	to := filepath.Join(m.TempDir(), "restored")
+	to := filepath.Join(fastTempDir(m.T), "restored")
 	check(m, m.tryRestore(v.String(), to))
 	check(m, differ(must(readFiles(to))(m), want))
 }

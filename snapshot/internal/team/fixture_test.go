@@ -1,15 +1,8 @@
 package team
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"io/fs"
-	"maps"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"slices"
+	"errors"
 	"strings"
 	"sync"
 	"testing"
@@ -25,66 +18,23 @@ const (
 	backup = "mem://backup"
 )
 
-// files maps slash-separated paths to their bytes.
-type files map[string]string
-
-// noise returns bytes that do not compress, and that depend only on the seed.
-func noise(seed byte, size int) string {
-	data := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
-	return string(data)
-}
-
-func (f files) with(more files) files {
-	all := maps.Clone(f)
-	maps.Copy(all, more)
-	return all
-}
-
-// write makes dir hold exactly the files.
-func (f files) write(dir string) error {
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	for name, data := range f {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(data), 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func readFiles(dir string) (files, error) {
-	found := files{}
-	return found, fs.WalkDir(os.DirFS(dir), ".", func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(filepath.Join(dir, filepath.FromSlash(path)))
-		found[path] = string(data)
-		return err
-	})
-}
-
-// differ returns an error that names a path at which got is not want.
-func differ(got, want files) error {
-	for _, name := range slices.Sorted(maps.Keys(got.with(want))) {
-		g, inGot := got[name]
-		if w, inWant := want[name]; g != w || inGot != inWant {
-			return fmt.Errorf("%s: present %t with %d bytes, want %t with %d other bytes", name, inGot, len(g), inWant, len(w))
-		}
-	}
-	return nil
-}
-
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// wantError fails the test unless err is of the class, and says all the words.
+func wantError(t testing.TB, err, class error, words ...string) {
+	t.Helper()
+	if !errors.Is(err, class) {
+		t.Fatalf("got the error %v, want %v", err, class)
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Errorf("the error %q does not say %q", err, word)
+		}
 	}
 }
 
@@ -123,8 +73,8 @@ type member struct {
 }
 
 func (tm *team) outsider() *member {
-	m := &member{team: tm, dir: tm.TempDir()}
-	m.opts = snapshot.Options{Cache: tm.TempDir(), OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+	m := &member{team: tm, dir: fastTempDir(tm.T)}
+	m.opts = snapshot.Options{Cache: fastTempDir(tm.T), OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
 		if store := tm.remotes[location]; store != nil {
 			return storetest.Intercept(store, m.call), nil
 		}
@@ -174,30 +124,4 @@ func (m *member) before(verb, prefix string, fn func()) {
 		}
 		return do()
 	})
-}
-
-// keys lists the objects under a prefix, and adds up their sizes.
-func keys(t testing.TB, store objstore.Store, prefix string) (found []string, size int64) {
-	t.Helper()
-	for info, err := range store.List(t.Context(), prefix, "") {
-		check(t, err)
-		found, size = append(found, info.Key), size+info.Size
-	}
-	return found, size
-}
-
-func sizeOf(t testing.TB, store objstore.Store, prefix string) int64 {
-	t.Helper()
-	_, size := keys(t, store, prefix)
-	return size
-}
-
-func get(t testing.TB, store objstore.Store, key string) []byte {
-	t.Helper()
-	return must(objstore.ReadAll(t.Context(), store, key, 1<<30))(t)
-}
-
-func put(t testing.TB, store objstore.Store, key string, data []byte) {
-	t.Helper()
-	check(t, store.Put(t.Context(), key, bytes.NewReader(data), objstore.Always))
 }

@@ -44,6 +44,9 @@ func (m *model) excuses(err error) bool {
 	if !errors.Is(err, snapshot.ErrExpired) && !errors.Is(err, snapshot.ErrMissing) {
 		return false
 	}
+	if strings.Contains(err.Error(), "read "+dataset+":") { // a merge, which has no id yet
+		return strings.Contains(err.Error(), "since the last pull")
+	}
 	for id := range m.condemned {
 		if strings.Contains(err.Error(), id.Short()) {
 			return true

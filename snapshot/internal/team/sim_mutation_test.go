@@ -19,7 +19,7 @@ type mutation struct{ name, file, old, new string }
 
 var mutations = []mutation{
 	{"a writer ignores that gc freed content", "snapshot/tx.go", "stale = st.freed != tx.freed", "stale = false"},
-	{"a writer adds packs that gc retired", "snapshot/tx.go", "if c.retired(keys...) {", "if false {"},
+	{"a writer adds packs that gc retired", "snapshot/append.go", "if c.retired(keys...) {", "if false {"},
 	{"a writer takes any entry for its own", "objstore/journal/log.go", "found.Token != e.Token", "found == nil"},
 	{"gc does not spare the entries that it missed", "snapshot/retire.go", "if err := spare(tx); err != nil {", "if err := l.update(ctx, r); err != nil {"},
 	{"gc retires orphans that an entry has since added", "snapshot/retire.go", "slices.DeleteFunc(slices.Clone(job.orphans), l.knows)", "job.orphans"},

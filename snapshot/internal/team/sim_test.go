@@ -56,16 +56,6 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-// fastTempDir returns a folder in memory where the system has one.
-func fastTempDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "lineal-sim-") //nolint:usetesting // t.TempDir cannot choose the disk
-	if err != nil {
-		return t.TempDir()
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
-}
-
 // A world is the stores, the workspaces and the model of one schedule.
 type world struct {
 	scheduler

@@ -1,0 +1,93 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"lineal/objstore/journal"
+	"lineal/snapshot/internal/content"
+)
+
+// append writes the entry that build makes for the newest state, trying until it
+// wins a slot. It writes nothing for an entry that says nothing, and fails with
+// errStale if an object that the entry adds or retires has been retired.
+func (r *Repository) append(ctx context.Context, build func(*state) (*journal.Entry, error)) error {
+	for losses := 0; ; losses++ {
+		began := time.Now()
+		st, err := r.refresh(ctx)
+		if err == nil {
+			err = r.mayWrite(st)
+		}
+		if err != nil {
+			return err
+		}
+		e, err := build(st)
+		if err != nil || len(e.Adds)+len(e.Retires)+len(e.Records) == 0 {
+			return err
+		}
+		if err := r.checkUnretired(ctx, e); err != nil {
+			return err
+		}
+		e.Time = r.opts.Now()
+		if err = r.log.Append(ctx, st.at, e); err == nil {
+			r.appended(ctx, e)
+			return nil
+		}
+		if !errors.Is(err, journal.ErrTaken) {
+			return r.journalError(err)
+		}
+		r.fallBehind()
+		// The pause thins the crowd, and has a ceiling so that no one starves.
+		pause := min(time.Since(began), 50*time.Millisecond) * time.Duration(min(losses, 6))
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(rand.N(pause + 1)):
+		}
+	}
+}
+
+func (r *Repository) checkUnretired(ctx context.Context, e *journal.Entry) error {
+	keys := slices.Clone(e.Retires)
+	for _, o := range e.Adds {
+		keys = append(keys, o.Key)
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return r.view(ctx, func(c catalog) error {
+		if c.retired(keys...) {
+			return errStale
+		}
+		return nil
+	})
+}
+
+// appended takes in an entry that is committed. If that fails, the next use
+// tries again and reports it.
+func (r *Repository) appended(ctx context.Context, e *journal.Entry) {
+	r.memory.see(e.Position())
+	r.fallBehind()
+	_ = r.Refresh(ctx)
+}
+
+// mergeTables keeps the index short. It is housekeeping: a later writer will do
+// it if this one fails, or loses to another that merged the same tables.
+func (r *Repository) mergeTables(ctx context.Context, added int) {
+	if !r.content.MergeDue(added) {
+		return
+	}
+	if swap, err := r.content.Merge(ctx); err == nil {
+		_ = r.swap(ctx, "merge index", swap)
+	}
+}
+
+// swap appends an entry that moves content between objects and frees none.
+func (r *Repository) swap(ctx context.Context, op string, s content.Swap) error {
+	return r.append(ctx, func(*state) (*journal.Entry, error) {
+		return &journal.Entry{Op: op, Adds: s.Adds, Retires: s.Retires}, nil
+	})
+}
