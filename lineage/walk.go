@@ -175,3 +175,14 @@ func (r *Result) Node(id snapshot.ID) *Node {
 	}
 	return nil
 }
+
+// Data returns the result less its code and environments.
+func (r *Result) Data() *Result {
+	dropped := map[snapshot.ID]bool{}
+	nodes := slices.DeleteFunc(slices.Clone(r.Nodes), func(n *Node) bool {
+		dropped[n.ID] = n.Kind == KindCode || n.Kind == KindEnv
+		return dropped[n.ID]
+	})
+	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e Edge) bool { return dropped[e.From] })
+	return &Result{Nodes: nodes, Edges: edges, Truncated: r.Truncated}
+}

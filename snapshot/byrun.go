@@ -81,3 +81,13 @@ func (tx *Tx) Produce(ctx context.Context, v *Version) error {
 	}
 	return tx.moveByRun(ctx, b.ref, v.ID, b.moves)
 }
+
+// Head returns what a dataset's own name means, taking the name as it is.
+func (r *Repository) Head(ctx context.Context, dataset string) (*Target, error) {
+	t, err := query(ctx, r, func(c catalog) (*Target, error) { return r.selectVersion(c, dataset, "") })
+	if err != nil {
+		return nil, err
+	}
+	t.Node = t.Version.Root
+	return t, nil
+}

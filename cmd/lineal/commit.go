@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
+)
+
+func messageFlag() cli.Flag {
+	return &cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "say why, in `TEXT`"}
+}
+
+func versionFlags() []cli.Flag {
+	return []cli.Flag{
+		messageFlag(),
+		&cli.StringFlag{Name: "tag", Usage: "tag the version as `NAME`"},
+		&cli.StringFlag{Name: "kind", Usage: "its `KIND`: " + strings.Join(snapshot.Kinds(), ", ")},
+	}
+}
+
+func commitCommand() *command {
+	return &command{
+		name: "commit", args: "PATH", least: 1, most: 1, summary: "store a new version of a file or folder",
+		details: "The path is the dataset's name. Files are only read, and those that a\n.linealignore names are left out. With no change, no version is made.",
+		example: `lineal commit data/raw -m "2009 season" --tag v1`,
+		flags: append(versionFlags(),
+			&cli.StringFlag{Name: "as", Usage: "give a folder outside the workspace the dataset `NAME`"},
+			&cli.StringFlag{Name: "remote", Usage: "send the files straight to the remote at `URL`, and keep no copy"},
+			&cli.BoolFlag{Name: "force", Usage: "commit a dataset that was only restored in part"},
+		),
+		run: func(a *app, c *cli.Context) error {
+			if err := oneOf("kind", c.String("kind"), snapshot.Kinds()...); err != nil {
+				return err
+			}
+			w, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			return a.committed(w.Commit(a.ctx, c.Args().First(), snapshot.CommitOptions{
+				Message: c.String("message"), Tag: c.String("tag"), Kind: c.String("kind"),
+				As: c.String("as"), Remote: c.String("remote"), Force: c.Bool("force"),
+			}))
+		},
+	}
+}
+
+// committed prints a commit, which may have been made although a later step failed.
+func (a *app) committed(commit *snapshot.Commit, err error) error {
+	if commit == nil || commit.Version == nil || commit.Version.ID.IsZero() {
+		return err
+	}
+	v := commit.Version
+	return cmp.Or(a.answer(object{
+		"dataset": v.Dataset, "version": v.ID, "snapshot": v.Root.ID, "changed": commit.Changed,
+		"files": v.Root.Files, "bytes": v.Root.Size, "stored_bytes": commit.Stored,
+	}, func() {
+		if commit.Changed {
+			a.out.Line("%s  %s; %s newly stored", a.out.Paint(term.Bold, v), extent(v.Root), size(commit.Stored))
+		} else {
+			a.out.Line("no change: %s holds these files", a.out.Paint(term.Bold, v))
+		}
+	}), err)
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
+)
+
+func diffCommand() *command {
+	return &command{
+		name: "diff", args: "A [B]", least: 1, most: 2, summary: "list the files that differ between two versions",
+		details: "A and B are refs. B defaults to the dataset's files on disk, and may also be any\npath that is in no dataset.",
+		example: "lineal diff data/raw@v1 data/raw@v2",
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if they differ"}, remoteFlag()},
+		run:     (*app).diff,
+	}
+}
+
+func (a *app) diff(c *cli.Context) error {
+	repo, err := a.repository(c)
+	if err != nil {
+		return err
+	}
+	old, err := repo.Resolve(a.ctx, c.Args().First())
+	if err != nil {
+		return err
+	}
+	changes, err := a.changesSince(repo, old, c.Args().Get(1))
+	if err != nil {
+		return err
+	}
+	self := cmp.Or(old.Path, path.Base(old.Version.Dataset))
+	err = a.answer(changesJSON(changes, self), func() {
+		for _, p := range changes.Added {
+			a.out.Line("%s    %s", a.out.Paint(term.Green, "added"), cmp.Or(p, self))
+		}
+		for _, p := range changes.Removed {
+			a.out.Line("%s  %s", a.out.Paint(term.Red, "removed"), cmp.Or(p, self))
+		}
+		for _, p := range changes.Modified {
+			a.out.Line("%s %s", a.out.Paint(term.Yellow, "modified"), cmp.Or(p, self))
+		}
+		for _, r := range changes.Renamed {
+			a.out.Line("%s  %s -> %s", a.out.Paint(term.Cyan, "renamed"), cmp.Or(r.From, self), cmp.Or(r.To, self))
+		}
+		if changes.Count() == 0 {
+			a.notices.Line("no difference")
+		}
+	})
+	if err == nil && changes.Count() > 0 && c.Bool("exit-code") {
+		return exitStatus(exitNo)
+	}
+	return err
+}
+
+func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, other string) (*snapshot.Changes, error) {
+	if other == "" {
+		if repo.Workspace() == nil {
+			return nil, usageError("a remote has no files on disk, so diff needs B")
+		}
+		s, err := repo.Workspace().Source(old.Version.Dataset)
+		if err != nil {
+			return nil, err
+		}
+		return repo.DiffDisk(a.ctx, old.Node, s, old.Path)
+	}
+	t, err := repo.Resolve(a.ctx, other)
+	if err == nil {
+		return repo.Diff(a.ctx, old.Node, t.Node)
+	}
+	if _, statErr := os.Stat(other); statErr != nil || !errors.Is(err, snapshot.ErrUnknown) {
+		return nil, err
+	}
+	s, err := snapshot.SourceAt(other, "")
+	if err != nil {
+		return nil, err
+	}
+	return repo.DiffDisk(a.ctx, old.Node, s, "")
+}
+
+// changesJSON gives the name self to a snapshot that is one file. Changes may be nil.
+func changesJSON(changes *snapshot.Changes, self string) object {
+	c := cmp.Or(changes, &snapshot.Changes{})
+	named := func(paths []string) []string {
+		if len(paths) > 0 && paths[0] == "" {
+			paths = append([]string{self}, paths[1:]...)
+		}
+		return list(paths)
+	}
+	return object{"added": named(c.Added), "removed": named(c.Removed), "modified": named(c.Modified), "renamed": list(c.Renamed)}
+}

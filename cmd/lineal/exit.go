@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage"
+	"lineal/objstore"
+	"lineal/objstore/journal"
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitNo          = 3
+	exitCannotRun   = 126
+	exitNotFound    = 127
+	exitInterrupted = 130
+)
+
+// An exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+type wrongUsage struct{ error }
+
+func usageError(format string, args ...any) error { return wrongUsage{fmt.Errorf(format, args...)} }
+
+// report prints an error, and returns the exit status.
+func (a *app) report(err error) int {
+	status, isStatus := errors.AsType[exitStatus](err)
+	if err == nil || err == error(status) { //nolint:errorlint // a status with more to it is printed
+		return int(status)
+	}
+	code, hint := a.diagnose(err)
+	text := err.Error()
+	if isStatus {
+		code, text = int(status), strings.TrimSuffix(text, "\n"+status.Error())
+	} else if code == exitInterrupted && !a.childStarted.Load() {
+		text = "interrupted"
+	}
+	lines := []string{text}
+	if _, joined := err.(interface{ Unwrap() []error }); joined { //nolint:errorlint // only the outermost
+		lines = strings.Split(text, "\n")
+	}
+	for _, line := range lines {
+		a.notices.Line("%s %s", a.notices.Paint(term.Red, "error:"), line)
+	}
+	if hint != "" {
+		a.hint("%s", hint)
+	}
+	if a.json && !a.answered {
+		_ = a.answer(object{"error": text, "hint": hint}, nil)
+		a.out.Flush()
+	}
+	return code
+}
+
+// diagnose returns the exit status for an error, and what to try next.
+func (a *app) diagnose(err error) (code int, hint string) {
+	_, isUsage := errors.AsType[wrongUsage](err)
+	switch {
+	case isUsage && a.command != nil:
+		return exitUsage, fmt.Sprintf("usage: %s; for more: lineal %s --help", a.command.usage(), a.command.name)
+	case isUsage:
+		return exitUsage, "to list the commands: lineal --help"
+	case errors.Is(err, context.Canceled) || a.ctx.Err() != nil && !a.childStarted.Load():
+		return exitInterrupted, ""
+	case errors.Is(err, repro.ErrNotFound) && a.command.name == "run":
+		return exitNotFound, "check the name after --, and PATH"
+	case errors.Is(err, repro.ErrNotExecutable) && a.command.name == "run":
+		return exitCannotRun, "use chmod +x, or name its interpreter first"
+	}
+	return exitFailure, a.advise(err)
+}
+
+func (a *app) advise(err error) string {
+	if diverged, ok := errors.AsType[*snapshot.DivergedError](err); ok {
+		if a.command.name == "push" || a.command.name == "commit" {
+			return "your versions are safe; lineal pull, then " + toEnd(diverged.Ref) + ", then lineal push"
+		}
+		return toEnd(diverged.Ref)
+	}
+	if unsaved, ok := errors.AsType[*snapshot.UnsavedError](err); ok {
+		return fmt.Sprintf("nothing was changed; keep it with lineal commit %s, or give it up with lineal restore --force", term.Quote(unsaved.Dataset))
+	}
+	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
+		return "nothing was changed; merge again with --ours or --theirs"
+	}
+	if _, ok := errors.AsType[*snapshot.ChangingError](err); ok {
+		return "try again once nothing writes to it, or list it in .linealignore"
+	}
+	if _, ok := errors.AsType[*journal.DamagedError](err); ok {
+		err = snapshot.ErrDamaged
+	}
+	if store, ok := errors.AsType[*snapshot.StoreError](err); ok && errors.Is(err, journal.ErrRewritten) && !store.Local {
+		return "try lineal verify --repair --remote URL; if the remote was put back from a backup, lineal push --accept-rewind sends what it lost"
+	}
+	for _, advice := range advice() {
+		if errors.Is(err, advice.class) && (advice.commands == "" || strings.Contains(" "+advice.commands+" ", " "+a.command.name+" ")) {
+			return advice.hint
+		}
+	}
+	return ""
+}
+
+// toEnd gives the command that ends a divergence.
+func toEnd(ref snapshot.Ref) string {
+	if ref.Tag {
+		return fmt.Sprintf("lineal tag --force %s %s", term.Quote(ref.Dataset+"@VERSION"), term.Quote(ref.Name))
+	}
+	return "lineal merge " + term.Quote(ref.Dataset+"@"+ref.Name)
+}
+
+type adviceOn struct {
+	class error
+	// commands limits it to some, by name.
+	commands, hint string
+}
+
+// advice is searched in order.
+func advice() []adviceOn {
+	return []adviceOn{
+		{errNeedsYes, "", "pass --yes to go ahead, or --dry-run to see only the plan"},
+		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
+		{snapshot.ErrNoWorkspace, "commit run status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
+		{snapshot.ErrNoWorkspace, "", "name a repository with --remote URL, or make a workspace with lineal init"},
+		{snapshot.ErrNewerFormat, "", "install a newer lineal; nothing was changed"},
+		{objstore.ErrNoBucket, "", "check the bucket's name and AWS_ENDPOINT_URL; lineal does not create buckets"},
+		{objstore.ErrCredentials, "", "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
+		{objstore.ErrDenied, "", "use keys that may get, put and list under the remote's prefix"},
+		{objstore.ErrNoCreateOnly, "", "if only one process ever writes to it at a time, add ?single-writer=true to its URL"},
+		{snapshot.ErrNoRepository, "", "check the URL; the first lineal push makes a repository there"},
+		{snapshot.ErrUnrelated, "", "check the URL; to make one repository of the two: lineal pull --join"},
+		{snapshot.ErrNoRemote, "", "add one with lineal remote add origin URL"},
+		{snapshot.ErrAmbiguous, "", "type more of the id"},
+		{snapshot.ErrExists, "tag branch", "choose another name, or move it with --force"},
+		{snapshot.ErrExists, "commit import", "choose another name, or move the tag afterwards with lineal tag --force"},
+		{snapshot.ErrExists, "remote clone", "choose another name, or use lineal remote remove first"},
+		{snapshot.ErrNested, "commit run import", "name the dataset itself, or a path beside it; lineal ls lists the datasets"},
+		{snapshot.ErrOutside, "restore", "say where it goes with --to PATH"},
+		{snapshot.ErrOutside, "commit run", "give an outside folder a name with lineal commit DIR --as NAME"},
+		{snapshot.ErrPartial, "commit", "restore the whole dataset first, or pass --force to commit only these files"},
+		{snapshot.ErrPartial, "", "restore the whole dataset first"},
+		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore --force"},
+		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
+		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
+		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
+		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
+		{lineage.ErrUnknownBytes, "", "it was changed or never recorded, or else is in a remote: try lineal pull, or --remote URL"},
+		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
+		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
+		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},
+		{snapshot.ErrUnknown, "", "lineal ls, lineal log DATASET and lineal runs list what there is; lineal pull brings in the rest"},
+		{fs.ErrNotExist, "commit run", "check the path; to fetch a dataset's files: lineal restore DATASET"},
+		{fs.ErrPermission, "", "check who may read and write it"},
+	}
+}

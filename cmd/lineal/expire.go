@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+func expireCommand() *command {
+	return &command{
+		name: "expire", args: "[REF...]", most: many, summary: "give up the bytes of versions, for good",
+		details: "Names, ids and lineage stay, and lineal gc frees the space. The flags select the\nversions that fit them all, and spare any that a tag or branch points at.",
+		example: "lineal expire --job train --older-than 30d --path 'checkpoints/**'",
+		flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "job", Usage: "select what runs of the job `NAME` made"},
+			&cli.StringFlag{Name: "older-than", Usage: "select versions past an `AGE` such as 30d"},
+			&cli.StringFlag{Name: "path", Usage: "select datasets that match a `PATTERN`"},
+			messageFlag(), remoteFlag(),
+		}, planFlags()...),
+		run: (*app).expire,
+	}
+}
+
+func (a *app) expire(c *cli.Context) error {
+	if selects := c.String("job")+c.String("older-than")+c.String("path") != ""; selects == (c.NArg() > 0) {
+		return usageError("expire takes refs, or else any of --job, --older-than and --path")
+	}
+	for _, flag := range []string{"job", "older-than", "path"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return usageError("--%s is empty", flag)
+		}
+	}
+	repo, err := a.repository(c)
+	if err != nil {
+		return err
+	}
+	versions, err := a.toExpire(c, repo)
+	if err != nil {
+		return err
+	}
+	runs, models, err := repro.Needing(a.ctx, repo, versions)
+	if err != nil {
+		return err
+	}
+	details := []*versionJSON{}
+	for _, v := range versions {
+		refs, err := repo.Refs(a.ctx, v.Dataset)
+		if err != nil {
+			return err
+		}
+		d, err := a.detail(repo, v, refs)
+		if details = append(details, d); err != nil {
+			return err
+		}
+		a.plan("expire %s  %s  %s  %s", v, when(v.Time), extent(v.Root), d.marks())
+	}
+	for _, n := range slices.Concat(runs, models) {
+		a.plan("%s could no longer be replayed", n)
+	}
+	apply := len(versions) > 0 && !c.Bool("dry-run")
+	if apply {
+		if err = a.confirm(c, "Give up these bytes in every copy? It cannot be undone."); err == nil {
+			err = repo.Expire(a.ctx, versions, c.String("message"))
+		}
+	}
+	return cmp.Or(a.answer(object{"versions": details, "runs": runs, "models": models, "applied": apply && err == nil}, func() {
+		if len(versions) == 0 {
+			a.out.Line("nothing to expire")
+		} else if apply && err == nil {
+			a.out.Line("expired %s", a.out.Paint(term.Bold, count(len(versions), "version")))
+			a.hint("lineal gc frees the space here; for a remote: lineal push, then lineal gc --remote NAME")
+		}
+	}), err)
+}
+
+func (a *app) toExpire(c *cli.Context, repo *snapshot.Repository) (versions []*snapshot.Version, err error) {
+	for _, ref := range c.Args().Slice() {
+		t, err := repo.Resolve(a.ctx, ref)
+		switch {
+		case err != nil:
+			return nil, err
+		case t.Path != "":
+			return nil, usageError("%s is a path; only a whole version can expire", t)
+		case t.Bare:
+			return nil, usageError("%s is a dataset; name one version, as in %s, or select several with --path", ref, t)
+		case !t.Version.Expired && !slices.ContainsFunc(versions, func(v *snapshot.Version) bool { return v.ID == t.Version.ID }):
+			versions = append(versions, t.Version)
+		}
+	}
+	if c.NArg() > 0 {
+		return versions, nil
+	}
+	var before time.Time
+	if c.IsSet("older-than") {
+		age, err := parseAge("older-than", c.String("older-than"))
+		if before = time.Now().Add(-age); err != nil {
+			return nil, err
+		}
+	}
+	pattern := c.String("path")
+	if pattern != "" {
+		pattern = path.Clean(pattern)
+	}
+	versions, err = repo.Unnamed(a.ctx, pattern, before)
+	if err != nil || !c.IsSet("job") {
+		return versions, err
+	}
+	return repro.MadeBy(a.ctx, repo, c.String("job"), versions)
+}

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"lineal/snapshot"
+)
+
+func importCommand() *command {
+	return &command{
+		name: "import", args: "URL PATH", least: 2, most: 2, summary: "version an s3:// prefix or an https:// file",
+		details: "The files are put at PATH, and the source shows upstream in lineal trace.\nA second import reads only what changed.",
+		example: "lineal import s3://lake/exports/2009 data/raw --tag v1",
+		flags:   append(versionFlags(), &cli.BoolFlag{Name: "no-files", Usage: "store the version, and write nothing at PATH"}),
+		run: func(a *app, c *cli.Context) error {
+			if err := oneOf("kind", c.String("kind"), snapshot.Kinds()...); err != nil {
+				return err
+			}
+			w, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			return a.committed(w.Import(a.ctx, c.Args().Get(0), c.Args().Get(1), snapshot.ImportOptions{
+				Message: c.String("message"), Tag: c.String("tag"), Kind: c.String("kind"), NoFiles: c.Bool("no-files"),
+			}))
+		},
+	}
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
+)
+
+func lsCommand() *command {
+	return &command{
+		name: "ls", args: "[REF]", most: 1, summary: "list the datasets, or the files of a version",
+		example: "lineal ls data/raw@v1:images",
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "shallow", Usage: "list folders, and not the files under them"}, remoteFlag()},
+		run:     (*app).ls,
+	}
+}
+
+type fileJSON struct {
+	Path string `json:"path"`
+	// Exact repeats a Path that is not UTF-8.
+	Exact []byte `json:"path_base64,omitempty"`
+	snapshot.Node
+	Target string `json:"target,omitempty"`
+}
+
+func (a *app) ls(c *cli.Context) error {
+	repo, err := a.repository(c)
+	if err != nil {
+		return err
+	}
+	if c.NArg() == 0 {
+		return a.listDatasets(repo)
+	}
+	t, err := repo.Resolve(a.ctx, c.Args().First())
+	if err != nil {
+		return err
+	}
+	if t.Version.Expired {
+		a.warn(t.Version.String() + " was expired: these names and ids remain, but not the bytes")
+	}
+	items, shallow := repo.Walk(a.ctx, t.Node), c.Bool("shallow") && t.Node.Type == snapshot.Folder
+	if shallow {
+		items = repo.List(a.ctx, t.Node)
+	}
+	files := func(yield func(fileJSON, error) bool) {
+		for item, err := range items {
+			if err == nil && item.Type == snapshot.Folder && !shallow && (item.Files > 0 || item.Path == "") {
+				continue
+			}
+			f := fileJSON{Path: cmp.Or(path.Join(t.Path, item.Path), path.Base(t.Version.Dataset)), Node: item.Node, Target: item.Target}
+			if !utf8.ValidString(f.Path) {
+				f.Exact = []byte(f.Path)
+			}
+			if !yield(f, err) {
+				return
+			}
+		}
+	}
+	head := object{"dataset": t.Version.Dataset, "version": t.Version.ID, "expired": t.Version.Expired}
+	return answerList(a, head, "files", files, func(f fileJSON) {
+		switch f.Type {
+		case snapshot.Folder:
+			f.Path += "/"
+		case snapshot.Link:
+			f.Path += " -> " + f.Target
+		}
+		a.out.Line("%s  %9s  %s", a.out.Paint(term.Dim, f.ID.Short()), size(f.Size), f.Path)
+	})
+}
+
+func (a *app) listDatasets(repo *snapshot.Repository) error {
+	names, err := repo.Datasets(a.ctx)
+	if err != nil {
+		return err
+	}
+	var table term.Table
+	datasets := []any{}
+	for _, name := range names {
+		t, err := repo.Head(a.ctx, name)
+		if _, diverged := errors.AsType[*snapshot.DivergedError](err); diverged || errors.Is(err, snapshot.ErrUnknown) {
+			datasets = append(datasets, object{"dataset": name, "version": nil, "diverged": diverged})
+			table.Add(a.out.Paint(term.Bold, name), a.out.Paint(term.Yellow, map[bool]string{true: "diverged", false: "no good version"}[diverged]))
+			continue
+		} else if err != nil {
+			return err
+		}
+		refs, err := repo.Refs(a.ctx, name)
+		if err != nil {
+			return err
+		}
+		d, err := a.detail(repo, t.Version, refs)
+		if err != nil {
+			return err
+		}
+		datasets = append(datasets, d)
+		table.Add(a.out.Paint(term.Bold, name), d.Version.Short(), d.Kind, count(d.Files, "file"), size(d.Bytes), a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Yellow, d.marks()))
+	}
+	return a.answer(object{"datasets": datasets}, func() {
+		if a.out.Table(table); len(names) == 0 {
+			a.notices.Line("no datasets yet")
+		}
+	})
+}

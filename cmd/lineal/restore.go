@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
+)
+
+func restoreCommand() *command {
+	return &command{
+		name: "restore", args: "[REF...]", most: many, summary: "make the files match a version, or lineal.lock",
+		details: "It changes nothing if that would destroy bytes which no version holds, and leaves\nignored files alone. Naming a branch switches to it. After a git clone, it makes\nthe workspace from lineal.lock.",
+		example: "lineal restore data/raw@v1\nlineal restore data/raw@v1:images/a.png --to /tmp/a.png",
+		flags: []cli.Flag{
+			&cli.StringFlag{Name: "to", Usage: "make `PATH` match, and not the dataset's own place"},
+			&cli.BoolFlag{Name: "force", Usage: "destroy unsaved work that is in the way"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "say what would change, and change nothing"},
+			remoteFlag(),
+		},
+		run: (*app).restore,
+	}
+}
+
+func (a *app) restore(c *cli.Context) error {
+	if c.IsSet("to") && (c.NArg() != 1 || c.String("to") == "") || c.IsSet("remote") && c.NArg() == 0 {
+		return usageError("--to needs a path and one REF, and --remote needs a REF")
+	}
+	repo, targets, err := a.toRestore(c)
+	if err != nil {
+		return err
+	}
+	all, err := repo.Restore(a.ctx, targets, snapshot.RestoreOptions{To: c.String("to"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")})
+	if err != nil {
+		return err
+	}
+	restored := []object{}
+	for _, r := range all {
+		restored = append(restored, object{
+			"dataset": r.Target.Version.Dataset, "version": r.Target.Version.ID, "path": r.Path, "written": r.Written, "removed": r.Removed, "bytes": r.Bytes,
+		})
+	}
+	return a.answer(object{"restored": restored, "dry_run": c.Bool("dry-run")}, func() {
+		for _, r := range all {
+			format := "%s  wrote %s (%s), removed %d"
+			if c.Bool("dry-run") {
+				format = "%s  would write %s (%s), and remove %d"
+			}
+			a.out.Line(format, a.out.Paint(term.Bold, r.Target), count(r.Written, "file"), size(r.Bytes), r.Removed)
+		}
+	})
+}
+
+func (a *app) toRestore(c *cli.Context) (repo *snapshot.Repository, targets []*snapshot.Target, err error) {
+	if c.NArg() > 0 {
+		repo, err = a.repository(c)
+		if errors.Is(err, snapshot.ErrNoWorkspace) && !c.Bool("dry-run") {
+			var w *snapshot.Workspace
+			if w, err = a.cloneLocked(); err == nil {
+				repo = w.Repository
+			}
+		}
+		for i := 0; i < c.NArg() && err == nil; i++ {
+			targets = append(targets, nil)
+			targets[i], err = repo.Resolve(a.ctx, c.Args().Get(i))
+		}
+		return repo, targets, err
+	}
+	w, err := a.workspace()
+	if errors.Is(err, snapshot.ErrNoWorkspace) && !c.Bool("dry-run") {
+		w, err = a.cloneLocked()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if targets, err = w.Locked(a.ctx); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; name what to restore, as in lineal restore DATASET", err)
+	}
+	return w.Repository, targets, err
+}
+
+func (a *app) cloneLocked() (*snapshot.Workspace, error) {
+	w, err := a.keep(snapshot.CloneLocked(a.ctx, ".", a.options()))
+	if err == nil {
+		a.notices.Line("made %s a workspace, with the remote that lineal.lock names", w.Root())
+	}
+	return w, err
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
+)
+
+func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+func count[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + thing
+}
+
+func extent(n snapshot.Node) string { return count(n.Files, "file") + ", " + size(n.Size) }
+
+// when is in UTC, as dates in refs are.
+func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+func firstLine(message string) string {
+	line, _, _ := strings.Cut(message, "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+// pairs writes a map as K=V, by name.
+func pairs[V any](m map[string]V) string {
+	var all []string
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		all = append(all, key+"="+term.Quote(fmt.Sprint(m[key])))
+	}
+	return strings.Join(all, " ")
+}
+
+// records says how many records there are of the kinds that people care about.
+func records(counts map[string]int) string {
+	var all []string
+	for _, kind := range [][2]string{{"version", "version"}, {"run", "run"}, {"move", "ref move"}, {"expiry", "expiry record"}} {
+		if n := counts[kind[0]]; n > 0 {
+			all = append(all, count(n, kind[1]))
+		}
+	}
+	if all == nil && counts["run end"] > 0 {
+		return count(counts["run end"], "run result")
+	}
+	return strings.Join(all, ", ")
+}
+
+// list makes a slice that is [] in JSON, never null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+// orNull is an id that is null in JSON if it is zero.
+func orNull(id snapshot.ID) *snapshot.ID {
+	if id.IsZero() {
+		return nil
+	}
+	return &id
+}
+
+// parseAge reads a duration such as 90m or 24h, or a number of days or weeks.
+func parseAge(flag, text string) (time.Duration, error) {
+	age, err := time.ParseDuration(text)
+	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			var n uint64
+			n, err = strconv.ParseUint(number, 10, 16)
+			if age = time.Duration(n) * unit; age/unit != time.Duration(n) {
+				age = -1
+			}
+		}
+	}
+	if err != nil || age < 0 {
+		return 0, usageError("--%s takes a length of time such as 12h, 30d or 8w, not %q", flag, text)
+	}
+	return age, nil
+}
+
+// bound reads a flag that is a count, 0 being no bound.
+func bound(flag string, n int) (int, error) {
+	if n < 0 {
+		return 0, usageError("--%s cannot be negative", flag)
+	}
+	return n, nil
+}
+
+func oneOf(flag, value string, choices ...string) error {
+	if value != "" && !slices.Contains(choices, value) {
+		return usageError("--%s takes one of %s, not %q", flag, strings.Join(choices, ", "), value)
+	}
+	return nil
+}
