@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,14 @@ const (
 	smallPack = 1 << 20
 )
 
+// maxRetired bounds the packs, and the orphans, of one gc, so that its entry stays
+// within the limit. The next gc takes the rest.
+const maxRetired = 50_000
+
+// ownTemp matches what a probe or a folder's write leaves behind. A store may be
+// made where someone already keeps other things under tmp/.
+var ownTemp = regexp.MustCompile(`^` + tempPrefix + `(probe|put)-[A-Z2-7]{26,}$`)
+
 // PlanGC finds what no record needs. It changes nothing.
 func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
 	g := &GC{repo: r, opts: opts, doomed: map[pack.Name]bool{}}
@@ -84,7 +93,7 @@ func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
 	g.choosePacks(usage)
 	for _, info := range g.listed {
 		name, _ := pack.ParseKey(info.Key)
-		orphan := content.IsContentKey(info.Key) && !g.ledger.knows(info.Key) && g.past(info.Time)
+		orphan := content.IsContentKey(info.Key) && !g.ledger.knows(info.Key) && g.past(info.Time) && len(g.orphans) < maxRetired
 		if orphan {
 			g.orphans = append(g.orphans, info.Key)
 		}
@@ -144,7 +153,7 @@ func (g *GC) past(t time.Time) bool {
 // due reports whether an object may be deleted now.
 func (g *GC) due(info objstore.Info) bool {
 	if strings.HasPrefix(info.Key, tempPrefix) {
-		return g.past(info.Time) && time.Since(info.Time) > time.Hour
+		return ownTemp.MatchString(info.Key) && g.past(info.Time) && time.Since(info.Time) > time.Hour
 	}
 	at, retired := g.ledger.retired[info.Key]
 	return retired && g.past(at)
@@ -168,7 +177,11 @@ func (g *GC) choosePacks(usage map[pack.Name]*content.Usage) {
 		}
 	}
 	for name := range g.doomed {
-		g.Dead += usage[name].Stored - usage[name].Live
+		if len(g.doomed) > maxRetired {
+			delete(g.doomed, name)
+		} else {
+			g.Dead += usage[name].Stored - usage[name].Live
+		}
 	}
 }
 

@@ -72,10 +72,14 @@ func absolute(dir, location string) string {
 	return filepath.Join(dir, location)
 }
 
-// displayName returns a location without its options.
+// displayName returns a location with only the option that tells stores apart.
 func displayName(location string) string {
 	if u, err := url.Parse(location); err == nil && strings.Contains(location, "://") {
-		return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+		name := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(u.Path, "/")}).String()
+		if endpoint, err := url.Parse(u.Query().Get("endpoint")); err == nil && endpoint.Host != "" {
+			name += "?endpoint=" + endpoint.Scheme + "://" + endpoint.Host
+		}
+		return name
 	}
 	return location
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 	"time"
 
 	"lineal/objstore"
@@ -86,7 +87,30 @@ func (l *Log) Read(ctx context.Context, from Position) iter.Seq2[*Entry, error] 
 // ReadEach is Read from the start with no help from checkpoints, so that it
 // finds any damaged entry. It costs one request per entry.
 func (l *Log) ReadEach(ctx context.Context) iter.Seq2[*Entry, error] {
-	return l.read(ctx, Position{}, l.single)
+	return l.read(ctx, Position{}, l.several)
+}
+
+// maxAhead bounds the entries that are read at once.
+const maxAhead = 16
+
+// several returns the entry that follows at, and those after it that continue the
+// chain. It reads further ahead as the log proves longer.
+func (l *Log) several(ctx context.Context, at Position) ([]*Entry, error) {
+	entries := make([]*Entry, min(at.Number/8+1, maxAhead))
+	var reads sync.WaitGroup
+	for i := 1; i < len(entries); i++ {
+		reads.Go(func() { entries[i], _ = l.Entry(ctx, at.Number+1+uint64(i)) }) // a failure is met again, in its turn
+	}
+	var err error
+	entries[0], err = l.Entry(ctx, at.Number+1)
+	if reads.Wait(); err != nil {
+		return nil, err
+	}
+	n := 1
+	for n < len(entries) && entries[n] != nil && entries[n].Prev == entries[n-1].Position().Hash {
+		n++
+	}
+	return entries[:n], nil
 }
 
 func (l *Log) single(ctx context.Context, at Position) ([]*Entry, error) {

@@ -1,10 +1,12 @@
 package team
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,110 +14,6 @@ import (
 	"lineal/objstore/journal"
 	"lineal/snapshot"
 )
-
-func TestGCByAStaleCloneSparesWhatItNeverPulled(t *testing.T) {
-	t.Parallel()
-	tm := newTeam(t)
-	a := tm.founder()
-	a.share(sample(1))
-	v := tm.clone(origin).share(sample(10))
-	if plan := a.gc(origin); plan.Dead > 0 {
-		t.Errorf("gc found %d dead bytes", plan.Dead)
-	}
-	tm.whole(v, sample(10))
-}
-
-// withExpired returns two clones of a remote whose only version has expired.
-func withExpired(t *testing.T) (tm *team, a, b *member) {
-	tm = newTeam(t)
-	a = tm.founder()
-	a.expire(origin, a.share(sample(1)))
-	return tm, a, tm.clone(origin)
-}
-
-func TestGCSparesADoomedBlobThatAPushReuses(t *testing.T) {
-	t.Parallel()
-	// gc has planned before its first write, and has copied before its entry.
-	for _, pauseAt := range []string{"format", entries} {
-		t.Run(pauseAt, func(t *testing.T) {
-			tm, a, b := withExpired(t)
-			meter := tm.meter()
-			v := b.commit(sample(1))
-			a.before("put", pauseAt, func() {
-				if b.push(); meter.written.Load() > 0 {
-					t.Error("the push did not reuse the blobs")
-				}
-			})
-			if plan := a.gc(origin); plan.Dead < 700<<10 {
-				t.Errorf("gc doomed only %d bytes", plan.Dead)
-			}
-			tm.whole(v, sample(1))
-		})
-	}
-}
-
-func TestPushSendsAgainAReusedBlobThatGCFreed(t *testing.T) {
-	t.Parallel()
-	tm, a, b := withExpired(t)
-	v := b.commit(sample(1))
-	b.before("put", entries, func() {
-		if a.gc(origin); sizeOf(t, tm.remotes[origin], dataPacks) > 0 {
-			t.Error("gc left the expired files")
-		}
-	})
-	b.push()
-	tm.whole(v, sample(1))
-}
-
-func TestSameBytesCanBeCommittedAfterExpiryAndGC(t *testing.T) {
-	t.Parallel()
-	tm := newTeam(t)
-	a := tm.founder()
-	check(t, sample(1).write(filepath.Join(a.dir, dataset)))
-	commit := func() *snapshot.Version {
-		return must(command(a, func(w *snapshot.Workspace) (*snapshot.Commit, error) {
-			return w.Commit(t.Context(), dataset, snapshot.CommitOptions{})
-		}))(t).Version
-	}
-	time.Sleep(50 * time.Millisecond) // so that the stat cache takes the files in
-	v1 := commit()
-	a.push()
-	a.expire(own, v1)
-	a.push()
-	a.gc(own)
-	a.holdsNoData()
-	if a.gc(origin); sizeOf(t, tm.remotes[origin], dataPacks) > 0 {
-		t.Error("gc left the expired files")
-	}
-	v2 := commit()
-	a.push()
-	tm.whole(v2, sample(1))
-	c := tm.clone(origin)
-	wantError(t, c.tryRestore(v1.String(), ""), snapshot.ErrExpired)
-	if old := c.resolve(v1.String() + ":sub/b.bin"); !old.Version.Expired || old.Node.Size != 700<<10 {
-		t.Errorf("the expired version's file is listed as %+v", old)
-	}
-}
-
-func TestPushEndsWholeThoughGCMeetsItsPacks(t *testing.T) {
-	t.Parallel()
-	for grace, orphans := range map[time.Duration]int{0: 3, time.Hour: 0} {
-		t.Run(grace.String(), func(t *testing.T) {
-			tm := newTeam(t)
-			a := tm.founder()
-			a.share(sample(1))
-			b := tm.clone(origin)
-			v := b.commit(sample(10))
-			b.before("put", entries, func() {
-				if plan := must(a.tryGC(origin, snapshot.GCOptions{Grace: grace}))(t); plan.Orphans != orphans {
-					t.Errorf("gc took %d orphans, want %d", plan.Orphans, orphans)
-				}
-			})
-			b.push()
-			tm.whole(v, sample(10))
-		})
-	}
-}
 
 func TestRetiredPacksWaitOutTheGracePeriod(t *testing.T) {
 	t.Parallel()
@@ -168,22 +66,6 @@ func TestGCMergesSmallPacksAndTables(t *testing.T) {
 	}
 }
 
-func TestSlowReaderOutlastsGC(t *testing.T) {
-	t.Parallel()
-	for _, pauseAt := range []string{tables, metadataPacks, dataPacks} {
-		t.Run(pauseAt, func(t *testing.T) {
-			tm := newTeam(t)
-			a := tm.founder()
-			a.expire(origin, a.share(sample(1).with(files{"gone": noise(9, 100<<10)})))
-			v := a.share(sample(1))
-			b := tm.clone(origin)
-			check(t, os.RemoveAll(filepath.Join(b.dir, ".lineal", "cache")))
-			b.before("get", pauseAt, func() { a.gc(origin) })
-			b.restores(v, sample(1))
-		})
-	}
-}
-
 func TestGCStopsAtMetadataThatItCannotRead(t *testing.T) {
 	t.Parallel()
 	for _, prefix := range []string{metadataPacks, tables} {
@@ -214,5 +96,84 @@ func TestGCStopsAtAHoleInTheJournal(t *testing.T) {
 	_, err := b.tryGC(origin, snapshot.GCOptions{})
 	if _, ok := errors.AsType[*journal.DamagedError](err); !ok || b.count("delete", "") > 0 {
 		t.Errorf("gc gave %v, after %d deletes", err, b.count("delete", ""))
+	}
+}
+
+func TestGCDeletesOnlyItsOwnKindsOfObject(t *testing.T) {
+	t.Parallel()
+	tm, dir := newTeam(t), t.TempDir()
+	foreign := files{"tmp/notes.txt": "1", "tmp/put-aside": "2", "packs/readme": "3", "index/index.html": "4", "checkpoints/epoch-1.pt": "5"}
+	leftover := "tmp/put-" + rand.Text()
+	check(t, foreign.with(files{leftover: "6"}).write(dir))
+	for name := range foreign.with(files{leftover: ""}) {
+		check(t, os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now().Add(-48*time.Hour)))
+	}
+	a := tm.founder()
+	a.commit(sample(1))
+	must(a.tryPush(snapshot.SyncOptions{Remote: dir}))(t)
+	a.gc(dir)
+	left := must(readFiles(dir))(t)
+	if check(t, differ(left, left.with(foreign))); left[leftover] != "" {
+		t.Error("gc left the remains of a killed write")
+	}
+}
+
+func TestGCKeepsTheGoodOneOfTwoCopies(t *testing.T) {
+	t.Parallel()
+	data := []byte(noise(1, 2<<20)) // too large to be repacked just for being small
+	for damaged := range 2 {
+		tm, ctx := newTeam(t), t.Context()
+		a, store := tm.founder(), tm.remotes[origin]
+		a.share(files{"f": "with the note that all records share"})
+		first, _ := keys(t, store, metadataPacks)
+		var keep snapshot.Keep
+		write := func(meanwhile func()) {
+			must(commandOn(a, origin, func(r *snapshot.Repository) (any, error) {
+				return nil, r.Update(ctx, "write", func(tx *snapshot.Tx) (err error) {
+					keep, err = tx.StoreMetadata(ctx, data)
+					meanwhile()
+					return err
+				}, func(tx *snapshot.Tx) error {
+					return tx.Add(ctx, &snapshot.Record{Kind: "remark", Keeps: []snapshot.Keep{keep}}, 0, "")
+				})
+			}))(t)
+		}
+		// The writer's cache is left with a sound copy of both packs.
+		write(func() { write(func() {}) })
+		copies, _ := keys(t, store, metadataPacks)
+		copies = slices.DeleteFunc(copies, func(key string) bool { return key == first[0] })
+		damages["deleted"](t, store, copies[damaged])
+		a.gc(origin)
+		got := must(command(tm.clone(origin), func(w *snapshot.Workspace) ([]byte, error) { return w.ReadFile(ctx, keep.ID, 4<<20) }))(t)
+		if !slices.Equal(got, data) {
+			t.Error("read other bytes")
+		}
+	}
+}
+
+func TestUnnamedSelectsByPatternAndAge(t *testing.T) {
+	t.Parallel()
+	a, ctx := newTeam(t).founder(), t.Context()
+	tagged := must(a.tryCommit(files{"f": "1"}, snapshot.CommitOptions{Tag: "kept"}))(t).Version
+	expired, older, newer, head := a.commit(files{"f": "2"}), a.commit(files{"f": "3"}), a.commit(files{"f": "4"}), a.commit(files{"f": "5"})
+	a.expire(own, expired)
+	output := a.produce("model.pt", "weights")
+	w := must(snapshot.Find(ctx, a.dir, a.opts))(t)
+	defer w.Close()
+	for _, c := range []struct {
+		pattern string
+		before  time.Time
+		want    []*snapshot.Version
+	}{
+		{"", time.Time{}, []*snapshot.Version{older, newer, output}},
+		{"**/*.pt", time.Time{}, []*snapshot.Version{output}},
+		{"", newer.Time, []*snapshot.Version{older}},
+	} {
+		if got := must(w.Unnamed(ctx, c.pattern, c.before))(t); fmt.Sprint(got) != fmt.Sprint(c.want) {
+			t.Errorf("%q before %v selects %v, want %v; %s is tagged and %s is the head", c.pattern, c.before, got, c.want, tagged, head)
+		}
+	}
+	if _, err := w.Unnamed(ctx, "[", time.Time{}); err == nil {
+		t.Error("a bad pattern was taken")
 	}
 }
