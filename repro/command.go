@@ -61,7 +61,9 @@ func checkParams(params map[string]string) error {
 	return nil
 }
 
-func isPlain(s string) bool { return utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl) }
+func isPlain(s string) bool {
+	return utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
+}
 
 // variables returns this process's variables, with the given parameters and no
 // others. Each is there as it was typed, and in a form that a shell can name.

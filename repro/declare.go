@@ -27,7 +27,9 @@ type declaration struct {
 }
 
 // under reports whether a slash-separated path is at or under dir. All are under "".
-func under(name, dir string) bool { return dir == "" || name == dir || strings.HasPrefix(name, dir+"/") }
+func under(name, dir string) bool {
+	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
+}
 
 func inside(name, dir string) string { return strings.TrimPrefix(name[len(dir):], "/") }
 

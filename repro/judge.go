@@ -76,7 +76,7 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	switch o.Interrupted = s.Status == lineage.Interrupted; {
 	case s.Status != lineage.Succeeded:
 		o.Verdict = Failed
-		reason("the command %s with exit status %d; the recorded run had %d", s.Status, o.ExitCode, *s.of.ExitCode)
+		reason("the command ended with exit status %d; the recorded run had %d", o.ExitCode, *s.of.ExitCode)
 	case s.of.Status != lineage.Succeeded:
 		o.Verdict = Different
 		reason("the command succeeded, but the recorded run is marked as %s", s.of.Status)

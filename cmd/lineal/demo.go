@@ -28,7 +28,7 @@ func demoCommand() *command {
 				return err
 			}
 			return a.answer(result, func() {
-				a.out.Line("\nTo go on: cd %s && %s runs", term.Quote(result.Workspace), "lineal")
+				a.out.Line("\nThe project is in %s. Try lineal status, log, diff or impact there.", term.Quote(result.Workspace))
 			})
 		},
 	}

@@ -88,7 +88,9 @@ func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, e
 	return r, nil
 }
 
-func (r *Report) gap(format string, args ...any) { r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...)) }
+func (r *Report) gap(format string, args ...any) {
+	r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...))
+}
 
 func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *lineage.Node) (err error) {
 	run := &Run{}

@@ -121,8 +121,8 @@ func parse(data []byte) (all values, err error) {
 		all["value"] = v
 	} else if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 		err = all.fromJSON(text)
-	} else if err = all.fromPairs(text); len(all) == 0 {
-		err = all.fromTable(text)
+	} else {
+		err = all.fromText(text)
 	}
 	if err == nil && len(all) == 0 {
 		err = errors.New(`it holds no named number; write it as JSON, such as {"accuracy": 0.9}`)

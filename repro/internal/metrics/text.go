@@ -8,6 +8,29 @@ import (
 	"strings"
 )
 
+// fromText goes by the last line, since the first may be a title.
+func (all values) fromText(text string) error {
+	text = strings.TrimRight(text, ",;\t\n \"\x1a")
+	text += strings.Repeat(`"`, strings.Count(text, `"`)%2)
+	last := text[strings.LastIndexByte(text, '\n')+1:]
+	if i := strings.IndexAny(last, ":=,;\t|"); strings.HasPrefix(last, "#") || i >= 0 && strings.Contains(":=", last[i:i+1]) && !isTime(last[:i]) {
+		return all.fromPairs(text)
+	}
+	separator := ','
+	for _, other := range "|;\t" {
+		if strings.ContainsRune(last, other) {
+			separator = other
+		}
+	}
+	if err := all.fromTable(text, separator); err != nil || len(all) > 0 {
+		return err
+	}
+	return all.fromPairs(text)
+}
+
+// isTime reports whether text is what comes before the first colon of a time.
+func isTime(text string) bool { return strings.Trim(text, "0123456789-/. T\"") == "" }
+
 // fromPairs reads lines of "name: value" or "name=value". As in YAML, a name with
 // no value stands over the lines that are indented under it.
 func (all values) fromPairs(text string) error {
@@ -27,35 +50,38 @@ func (all values) fromPairs(text string) error {
 			stack = stack[:len(stack)-1]
 		}
 		name := stack[len(stack)-1].prefix + strings.Trim(line[:cut], " \t\"'")
-		if v, ok := parseValue(line[cut+1:]); ok {
-			if err := all.set(name, v); err != nil {
-				return err
-			}
-		} else if strings.TrimSpace(line[cut+1:]) == "" && len(stack) < maxDepth && len(name) < maxName {
+		if strings.TrimSpace(line[cut+1:]) == "" && len(stack) < maxDepth && len(name) < maxName {
 			stack = append(stack, level{indent, name + "."})
+		} else if err := all.setText(name, line[cut+1:]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// fromTable reads rows of a name and a value, or else columns under a heading.
-// The heading is the fullest row above the numbers, so a title is passed over.
-func (all values) fromTable(text string) error {
-	last := text[strings.LastIndexByte(text, '\n')+1:]
+// setText sets a name to a number, or forgets its earlier value if text is none.
+func (all values) setText(name, text string) error {
+	v, ok := parseValue(text)
+	if name = strings.TrimSpace(name); !ok || name == "" {
+		delete(all, name)
+		return nil
+	}
+	return all.set(name, v)
+}
+
+// fromTable reads rows of a name and a value, or else columns under a heading. The
+// heading is the fullest row above the numbers, so a title is passed over. An empty
+// cell leaves the value above it.
+func (all values) fromTable(text string, separator rune) error {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
-	for _, separator := range ";\t" {
-		if strings.ContainsRune(last, separator) {
-			reader.Comma = separator
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
+	number := func(cell string) string {
+		if separator == ';' {
+			return strings.Replace(cell, ",", ".", 1)
 		}
+		return cell
 	}
-	value := func(cell string) (Value, bool) {
-		if reader.Comma == ';' {
-			cell = strings.Replace(cell, ",", ".", 1)
-		}
-		return parseValue(cell)
-	}
-	isValue := func(cell string) bool { _, ok := value(cell); return ok }
+	isValue := func(cell string) bool { _, ok := parseValue(number(cell)); return ok }
 	var heading []string
 	for {
 		row, err := reader.Read()
@@ -64,31 +90,29 @@ func (all values) fromTable(text string) error {
 		} else if err != nil {
 			return fmt.Errorf("read it as a table: %w", err)
 		}
-		if len(all) == 0 && !slices.ContainsFunc(row, isValue) {
-			if filled(row) >= filled(heading) {
+		for len(row) > 0 && strings.TrimSpace(row[len(row)-1]) == "" {
+			row = row[:len(row)-1]
+		}
+		if !slices.ContainsFunc(row, isValue) {
+			if len(row) >= len(heading) && (len(all) == 0 || len(row) > len(heading)) {
 				heading = row
+				clear(all)
 			}
 			continue
 		}
 		names := heading
-		if len(row) == 2 && row[0] != "" && !isValue(row[0]) {
+		if len(row) == 2 && len(heading) <= 2 && row[0] != "" && !isValue(row[0]) {
 			names = []string{"", row[0]}
+		} else if line, _ := reader.FieldPos(0); len(row) > len(heading) && heading != nil {
+			return fmt.Errorf("line %d has more cells than the heading; write decimals with a point", line)
 		}
 		for i, name := range names[:min(len(names), len(row))] {
-			if v, ok := value(row[i]); ok && strings.TrimSpace(name) != "" {
-				if err := all.set(strings.TrimSpace(name), v); err != nil {
-					return err
-				}
+			if row[i] == "" {
+				continue
+			}
+			if err := all.setText(name, number(row[i])); err != nil {
+				return err
 			}
 		}
 	}
-}
-
-func filled(row []string) (n int) {
-	for _, cell := range row {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
 }

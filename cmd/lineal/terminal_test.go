@@ -1,0 +1,96 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// A screen is lineal on a terminal.
+type screen struct {
+	*testing.T
+	cmd  *exec.Cmd
+	keys *os.File
+	out  *bufio.Reader
+	seen string
+}
+
+func onScreen(t *testing.T, author string, args ...string) *screen {
+	s := &screen{T: t, cmd: exec.Command("lineal", args...)}
+	s.cmd.Env = append(os.Environ(), "LINEAL_AUTHOR="+author, "TERM=xterm")
+	var err error
+	if s.keys, err = pty.Start(s.cmd); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.keys.Close() })
+	s.out = bufio.NewReader(s.keys)
+	return s
+}
+
+// on waits for some text, and then types.
+func (s *screen) on(text, keys string) *screen {
+	for from := len(s.seen); !strings.Contains(s.seen[from:], text); {
+		r, _, err := s.out.ReadRune()
+		if s.seen += string(r); err != nil {
+			s.Fatalf("no %q in %q", text, s.seen)
+		}
+	}
+	s.keys.WriteString(keys)
+	return s
+}
+
+func (s *screen) exits(code int) string {
+	s.Helper()
+	rest, _ := io.ReadAll(s.out)
+	if s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != code {
+		s.Fatalf("%v after %q", s.cmd.ProcessState, s.seen+string(rest))
+	}
+	return s.seen + string(rest)
+}
+
+func TestAtATerminal(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("NO_COLOR", "")
+	onScreen(t, "a", "init").exits(0)
+
+	// The command has the terminal, and Ctrl-C is recorded.
+	ask := `test -t 0 -a -t 1 && printf 'name? ' && read x && echo $x > out`
+	onScreen(t, "a", "run", "-o", "out", "--", "sh", "-c", ask).on("name? ", "x\n").exits(0)
+	onScreen(t, "b", "repro", "last").on("[y/N] ", "\n").exits(1)
+	onScreen(t, "b", "repro", "last").on("[y/N] ", "y\n").on("name? ", "x\n").on("identical", "").exits(0)
+	onScreen(t, "a", "run", "--", "sh", "-c", `printf '\033[2Jready'; exec cat`).on("ready", "\x03").on("interrupted", "").exits(130)
+	if log := onScreen(t, "a", "show", "last", "--log").exits(0); !strings.HasPrefix(log, `\x1b[2Jready`) {
+		t.Errorf("the log reads %q", log)
+	}
+
+	onScreen(t, "a", "expire", "out@latest").on("[y/N] ", "n\n").exits(1)
+	if text := onScreen(t, "a", "status").exits(0); !strings.Contains(text, "\x1b[32mclean") {
+		t.Errorf("no colour in %q", text)
+	}
+	t.Setenv("NO_COLOR", "1")
+	if text := onScreen(t, "a", "status").exits(0); strings.Contains(text, "\x1b") {
+		t.Errorf("colour in %q", text)
+	}
+
+	// Long work shows its progress.
+	release := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			<-release
+		}
+		w.Write([]byte("a,b\n"))
+	}))
+	defer server.Close()
+	s := onScreen(t, "a", "import", server.URL+"/t.csv", "t.csv").on("importing", "")
+	close(release)
+	s.exits(0)
+}

@@ -1,0 +1,132 @@
+//go:build unix
+
+package repro_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"lineal/lineage"
+	"lineal/objstore"
+	"lineal/objstore/storetest"
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// project makes a workspace with one input. Its commands find no Python to probe.
+func project(t *testing.T) string {
+	t.Setenv("PATH", "")
+	t.Setenv("TMPDIR", t.TempDir())
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "in"), []byte("data\n"), 0o666), must(snapshot.Init(t.Context(), dir, snapshot.Options{})).Close()); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func open(t *testing.T, dir string, wrap func(objstore.Store) objstore.Store) *snapshot.Workspace {
+	w := must(snapshot.Find(t.Context(), dir, snapshot.Options{OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+		if wrap == nil {
+			return objstore.Open(ctx, location)
+		}
+		return wrap(must(objstore.Open(ctx, location))), nil
+	}}))
+	t.Cleanup(func() { w.Close() })
+	return w
+}
+
+func copying(to string) repro.Spec {
+	return repro.Spec{Inputs: []string{"in"}, Outputs: []string{to}, Command: []string{"/bin/sh", "-c", "read x < in; echo $x $0 > $0", to}}
+}
+
+func TestAFaultAtAnyWriteLosesNothing(t *testing.T) {
+	for writes := 0; ; writes++ {
+		dir := project(t)
+		var crashing *storetest.Crashing
+		w := open(t, dir, func(s objstore.Store) objstore.Store { crashing = storetest.FailAfter(s, writes); return crashing })
+		r, err := repro.Record(t.Context(), w, copying("out"))
+		if _, absent := os.Stat(filepath.Join(dir, "out")); (absent == nil) != (r != nil) || (err != nil) != crashing.Tripped() {
+			t.Fatalf("after %d writes: run %v, %v; output: %v", writes, r, err, absent)
+		}
+		w = open(t, dir, nil)
+		if report := must(w.Verify(t.Context())); !report.Sound() {
+			t.Fatalf("after %d writes: %+v", writes, report)
+		}
+		for _, stored := range must(repro.Select(t.Context(), w.Repository, repro.Selection{})) {
+			if (stored.Status == lineage.Succeeded) != (err == nil) {
+				t.Fatalf("after %d writes: the run is %s, and Record gave %v", writes, stored.Status, err)
+			}
+		}
+		if err == nil {
+			return
+		}
+	}
+}
+
+func TestRunsAtOnceKeepToTheirOwnOutputs(t *testing.T) {
+	dir := project(t)
+	var group sync.WaitGroup
+	for i := range 20 {
+		w := open(t, dir, nil)
+		group.Go(func() {
+			if _, err := repro.Record(t.Context(), w, copying(fmt.Sprint("out", i))); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	w := open(t, dir, nil)
+	runs := must(repro.Select(t.Context(), w.Repository, repro.Selection{}))
+	for _, r := range runs {
+		if len(r.Outputs) != 1 || r.Outputs[0].Dataset != r.Command[3] || !slices.Equal(r.Inputs, runs[0].Inputs) {
+			t.Errorf("%v has %+v and %+v", r.Command, r.Inputs, r.Outputs)
+		}
+	}
+	if pinned := must(w.Locked(t.Context())); len(runs) != 20 || len(pinned) != 21 {
+		t.Errorf("%d runs and %d pins", len(runs), len(pinned))
+	}
+}
+
+func TestAReplayThatCannotBeRecordedStillGivesAVerdict(t *testing.T) {
+	dir := project(t)
+	r := must(repro.Record(t.Context(), open(t, dir, nil), copying("out")))
+	w := open(t, dir, func(s objstore.Store) objstore.Store {
+		return storetest.Intercept(s, func(_ context.Context, op storetest.Op, do func() error) error {
+			if op.Verb == "put" {
+				return objstore.ErrDenied
+			}
+			return do()
+		})
+	})
+	o := must(repro.Replay(t.Context(), w.Repository, r, repro.ReplayOptions{}))
+	if o.Verdict != repro.Identical || !o.Run.IsZero() || !strings.Contains(fmt.Sprint(o.Warnings), "was not recorded") {
+		t.Errorf("got %+v", o)
+	}
+	if left := must(filepath.Glob(filepath.Join(os.TempDir(), "lineal-replay-*"))); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestAnOutputThatCannotBeStoredDoesNotStopTheOthers(t *testing.T) {
+	mkfifo := storetest.Program(t, "mkfifo")
+	spec := copying("out")
+	spec.Outputs, spec.Command[2] = []string{"pipe", "out"}, spec.Command[2]+"; "+mkfifo+" pipe"
+	r, err := repro.Record(t.Context(), open(t, project(t), nil), spec)
+	if err == nil || len(r.Outputs) != 1 || !strings.Contains(fmt.Sprint(r.Warnings), "pipe was not stored") {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
