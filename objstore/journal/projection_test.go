@@ -88,7 +88,7 @@ func (s *settings) ask(ctx context.Context, p *Projection) error {
 		}
 		return nil
 	})
-	if slices.Reverse(back); err == nil && !(slices.Equal(gets, want) && slices.Equal(scan, want) && slices.Equal(back, want)) {
+	if slices.Reverse(back); err == nil && (!slices.Equal(gets, want) || !slices.Equal(scan, want) || !slices.Equal(back, want)) {
 		return fmt.Errorf("wrong answers: Scan gave %d pairs and ScanBack %d, of %d", len(scan), len(back), len(want))
 	}
 	return err

@@ -2,9 +2,10 @@ package team
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"lineal/objstore"
@@ -158,14 +159,26 @@ func TestProjectionCanReadTheContentOfNewEntries(t *testing.T) {
 	}
 }
 
-func TestPullFromAURLKeepsTheWayToItsFiles(t *testing.T) {
+func TestPullFromAURLKeepsTheWayToItsFilesThoughItIsStopped(t *testing.T) {
 	t.Parallel()
-	tm := newTeam(t)
-	v := tm.founder().share(sample(1))
-	b := tm.outsider()
-	check(t, must(snapshot.Init(t.Context(), b.dir, b.opts))(t).Close())
-	must(b.tryPull(snapshot.SyncOptions{Remote: origin}))(t)
-	check(t, os.RemoveAll(filepath.Join(b.dir, ".lineal", "cache")))
+	tm, remote := newTeam(t), t.TempDir()
+	a, b := tm.founder(), tm.outsider()
+	v := a.commit(sample(1))
+	must(a.tryPush(snapshot.SyncOptions{Remote: remote}))(t)
+
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	w := must(snapshot.Init(ctx, b.dir, snapshot.Options{OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+		store, err := objstore.Open(ctx, location)
+		return storetest.Intercept(store, func(_ context.Context, op storetest.Op, do func() error) error {
+			if op.Verb == "put" && strings.HasPrefix(op.Key, entries) {
+				defer stop()
+			}
+			return do()
+		}), err
+	}}))(t)
+	_, err := w.Pull(ctx, snapshot.SyncOptions{Remote: remote})
+	wantError(t, errors.Join(err, w.Close()), context.Canceled)
 	b.restores(v, sample(1))
 }
 

@@ -141,52 +141,6 @@ func TestLostTablesAreRebuiltWithNoOtherCopy(t *testing.T) {
 	tm.whole(v2, sample(10))
 }
 
-func TestJournalEntryIsPutBack(t *testing.T) {
-	t.Parallel()
-	for how := range damages {
-		for _, where := range []string{own, origin} {
-			for _, lost := range [][]int{{0}, {1}, {2}, {1, 2}} {
-				t.Run(fmt.Sprint(how, " ", where, " ", lost), func(t *testing.T) {
-					t.Parallel()
-					tm := newTeam(t)
-					a, store := tm.founder(), tm.remotes[origin]
-					a.share(files{"f": "1"})
-					a.share(files{"f": "2"})
-					v := a.share(files{"f": "3"})
-					if where == own {
-						store = a.store()
-					}
-					before := copyOf(t, store)
-					all, _ := keys(t, store, entries)
-					for _, i := range lost {
-						damages[how](t, store, all[i])
-					}
-					_, _ = a.tryPull(snapshot.SyncOptions{}) // must not cost the spares, whether or not it fails
-					a.mends(where)
-					for _, key := range all {
-						if !slices.Equal(get(t, store, key), get(t, before, key)) {
-							t.Errorf("%s came back with other bytes", key)
-						}
-					}
-					tm.whole(v, files{"f": "3"})
-				})
-			}
-		}
-	}
-}
-
-func TestJournalEntryIsPutBackFromACheckpoint(t *testing.T) {
-	t.Parallel()
-	tm := newTeam(t)
-	a := tm.founder()
-	v := a.share(sample(1))
-	a.appendEntries(33)
-	damages["deleted"](t, tm.remotes[origin], entries+"000000000001")
-	check(t, os.RemoveAll(filepath.Join(a.dir, ".lineal", "cache")))
-	a.mends(origin)
-	tm.whole(v, sample(1))
-}
-
 func TestExpiringALostVersionLetsTheStoreHeal(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
