@@ -11,7 +11,12 @@ import (
 
 func TestOneFileAddedToMany(t *testing.T) { oneFileAdded(t, 3000) }
 
-func TestOneRowPutOnTopOfATable(t *testing.T) { oneRowOnTop(t, 24<<20) }
+func TestOneRowPutOnTopOfATable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a smaller table has too few chunks for one to be under 1%")
+	}
+	oneRowOnTop(t, 24<<20)
+}
 
 func oneFileAdded(t *testing.T, files int) {
 	t.Parallel()

@@ -160,6 +160,9 @@ func (w *Workspace) Locked(ctx context.Context) ([]*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(l.pins) == 0 {
+		return nil, fmt.Errorf("%s pins no dataset; take it from git again, or name what to restore", lockName)
+	}
 	find := func(c catalog) (targets []*Target, err error) {
 		for _, dataset := range slices.Sorted(maps.Keys(l.pins)) {
 			v := c.version(l.pins[dataset])

@@ -69,6 +69,7 @@ func TestSpoiltLockIsExplainedAndKept(t *testing.T) {
 	v := d.save("a", layout{"f": "1"})
 	stanza := fmt.Sprintf("dataset a\nversion %s\n", v.ID)
 	for text, says := range map[string]string{
+		"":                                    "pins no dataset",
 		"dataset a\n":                         "cut short",
 		stanza[:len(stanza)-9]:                "line 2",
 		stanza + stanza:                       "line 3: a is pinned twice",

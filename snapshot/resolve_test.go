@@ -104,6 +104,26 @@ func TestUnknownRefsAreNamed(t *testing.T) {
 	}
 }
 
+func TestDateOfADatasetWithNoBranch(t *testing.T) {
+	t.Parallel()
+	now := time.Date(2026, 11, 1, 12, 0, 0, 0, time.UTC)
+	d := deskAt(t, t.TempDir(), snapshot.Options{Now: func() time.Time { return now }}, snapshot.Init)
+	var versions []*snapshot.Version
+	for _, standing := range []snapshot.Standing{snapshot.Good, snapshot.Failed, snapshot.Replayed, snapshot.Good} {
+		d.write(layout{"out/model": now.String()})
+		versions, now = append(versions, d.produce("out/model", standing)), now.AddDate(0, 0, 1)
+	}
+	d.means("out/model@2026-11-03", versions[0])
+	d.means("out/model@9999-01-01", versions[3])
+	for _, date := range []string{"2026-10-31", "0001-01-01"} {
+		_, err := d.Resolve(d.ctx, "out/model@"+date)
+		failsWith(t, err, snapshot.ErrUnknown, date)
+	}
+	if name, err := d.again("out").Dataset(d.ctx, "model"); name != "out/model" {
+		t.Fatalf("the dataset is %q, %v", name, err)
+	}
+}
+
 func TestLongestDatasetNameWins(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

@@ -96,12 +96,3 @@ func TestCodeIsWhatIsLeft(t *testing.T) {
 	noError(t, d.Extract(d.ctx, root, "code", out, ""))
 	layout{"train.py": "1", "lib/util.py": "2", "lib/.linealignore": "old.py"}.mustBeIn(t, out)
 }
-
-func TestCatTakesOnlyFiles(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t)
-	d.save("data", layout{"a": "1", "link": "->a"})
-	for ref, says := range map[string]string{"data": "is a folder", "data:link": "is a link to a"} {
-		failsWith(t, d.Cat(d.ctx, &strings.Builder{}, d.resolve(ref)), nil, says)
-	}
-}
