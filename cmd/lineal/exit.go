@@ -48,7 +48,7 @@ func (a *app) report(err error) int {
 		text = "interrupted"
 	}
 	lines := []string{text}
-	if _, joined := err.(interface{ Unwrap() []error }); joined { //nolint:errorlint // only the outermost
+	if _, joined := err.(interface{ Unwrap() []error }); joined {
 		lines = strings.Split(text, "\n")
 	}
 	for _, line := range lines {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -44,15 +45,15 @@ func (s *screen) on(text, keys string) *screen {
 			s.Fatalf("no %q in %q", text, s.seen)
 		}
 	}
-	s.keys.WriteString(keys)
+	fmt.Fprint(s.keys, keys)
 	return s
 }
 
 func (s *screen) exits(code int) string {
 	s.Helper()
 	rest, _ := io.ReadAll(s.out)
-	if s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != code {
-		s.Fatalf("%v after %q", s.cmd.ProcessState, s.seen+string(rest))
+	if err := s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != code {
+		s.Fatalf("%v after %q", err, s.seen+string(rest))
 	}
 	return s.seen + string(rest)
 }
@@ -87,7 +88,7 @@ func TestAtATerminal(t *testing.T) {
 		if r.Method == http.MethodGet {
 			<-release
 		}
-		w.Write([]byte("a,b\n"))
+		fmt.Fprintln(w, "a,b")
 	}))
 	defer server.Close()
 	s := onScreen(t, "a", "import", server.URL+"/t.csv", "t.csv").on("importing", "")

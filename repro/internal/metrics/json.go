@@ -47,10 +47,8 @@ func (all values) next(decoder *json.Decoder, name string, depth int) error {
 	}
 	delim, ok := token.(json.Delim)
 	if !ok {
-		text := fmt.Sprint(token)
-		_, isNumber := token.(json.Number)
-		if all != nil && name != "" && (isNumber || text == "NaN" || text == "Infinity" || text == "-Infinity") {
-			return all.set(name, Value(text))
+		if v, ok := parseValue(fmt.Sprint(token)); ok && all != nil && name != "" {
+			return all.set(name, v)
 		}
 		delete(all, name) // an earlier line's value is not the last
 		return nil

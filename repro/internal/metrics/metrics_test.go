@@ -10,13 +10,15 @@ import (
 )
 
 var samples = map[string]string{
-	"JSON":         `{"accuracy": 0.93, "loss": 1e-3, "note": "7", "done": true, "curve": [1, {"x": 2}]}`,
+	"JSON":         `{"accuracy": "0.93", "loss": 1e-3, "note": "v7", "done": true, "curve": [1, {"x": 2}]}`,
 	"JSON Lines":   "{\"accuracy\": 0.5, \"loss\": 9, \"old\": 1}\n\n{\"accuracy\": 0.93, \"loss\": 1e-3, \"old\": null}\n",
 	"history":      `[{"accuracy": 0.5}, {"accuracy": 0.93, "loss": 1e-3}]`,
 	"pairs":        "# results\naccuracy: 0.93 # held out\nloss = 1e-3\nmodel: tree\n",
 	"columns":      "accuracy,loss\n0.5,9\n0.93,1e-3\n",
 	"indexed":      ",accuracy,loss\n0,0.93,1e-3\n",
 	"rows":         "metric,value\naccuracy,0.93\nloss,1e-3\n",
+	"long":         "value,step,Metric\n9,1,loss\n0.93,2,accuracy\n1e-3,2,loss\n",
+	"units":        "accuracy,loss\n%,nats\n0.93,1e-3\n",
 	"bare rows":    "accuracy\t0.93\nloss\t1e-3\n",
 	"spreadsheet":  "Results of the run;\n;\naccuracy;loss\n0,93;1e-3\n;\n",
 	"title":        "Results 2026\n\n\"accuracy\", \"loss\"\n0.93, 1e-3\n",
@@ -61,6 +63,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 		"\x00\x01":                        "not text",
 		strings.Repeat(" ", maxSize+1):    "above the limit",
 		strings.Repeat("n", 2000) + ": 1": "above the limit",
+		"a,b\n1,\"1,234\"\n":              "two ways",
 		"a,b\n0,93,0,5\n":                 "line 2",
 	} {
 		if got, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

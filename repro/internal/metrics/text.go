@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -59,9 +60,19 @@ func (all values) fromPairs(text string) error {
 	return nil
 }
 
+// grouped finds a number with a decimal comma or with its thousands set apart.
+var grouped = regexp.MustCompile(`^\s*-?\d+((,\d+)|([.,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?)\s*$`)
+
+func column(heading []string, names ...string) int {
+	return slices.IndexFunc(heading, func(cell string) bool { return slices.Contains(names, strings.ToLower(cell)) })
+}
+
 // setText sets a name to a number, or forgets its earlier value if text is none.
 func (all values) setText(name, text string) error {
 	v, ok := parseValue(text)
+	if !ok && grouped.MatchString(text) {
+		return fmt.Errorf("%s is %q, which can be read in two ways; write it with a decimal point and no separators", name, strings.TrimSpace(text))
+	}
 	if name = strings.TrimSpace(name); !ok || name == "" {
 		delete(all, name)
 		return nil
@@ -85,7 +96,7 @@ func (all values) fromTable(text string, separator rune) error {
 	var heading []string
 	for {
 		row, err := reader.Read()
-		if err == io.EOF { //nolint:errorlint // never wrapped
+		if err == io.EOF {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("read it as a table: %w", err)
@@ -93,15 +104,17 @@ func (all values) fromTable(text string, separator rune) error {
 		for len(row) > 0 && strings.TrimSpace(row[len(row)-1]) == "" {
 			row = row[:len(row)-1]
 		}
-		if !slices.ContainsFunc(row, isValue) {
-			if len(row) >= len(heading) && (len(all) == 0 || len(row) > len(heading)) {
+		if !slices.ContainsFunc(row, func(cell string) bool { return isValue(cell) || grouped.MatchString(cell) }) {
+			if len(row) > len(heading) {
 				heading = row
 				clear(all)
 			}
 			continue
 		}
 		names := heading
-		if len(row) == 2 && len(heading) <= 2 && row[0] != "" && !isValue(row[0]) {
+		if name, value := column(heading, "metric", "name", "key"), column(heading, "value"); min(name, value) >= 0 && max(name, value) < len(row) {
+			names, row = []string{row[name]}, row[value:]
+		} else if len(row) == 2 && len(heading) <= 2 && row[0] != "" && !isValue(row[0]) {
 			names = []string{"", row[0]}
 		} else if line, _ := reader.FieldPos(0); len(row) > len(heading) && heading != nil {
 			return fmt.Errorf("line %d has more cells than the heading; write decimals with a point", line)

@@ -19,11 +19,10 @@ func (l *Lanes) Row(id snapshot.ID, parents []snapshot.ID) Text {
 			at, *l = len(*l), append(*l, free)
 		}
 	}
-	cells, last := make([]Text, len(*l)), at
+	cells, last := slices.Repeat([]Text{" "}, len(*l)), at
 	for i, awaited := range *l {
 		switch awaited {
 		case free:
-			cells[i] = " "
 		case id:
 			cells[i], (*l)[i], last = "╯", free, i
 		default:
