@@ -46,8 +46,12 @@ func benchmark(ctx context.Context, opts *options) (*report, error) {
 	if err := b.findTools(ctx); err != nil {
 		return nil, err
 	}
-	b.run(ctx)
-	if len(b.report.Results)+len(b.report.Failures) == 0 && ctx.Err() == nil {
+	if opts.checks != nil {
+		b.runChecks(ctx)
+	} else {
+		b.run(ctx)
+	}
+	if len(b.report.Results)+len(b.report.Checks)+len(b.report.Failures) == 0 && ctx.Err() == nil {
 		return nil, errors.New("none of the chosen tools that are installed can do the chosen steps")
 	}
 	return b.report, nil

@@ -5,6 +5,7 @@
 //
 //	go run ./cmd/lineal-bench -scale 0.02 -repeats 1
 //	go run ./cmd/lineal-bench -workloads small -steps commit -tools lineal,floor
+//	go run ./cmd/lineal-bench -checks startup,history
 //
 // Start at [bench.run] for the order of work, tools.go for the commands that
 // are timed, and targets.go for what counts as fast enough.
@@ -52,7 +53,7 @@ func run(ctx context.Context, opts *options) error {
 	if err != nil {
 		return err
 	}
-	r.Verdicts = judge(r.Results)
+	r.Verdicts = append(judge(r.Results), r.Checks...)
 	fmt.Print(r.markdown())
 	errs := []error{ctx.Err()}
 	if opts.json != "" {

@@ -16,7 +16,9 @@ func (r *report) markdown() string {
 		}
 	}
 	r.writeTargets(&out)
-	r.writeSteps(&out)
+	if len(r.Results) > 0 {
+		r.writeSteps(&out)
+	}
 	if len(r.Failures) > 0 {
 		fmt.Fprintf(&out, "\n## Failures\n\n```\n%s\n```\n", strings.Join(r.Failures, "\n\n"))
 	}

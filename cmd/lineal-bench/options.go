@@ -13,6 +13,7 @@ import (
 
 type options struct {
 	workloads, tools, steps []string
+	checks                  []string
 	scale                   float64
 	repeats                 int
 	delay                   time.Duration
@@ -28,6 +29,8 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	choose(flags, &o.workloads, "workloads", workloadNames())
 	choose(flags, &o.tools, "tools", toolNames())
 	choose(flags, &o.steps, "steps", stepNames())
+	choose(flags, &o.checks, "checks", checkNames())
+	flags.Lookup("checks").Usage, o.checks = "in place of the steps, see how lineal scales: `names` among "+strings.Join(checkNames(), ","), nil
 	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's size by this `factor`")
 	flags.IntVar(&o.repeats, "repeats", 3, "time each step this many `times`")
 	flags.DurationVar(&o.delay, "delay", 30*time.Millisecond, "what the far link adds to each request")

@@ -25,6 +25,7 @@ type report struct {
 	Versions     map[string]string `json:"versions"`
 	Results      results           `json:"results"`
 	Verdicts     []verdict         `json:"verdicts"`
+	Checks       []verdict         `json:"checks,omitempty"`
 	Failures     []string          `json:"failures"`
 }
 
@@ -54,7 +55,7 @@ func readReport(path string) (*report, error) {
 	if err := json.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
-	if len(r.Results) == 0 || slices.Contains(r.Results, nil) {
+	if len(r.Results)+len(r.Checks) == 0 || slices.Contains(r.Results, nil) {
 		return nil, fmt.Errorf("%s is not a report with results", path)
 	}
 	return r, nil

@@ -17,7 +17,7 @@ func restoreCommand() *command {
 		details: "It changes nothing if that would destroy bytes which no version holds, and leaves\nignored files alone. Naming a branch switches to it. After a git clone, it makes\nthe workspace from lineal.lock.",
 		example: "lineal restore data/raw@v1\nlineal restore data/raw@v1:images/a.png --to /tmp/a.png",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "to", Usage: "make `PATH` match, and not the dataset's own place"},
+			&cli.StringFlag{Name: "to", Usage: "make `PATH` match, and not the dataset's own place; several go under it"},
 			&cli.BoolFlag{Name: "force", Usage: "destroy unsaved work that is in the way"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "say what would change, and change nothing"},
 			remoteFlag(),
@@ -27,8 +27,8 @@ func restoreCommand() *command {
 }
 
 func (a *app) restore(c *cli.Context) error {
-	if c.IsSet("to") && (c.NArg() != 1 || c.String("to") == "") || c.IsSet("remote") && c.NArg() == 0 {
-		return usageError("--to needs a path and one REF, and --remote needs a REF")
+	if c.IsSet("to") && c.String("to") == "" || c.IsSet("remote") && c.NArg() == 0 {
+		return usageError("--to needs a path, and --remote needs a REF")
 	}
 	repo, targets, err := a.toRestore(c)
 	if err != nil {
