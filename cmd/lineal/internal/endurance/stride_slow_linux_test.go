@@ -1,0 +1,5 @@
+//go:build slow
+
+package endurance
+
+const stride = 1
