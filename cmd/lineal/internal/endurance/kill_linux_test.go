@@ -145,3 +145,25 @@ func TestKillGCAtAnyChange(t *testing.T) {
 	})
 	wantSeen(t, seen, "untouched", "copied and not retired", "retired and not deleted")
 }
+
+func TestKillCloneAtAnyChange(t *testing.T) {
+	t.Parallel()
+	needTracing(t)
+	remote, content := t.TempDir(), sample("remote")
+	author := newWorkspace(t, nil, remote)
+	author.commit("data", content)
+	author.ok("push")
+
+	seen := killEverywhere(t, newUser(t, nil), []string{"clone", remote, "work"}, func(u *user) string {
+		state := "nothing"
+		if entries, _ := os.ReadDir(u.path("work")); len(entries) > 0 {
+			state = "begun"
+		}
+		u.ok("clone", remote, "work")
+		u.ok("-C", "work", "restore", "data")
+		wantFiles(u.t, u.path("work/data"), content)
+		u.verify("-C", "work")
+		return state
+	})
+	wantSeen(t, seen, "nothing", "begun")
+}
