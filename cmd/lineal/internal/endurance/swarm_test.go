@@ -118,3 +118,36 @@ func wantAcknowledged(t *testing.T, server *storetest.Server, url string, pusher
 		}
 	}
 }
+
+// The push has decided not to send a file that the remote has, and has uploaded
+// nothing that gc could take from it. Then gc frees that file.
+func TestPushReusesWhatGCFrees(t *testing.T) {
+	t.Parallel()
+	server, content := storetest.FakeS3(t), sample("pusher")
+	url := server.URL("team")
+	keeper := newWorkspace(t, server, url)
+	expired := keeper.commit("seed", sample("seed"))
+	keeper.commit("seed", files{"other": "x"})
+	keeper.ok("push")
+	u := newClone(t, server, url)
+	ref := u.commit("data", content)
+
+	gate, open := newEvent()
+	defer open()
+	arrived, arrive := newEvent()
+	push := u.startBehind(server.Endpoint, on(request(http.MethodPut, "/packs/"), func(x exchange) {
+		arrive()
+		<-gate
+		x.forward()
+	}), "push")
+	push.await(arrived)
+	keeper.ok("expire", expired, "--remote", url, "--yes")
+	if a := keeper.ask(collect("--remote", url)...); !a.Applied || a.Orphans > 0 {
+		t.Fatalf("want a gc that frees only the expired version, got %+v", a)
+	}
+	open()
+	push.wait().want(0)
+	reader := newClone(t, server, url)
+	reader.verify("--remote", url)
+	reader.wantRestores(ref, content)
+}
