@@ -15,7 +15,7 @@ import (
 // Each key of the edge index is a letter and the parts named beside it. A number
 // stands for a node's id, to keep edges small.
 const (
-	edgesSchema = "graph 1"
+	edgesSchema = "graph 2"
 
 	keyCount   = "#" // → the last number given
 	keyNumber  = "i" // id → number
@@ -64,14 +64,17 @@ func (x edges) add(r *snapshot.Record) {
 		if !v.Run.IsZero() {
 			x.link(x.number(v.Run), version, Declared)
 		}
+		if v.Extends && len(v.Parents) > 0 {
+			x.link(x.number(v.Parents[0]), version, Observed)
+		}
 		if v.Origin != nil {
-			x.link(x.describe(assetAt(v.Origin.Name)), version, Observed)
+			x.link(x.mention(assetAt(v.Origin.Name)), version, Observed)
 		}
 	}
 	if s, ok := StartOf(r); ok {
 		run := x.describe(Node{ID: r.ID, Kind: KindRun, Name: s.Job, Time: r.Time, Replay: !s.Replays.IsZero()})
-		x.link(x.describe(Node{ID: s.Code.ID, Kind: KindCode, Name: KindCode}), run, Observed)
-		x.link(x.describe(Node{ID: s.Env, Kind: KindEnv, Name: KindEnv}), run, Observed)
+		x.link(x.mention(Node{ID: s.Code.ID, Kind: KindCode, Name: KindCode}), run, Observed)
+		x.link(x.mention(Node{ID: s.Env, Kind: KindEnv, Name: KindEnv}), run, Observed)
 		for _, input := range s.Inputs {
 			x.link(x.number(input), run, Declared)
 		}
@@ -118,6 +121,15 @@ func (x edges) describe(node Node) number {
 	data, _ := json.Marshal(node)
 	x.Put(keyNode+string(n), data)
 	return n
+}
+
+// mention is describe for a node that a record only names. It cannot replace one
+// that has a record of its own.
+func (x edges) mention(node Node) number {
+	if n := x.Get(keyNumber + string(node.ID[:])); n != nil {
+		return number(n)
+	}
+	return x.describe(node)
 }
 
 func (x edges) link(from, to number, how Evidence) {

@@ -23,6 +23,8 @@ type Subject struct {
 	Content snapshot.ID
 	// Matches has at least one node, the newest first.
 	Matches []Match
+	// Written is for the Query of the same name.
+	Written []snapshot.ID
 }
 
 // A Match is one node that a name stands for.

@@ -27,6 +27,9 @@ type Query struct {
 	Depth, Limit int
 	// Kinds keeps only such nodes, and the subjects. Others are still passed through.
 	Kinds []string
+	// Written are subjects of which only a part that their run wrote is meant, so the
+	// versions that they extend are not upstream.
+	Written []snapshot.ID
 }
 
 // A Result is the part of the graph that a walk reached.
@@ -100,6 +103,9 @@ func (w *walk) step(from number, depth int) (reached []number) {
 	}
 	for key, evidence := range w.ScanBack(prefix+string(from), "\xff\xff\xff\xff\xff") {
 		n := number(key)
+		if here.Depth == 0 && slices.Contains(w.Written, here.ID) && w.node(n).Kind != KindRun {
+			continue
+		}
 		if w.seen[n] == nil {
 			if !w.admit(n, depth) {
 				here.More = true

@@ -34,6 +34,8 @@ type codeFilter struct {
 	root   string
 	// data has the run's datasets, and above the folders over any dataset.
 	data, above map[string]bool
+	// others has the datasets that the run does not declare.
+	others []string
 	// console has the files that the command's output goes to.
 	console []fs.FileInfo
 
@@ -56,6 +58,7 @@ func newCodeFilter(ctx context.Context, w *snapshot.Workspace, d declared, conso
 	for _, dataset := range d.inputs {
 		f.data[dataset] = true
 	}
+	f.others = slices.DeleteFunc(slices.Clone(datasets), func(dataset string) bool { return f.data[dataset] })
 	for _, dataset := range slices.AppendSeq(datasets, maps.Keys(f.data)) {
 		for dir := path.Dir(dataset); dir != "."; dir = path.Dir(dir) {
 			f.above[dir] = true
@@ -70,6 +73,12 @@ func newCodeFilter(ctx context.Context, w *snapshot.Workspace, d declared, conso
 	}
 	f.source, err = w.Code(ctx, f.exclude, f.vet)
 	return f, err
+}
+
+// undeclared reports whether a path exists in a dataset that the run does not declare.
+func (f *codeFilter) undeclared(name string) bool {
+	_, err := os.Stat(at(f.root, name))
+	return err == nil && slices.ContainsFunc(f.others, func(dataset string) bool { return under(name, dataset) })
 }
 
 // snapshot stores the code. A file that cannot be read, or that something else is

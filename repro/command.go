@@ -106,16 +106,6 @@ func (m *Manifest) setCommand(args []string, params map[string]string) {
 	}
 }
 
-func (m *Manifest) args() (args []string) {
-	if m.Exact == nil {
-		return slices.Clone(m.Command)
-	}
-	for _, arg := range m.Exact {
-		args = append(args, string(arg))
-	}
-	return args
-}
-
 const maxJobName = 200
 
 // defaultJob names a job after the script that the command runs, or its program.

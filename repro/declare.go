@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"lineal/snapshot"
 )
@@ -25,13 +24,6 @@ type declaration struct {
 	dataset, path, kind string
 	output              bool
 }
-
-// under reports whether a slash-separated path is at or under dir. All are under "".
-func under(name, dir string) bool {
-	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
-func inside(name, dir string) string { return strings.TrimPrefix(name[len(dir):], "/") }
 
 func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared, err error) {
 	var all []declaration
@@ -64,6 +56,13 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 			d.inputs = append(d.inputs, one.dataset)
 		}
 	}
+	for _, out := range d.outputs {
+		if out.Paths[0] != "" || slices.Contains(d.inputs, out.Dataset) {
+			if err := w.CheckCurrent(ctx, out.Dataset); err != nil {
+				return d, err
+			}
+		}
+	}
 	return d, nil
 }
 
@@ -80,11 +79,9 @@ func locate(ctx context.Context, w *snapshot.Workspace, typed string, output boo
 		err = fmt.Errorf("%q cannot be declared: it must be UTF-8 with no control characters; declare its folder", typed)
 	case output && s.Path != at(w.Root(), dataset):
 		err = fmt.Errorf("%s cannot be an output: it lies outside the workspace, where a replay would overwrite it; reach it through a link in the workspace", typed)
-	case output:
-		if partial, _ := w.IsPartial(ctx, dataset); partial && inner != "" {
-			err = fmt.Errorf("%s %w, so a new version would drop its other files", dataset, snapshot.ErrPartial)
-		}
-	default:
+	case s.Ignores(inner):
+		err = fmt.Errorf("%s would not be stored, since a .linealignore leaves it out of %s; take that rule away", typed, dataset)
+	case !output:
 		if _, err = os.Stat(at(s.Path, inner)); errors.Is(err, os.ErrNotExist) {
 			err = fmt.Errorf("the input %s: %w", typed, os.ErrNotExist)
 		}

@@ -28,10 +28,7 @@ func MadeBy(ctx context.Context, repo *snapshot.Repository, job string, versions
 // Needing returns the runs that could not be replayed without the versions' files,
 // and the models that those runs made.
 func Needing(ctx context.Context, repo *snapshot.Repository, versions []*snapshot.Version) (runs, models []*lineage.Node, err error) {
-	runs, models = []*lineage.Node{}, []*lineage.Node{}
-	if len(versions) == 0 {
-		return runs, models, nil
-	}
+	runs = []*lineage.Node{}
 	var ids []snapshot.ID
 	for _, v := range versions {
 		ids = append(ids, v.ID)
@@ -41,12 +38,14 @@ func Needing(ctx context.Context, repo *snapshot.Repository, versions []*snapsho
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, n := range slices.DeleteFunc(result.Nodes, func(n *lineage.Node) bool { return n.Depth == 0 || n.Replay }) {
-		if n.Kind == lineage.KindRun {
-			runs = append(runs, n)
-		} else if n.Status != string(snapshot.Replayed) {
-			models = append(models, n)
+	needs, made := map[snapshot.ID]bool{}, map[snapshot.ID]bool{}
+	for _, n := range result.Nodes {
+		if n.Kind == lineage.KindRun && !n.Replay {
+			runs, needs[n.ID] = append(runs, n), true
 		}
 	}
-	return runs, models, nil
+	for _, e := range result.Edges {
+		made[e.To] = made[e.To] || needs[e.From]
+	}
+	return runs, slices.DeleteFunc(result.Nodes, func(n *lineage.Node) bool { return n.Kind != "model" || !made[n.ID] }), nil
 }

@@ -2,7 +2,6 @@ package repro
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -66,7 +65,9 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 			reason("the metric %s was %s, now %s", name, s.of.Metrics[name], now)
 		}
 	}
-	if len(s.of.Outputs) == 0 {
+	if len(s.of.Unstored) > 0 {
+		s.warn("not compared, since the recorded run stored no file of them: %s", some(s.of.Unstored))
+	} else if len(s.of.Outputs) == 0 {
 		s.warn("the run has no outputs, so what it printed was compared")
 		if !s.sameLog() {
 			o.Verdict = Different
@@ -106,9 +107,7 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 	for _, inner := range out.Paths {
 		name := path.Join(out.Dataset, inner)
 		was, err := s.repo.Resolve(ctx, out.Version.String()+":"+inner)
-		if errors.Is(err, snapshot.ErrUnknown) && inner != "" {
-			continue // it was ignored, and so never stored
-		} else if err != nil {
+		if err != nil {
 			return j, err
 		}
 		source, err := snapshot.SourceAt(s.Root, name)
@@ -127,7 +126,7 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 		for _, rename := range changes.Renamed {
 			gone, other = append(gone, rename.From), append(other, rename.To)
 		}
-		gone = slices.DeleteFunc(gone, func(p string) bool { return !out.Wrote(path.Join(inner, p)) })
+		gone = slices.DeleteFunc(gone, func(p string) bool { return !out.wrote(path.Join(inner, p)) })
 		for _, p := range slices.Concat(other, gone) {
 			if j.Verdict == Identical {
 				j.Verdict = Different

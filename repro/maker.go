@@ -16,9 +16,9 @@ import (
 func origins(ctx context.Context, repo *snapshot.Repository, matches []lineage.Match) ([]lineage.Match, error) {
 	var writers, found []lineage.Match
 	for _, m := range matches {
-		if only, err := onlyFound(ctx, repo, m); err != nil {
+		if out, err := outputOf(ctx, repo, m); err != nil {
 			return nil, err
-		} else if only {
+		} else if out != nil && !out.wrote(m.Path) {
 			found = append(found, m)
 		} else {
 			writers = append(writers, m)
@@ -40,12 +40,19 @@ func origins(ctx context.Context, repo *snapshot.Repository, matches []lineage.M
 	return nil, fmt.Errorf("%s holds it as %s, but it was there before run %s, and no record says what made it", m.Version, m.Path, m.Version.Run.Short())
 }
 
-func onlyFound(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (bool, error) {
+// outputOf returns the output that a match is a part of, or nil.
+func outputOf(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (*Output, error) {
 	if m.Path == "" || m.Version == nil || m.Version.Run.IsZero() {
-		return false, nil
+		return nil, nil
 	}
 	r, err := Load(ctx, repo, m.Version.Run)
-	return err == nil && slices.ContainsFunc(r.Outputs, func(out Output) bool { return out.Version == m.ID && !out.Wrote(m.Path) }), err
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(r.Outputs, func(out Output) bool { return out.Dataset == m.Version.Dataset }); i >= 0 {
+		return &r.Outputs[i], nil
+	}
+	return nil, nil
 }
 
 // earlierHolder returns the match's parent, if that has the same bytes at its path.
@@ -70,10 +77,20 @@ func earlierHolder(ctx context.Context, repo *snapshot.Repository, m lineage.Mat
 // never credits a run with a file that it only found in its output folder.
 func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage.Subject, error) {
 	subject, err := lineage.Open(repo).Find(ctx, name, lineage.Upstream)
-	if err == nil {
-		subject.Matches, err = origins(ctx, repo, subject.Matches)
+	if err != nil {
+		return nil, err
 	}
-	return subject, err
+	if subject.Matches, err = origins(ctx, repo, subject.Matches); err != nil {
+		return nil, err
+	}
+	for _, m := range subject.Matches {
+		if out, err := outputOf(ctx, repo, m); err != nil {
+			return nil, err
+		} else if out != nil && out.Covers(m.Path) {
+			subject.Written = append(subject.Written, m.ID)
+		}
+	}
+	return subject, nil
 }
 
 // Maker returns the run that a match is, or that made it. It returns nil for a

@@ -27,11 +27,17 @@ type Output struct {
 	Existed bool `json:"existed,omitempty"`
 }
 
-const maxKept = 100_000
+const maxKept = 50_000
 
-// Wrote reports whether the run may have written anything at or under a path in
+// Covers reports whether the run wrote all that is at or under a path in the version.
+func (o *Output) Covers(inner string) bool {
+	return o.wrote(inner) && !o.KeptMore && slices.ContainsFunc(o.Paths, func(declared string) bool { return under(inner, declared) }) &&
+		!slices.ContainsFunc(o.Kept, func(kept string) bool { return under(kept, inner) })
+}
+
+// wrote reports whether the run may have written anything at or under a path in
 // the version.
-func (o *Output) Wrote(inner string) bool {
+func (o *Output) wrote(inner string) bool {
 	for dir := inner; dir != "" && dir != "."; dir = path.Dir(dir) {
 		if _, kept := slices.BinarySearch(o.Kept, dir); kept {
 			return false
@@ -41,15 +47,18 @@ func (o *Output) Wrote(inner string) bool {
 }
 
 func (o *Output) wrotePath(name string) bool {
-	return under(name, o.Dataset) && o.Wrote(inside(name, o.Dataset))
+	return under(name, o.Dataset) && o.wrote(inside(name, o.Dataset))
 }
 
 // A declaredOutput is watched, so that a run never claims what it only found.
 type declaredOutput struct {
 	Output
 	kind string
-	// before has a hash of the path and stamp of each file that was there.
-	before map[uint64]struct{}
+	// before has the status time of each file that was there, by a hash of the rest of
+	// its stamp.
+	before map[uint64]int64
+	// files counts those at or under Paths when the command ended.
+	files int64
 	// folders are those at or above it that were there.
 	folders []string
 
@@ -66,6 +75,11 @@ type stamp struct {
 }
 
 var stampSeed = maphash.MakeSeed()
+
+func (s stamp) key() uint64 {
+	s.changed = 0
+	return maphash.Comparable(stampSeed, s)
+}
 
 // eachFile visits all but the folders at or under a path in the output. Only links
 // that lead to the path itself are followed.
@@ -88,10 +102,10 @@ func (o *declaredOutput) eachFile(root, inner string, visit func(stamp)) {
 // watch notes what is there. It returns once a write is sure to change a stamp.
 func (o *declaredOutput) watch(ctx context.Context, root string) error {
 	var newest int64
-	o.before = map[uint64]struct{}{}
+	o.before = map[uint64]int64{}
 	for _, inner := range o.Paths {
 		o.eachFile(root, inner, func(s stamp) {
-			o.before[maphash.Comparable(stampSeed, s)], newest = struct{}{}, max(newest, s.changed)
+			o.before[s.key()], newest = s.changed, max(newest, s.changed)
 		})
 		for dir := path.Join(o.Dataset, inner); dir != "."; dir = path.Dir(dir) {
 			if info, err := os.Stat(at(root, dir)); err == nil && info.IsDir() {
@@ -115,7 +129,7 @@ func (o *declaredOutput) watch(ctx context.Context, root string) error {
 
 // settle finds what the run wrote, and reports whether that is anything.
 func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
-	var kept []string
+	var kept, doubtful []string
 	written, found := map[string]bool{}, 0
 	o.Paths = slices.DeleteFunc(o.Paths, func(inner string) bool {
 		name, files, fresh := path.Join(o.Dataset, inner), 0, 0
@@ -124,10 +138,12 @@ func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
 			return true
 		}
 		o.eachFile(root, inner, func(s stamp) {
-			files++
-			if _, same := o.before[maphash.Comparable(stampSeed, s)]; same {
+			files, o.files = files+1, o.files+1
+			if changed, same := o.before[s.key()]; same && changed == s.changed {
 				kept, found = append(kept, s.path), found+1
 				return
+			} else if same {
+				doubtful = append(doubtful, path.Join(o.Dataset, s.path))
 			}
 			for dir := path.Dir(s.path); !written[dir]; dir = path.Dir(dir) {
 				written[dir] = true
@@ -141,6 +157,9 @@ func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
 		}
 		return false
 	})
+	if len(doubtful) > 0 {
+		warn("the command may have changed only the mode or links of %s, and not written it", some(doubtful))
+	}
 	for _, name := range kept {
 		for dir := path.Dir(name); dir != "." && !written[dir]; dir = path.Dir(dir) {
 			name = dir

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"lineal/repro/internal/child"
 	"lineal/repro/internal/env"
 	"lineal/repro/internal/gitinfo"
+	"lineal/repro/internal/redact"
 	"lineal/snapshot"
 )
 
@@ -105,7 +107,7 @@ func (r *recorder) start(ctx context.Context, args []string) error {
 	var added []*snapshot.Version
 	err := r.w.Update(ctx, "run", func(tx *snapshot.Tx) (err error) {
 		for i, dataset := range r.inputs {
-			if captures[i], err = r.w.Capture(ctx, tx, dataset); err != nil {
+			if captures[i], err = r.capture(ctx, tx, dataset); err != nil {
 				return err
 			}
 		}
@@ -115,6 +117,11 @@ func (r *recorder) start(ctx context.Context, args []string) error {
 		probes.Wait()
 		for _, gap := range slices.Concat(r.code.gaps(r.Code), gaps) {
 			r.warn("%s", gap)
+		}
+		for _, arg := range args {
+			if name, err := r.w.Name(arg); err == nil && r.code.undeclared(name) {
+				r.warn("the command names %s, which is in a dataset and so is no part of the code; if it reads it, declare it with -i", name)
+			}
 		}
 		if r.Masked {
 			r.warn("a password in the command or its parameters was not stored, so the run cannot be replayed; pass it in a variable instead")
@@ -144,6 +151,32 @@ func (r *recorder) start(ctx context.Context, args []string) error {
 	return err
 }
 
+// capture reads an input, and warns of what is in it that a user may not expect.
+func (r *recorder) capture(ctx context.Context, tx *snapshot.Tx, dataset string) (*snapshot.Capture, error) {
+	var links, secrets []string
+	files, err := r.w.Capture(ctx, tx, dataset, func(item snapshot.Item) {
+		if item.Type == snapshot.Link {
+			name := path.Join(dataset, item.Path)
+			target := path.Join(path.Dir(name), item.Target)
+			if filepath.IsAbs(item.Target) {
+				target, _ = r.w.Name(item.Target)
+			}
+			if !slices.ContainsFunc(r.inputs, func(input string) bool { return under(target, input) }) {
+				links = append(links, name)
+			}
+		} else if name := path.Base(cmp.Or(item.Path, dataset)); (name[0] == '.' || item.Path == "") && redact.SecretName(name) {
+			secrets = append(secrets, path.Join(dataset, item.Path))
+		}
+	})
+	if len(links) > 0 {
+		r.warn("these links lead out of the inputs, and only their targets' names were stored: %s", some(slices.Compact(slices.Sorted(slices.Values(links)))))
+	}
+	if len(secrets) > 0 {
+		r.warn("an input is stored whole, and this one has what may be secrets: %s; list them in .linealignore, and expire the version", some(slices.Compact(secrets)))
+	}
+	return files, err
+}
+
 // end stores the outputs and the log. One output that cannot be read does not stop
 // the others.
 func (r *recorder) end(ctx context.Context) error {
@@ -169,6 +202,8 @@ func (r *recorder) end(ctx context.Context) error {
 			}
 			if out.stored = err == nil; !out.stored {
 				unread = errors.Join(unread, fmt.Errorf("the output %s was not stored: %w", out.Dataset, err))
+			} else if out.root.Files < out.files {
+				r.warn("%d of the files in the output %s were not stored; see .linealignore", out.files-out.root.Files, out.Dataset)
 			}
 		}
 		if unread != nil && ctx.Err() == nil {
@@ -176,12 +211,16 @@ func (r *recorder) end(ctx context.Context) error {
 		}
 		return cmp.Or(context.Cause(ctx), r.storeLog(ctx, tx))
 	}, func(tx *snapshot.Tx) error {
-		r.Outputs, r.Folders, versions = nil, nil, nil
+		r.Outputs, r.Unstored, r.Folders, versions = nil, nil, nil, nil
 		for _, out := range r.outputs {
+			if out.root.Files == 0 {
+				r.Unstored = append(r.Unstored, out.Dataset)
+			}
 			if r.Folders = append(r.Folders, out.folders...); !out.stored {
 				continue
 			}
 			v := &snapshot.Version{Dataset: out.Dataset, Kind: out.kind, Root: out.root, Run: r.ID}
+			v.Extends = !out.Covers("") && !slices.Contains(r.inputs, out.Dataset)
 			if r.Status != lineage.Succeeded {
 				v.Standing = snapshot.Failed
 			}
@@ -241,16 +280,4 @@ func (r *recorder) checkCode(ctx context.Context) {
 	if paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
 		r.warn("changed during the run, but not declared as outputs and so not stored: %s", some(paths))
 	}
-}
-
-// at returns where a slash-separated path is under a folder.
-func at(root, path string) string { return filepath.Join(root, filepath.FromSlash(path)) }
-
-// some lists the first few items.
-func some(items []string) string {
-	const shown = 5
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"lineal/lineage"
 	"lineal/repro/internal/child"
@@ -67,10 +68,13 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 	if len(makers) > 1 {
 		repo.Options().Warn(fmt.Sprintf("%d runs made these bytes; taking %s", len(makers), r))
 	}
-	if !r.Replays.IsZero() {
-		return Load(ctx, repo, r.Replays)
+	switch {
+	case r.Replays.IsZero():
+		return r, nil
+	case subject.Matches[0].Version != nil:
+		return nil, fmt.Errorf("%s came from a replay that differed from its record; to try that again: lineal repro %s", name, r.Replays.Short())
 	}
-	return r, nil
+	return Load(ctx, repo, r.Replays)
 }
 
 // Replay rebuilds a run's code and inputs in a fresh folder, runs its command
@@ -84,6 +88,8 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 		return nil, fmt.Errorf("%s cannot be replayed: its command or parameters held a password, which was not stored", of)
 	case len(of.Command) == 0 || of.ExitCode == nil:
 		return nil, fmt.Errorf("%w: the manifest of %s has no command or no exit status", snapshot.ErrDamaged, of)
+	case of.Status == lineage.Succeeded && len(of.Unstored) > 0 && !slices.ContainsFunc(of.Outputs, func(out Output) bool { return !slices.Contains(of.Unstored, out.Dataset) }):
+		return nil, fmt.Errorf("%s stored no file of its outputs, so a replay has nothing to compare with: %s", of, strings.Join(of.Warnings, "; "))
 	}
 	recorded, err := of.Environment(ctx, repo)
 	if err != nil {

@@ -4,6 +4,7 @@
 package repro
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -68,6 +69,8 @@ type Manifest struct {
 	Signal   string            `json:"signal,omitempty"`
 	Outputs  []Output          `json:"outputs"`
 	Metrics  map[string]Metric `json:"metrics"`
+	// Unstored are the declared outputs of which no file was stored.
+	Unstored []string `json:"unstored,omitempty"`
 	// Folders are those at or above a declared output that were there beforehand.
 	Folders []string `json:"folders,omitempty"`
 	// Log names a file with all that the command printed.
@@ -85,7 +88,18 @@ type Input struct {
 	Source string `json:"source,omitempty"`
 }
 
-const maxManifestSize = 64 << 20
+const (
+	maxManifestSize = 32 << 20
+	// maxManifestObjects bounds the memory that a manifest takes once it is decoded.
+	maxManifestObjects = 100_000
+)
+
+func checkManifest(data []byte) error {
+	if len(data) > maxManifestSize || bytes.Count(data, []byte("{")) > maxManifestObjects || bytes.Count(data, []byte(",")) > 10*maxManifestObjects {
+		return fmt.Errorf("it is above the limit of %d MiB, %d objects or %d values", maxManifestSize>>20, maxManifestObjects, 10*maxManifestObjects)
+	}
+	return nil
+}
 
 // Load reads the run with the given id.
 func Load(ctx context.Context, repo *snapshot.Repository, id snapshot.ID) (*Run, error) {
@@ -106,10 +120,10 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	if err != nil {
 		return nil, err
 	}
-	manifest := start.Manifest
+	manifest, ends := start.Manifest, 0
 	for _, other := range about {
 		if end, ok := lineage.EndOf(other); ok && end.Run == r.ID {
-			r.Status, manifest = end.Status, end.Manifest
+			r.Status, manifest, ends = end.Status, end.Manifest, ends+1
 		}
 	}
 	note, err := repo.Note(ctx, record.Note)
@@ -118,10 +132,22 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	}
 	data, err := repo.ReadFile(ctx, manifest, maxManifestSize)
 	if err == nil {
+		err = checkManifest(data)
+	}
+	if err == nil {
 		err = json.Unmarshal(data, &r.Manifest)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest of %s: %w", r, err)
+	}
+	if r.Exact != nil { // what is shown must be what would run
+		r.Command = nil
+		for _, arg := range r.Exact {
+			r.Command = append(r.Command, string(arg))
+		}
+	}
+	if ends > 1 {
+		r.ExitCode, r.Warnings = nil, append(r.Warnings, "several records claim to end this run, so what it says of itself cannot be trusted")
 	}
 	r.fill()
 	return r, nil
@@ -187,8 +213,8 @@ func (r *Run) storeManifest(ctx context.Context, tx *snapshot.Tx) (snapshot.Keep
 	if err != nil {
 		return snapshot.Keep{}, err
 	}
-	if len(data) > maxManifestSize {
-		return snapshot.Keep{}, fmt.Errorf("the run's manifest is above the limit of %d bytes; declare fewer paths", maxManifestSize)
+	if err := checkManifest(data); err != nil {
+		return snapshot.Keep{}, fmt.Errorf("store the run's manifest: %w; declare fewer paths", err)
 	}
 	return tx.StoreMetadata(ctx, data)
 }

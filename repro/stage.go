@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,39 +14,20 @@ import (
 	"lineal/snapshot"
 )
 
-// ErrAbsolutePath reports code that would reach the real workspace from a replay.
-var ErrAbsolutePath = errors.New("names the workspace by its absolute path")
-
 // A stage is the fresh folder of a replay, at the execution's Root.
 type stage struct {
 	*execution
 	of *Run
 	// remove takes away what the replay made.
 	remove func()
-	// oldRoot matches the paths of the recorded workspace and of the present one.
-	oldRoot *regexp.Regexp
+	// moves lead from the recorded workspace, and the present one, into the stage.
+	moves []move
 }
 
 func newStage(e *execution, of *Run, to string) (s *stage, err error) {
 	s = &stage{execution: e, of: of}
-	roots := []string{of.Root}
-	if w := e.repo.Workspace(); w != nil {
-		if roots = append(roots, w.Root()); to != "" && !filepath.IsAbs(to) {
-			to = filepath.Join(w.Dir(), to)
-		}
-	}
-	var quoted []string
-	for _, root := range roots {
-		real, _ := filepath.EvalSymlinks(root)
-		for _, form := range []string{root, real} {
-			if len(form) > 1 {
-				quoted = append(quoted, regexp.QuoteMeta(strings.ToValidUTF8(form, "")))
-			}
-		}
-	}
-	s.oldRoot, err = regexp.Compile(`(^|[^\pL\pN_.~}-])(` + strings.Join(append(quoted, `\x00`), "|") + `)($|[^\pL\pN_.-])`)
-	if err != nil {
-		return nil, err
+	if w := e.repo.Workspace(); w != nil && to != "" && !filepath.IsAbs(to) {
+		to = filepath.Join(w.Dir(), to)
 	}
 	if to == "" {
 		// The folder above is private too, for a command that writes to "..".
@@ -93,7 +72,8 @@ func (s *stage) build(ctx context.Context, force bool) (c child.Command, err err
 	if err := s.repo.Extract(ctx, s.Code, "the code of "+s.of.String(), s.Root, ""); err != nil {
 		return c, err
 	}
-	if err := s.redirectCode(force); err != nil {
+	s.findMoves()
+	if err := s.checkCode(force); err != nil {
 		return c, err
 	}
 	for i, v := range versions {
@@ -105,6 +85,9 @@ func (s *stage) build(ctx context.Context, force bool) (c child.Command, err err
 		if err != nil {
 			return c, err
 		}
+	}
+	if err := s.redirectLinks(); err != nil {
+		return c, err
 	}
 	root, err := os.OpenRoot(s.Root)
 	if err != nil {
@@ -133,57 +116,8 @@ func (s *stage) checkOutside(ctx context.Context, v *snapshot.Version, place str
 	return fmt.Errorf("%s read %s at %s, which does not hold it now; to put it there: lineal restore %s --to %s", s.of, v, place, v, place)
 }
 
-// redirect makes the workspace's absolute path lead into the stage.
-func (s *stage) redirect(text string) string {
-	return s.oldRoot.ReplaceAllString(text, "${1}"+strings.ReplaceAll(s.Root, "$", "$$")+"${3}")
-}
-
-// redirectCode mends the links that lead to the workspace. Code that names it cannot
-// be mended, and would read today's files or overwrite them.
-func (s *stage) redirectCode(force bool) error {
-	var naming []string
-	err := filepath.WalkDir(s.Root, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if target, err := os.Readlink(name); err == nil {
-			if s.redirect(target) == target {
-				return nil
-			}
-			return errors.Join(os.Remove(name), os.Symlink(s.redirect(target), name))
-		}
-		if info, err := entry.Info(); err != nil || info.Size() > maxSearched || !mayHoldPaths(entry.Name()) {
-			return err
-		}
-		text, err := os.ReadFile(name)
-		for _, match := range s.oldRoot.FindAllSubmatch(text, 8) {
-			if _, err := os.Stat(string(match[2])); err == nil {
-				naming = append(naming, inside(filepath.ToSlash(name), filepath.ToSlash(s.Root)))
-				break
-			}
-		}
-		return err
-	})
-	if err != nil || len(naming) == 0 {
-		return err
-	}
-	if force {
-		s.warn("%s %v, so the replay may have used today's files", some(naming), ErrAbsolutePath)
-		return nil
-	}
-	return fmt.Errorf("%s %w, so a replay could read or overwrite today's files", some(naming), ErrAbsolutePath)
-}
-
-// mayHoldPaths reports whether a file is source or settings. Logs and notes often
-// name the workspace, and do no harm.
-func mayHoldPaths(name string) bool {
-	return name == "Makefile" || slices.Contains([]string{
-		".py", ".sh", ".bash", ".r", ".jl", ".js", ".go", ".sql", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".json", ".gin",
-	}, strings.ToLower(path.Ext(name)))
-}
-
 func (s *stage) command() child.Command {
-	c := child.Command{Args: s.args(), Dir: at(s.Root, s.Dir)}
+	c := child.Command{Args: slices.Clone(s.Command), Dir: at(s.Root, s.Dir)}
 	for i, arg := range c.Args {
 		c.Args[i] = s.redirect(arg)
 	}
@@ -193,30 +127,20 @@ func (s *stage) command() child.Command {
 		params[key] = s.redirect(value)
 	}
 	c.Env = variables(c.Dir, params)
-	// A variable that leads into the workspace follows the code, but keeps leading to
-	// what is no part of that, such as a virtual environment.
 	for i, variable := range c.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		if name == "PWD" || strings.HasPrefix(name, paramPrefix) || !s.oldRoot.MatchString(value) {
+		if name == "PWD" || strings.HasPrefix(name, paramPrefix) || s.redirect(value) == value {
 			continue
 		}
 		entries := filepath.SplitList(value)
 		for j, entry := range entries {
-			if moved := s.redirect(entry); s.holds(moved) {
-				entries[j] = moved
+			if !s.isEquipment(entry) {
+				entries[j] = s.redirect(entry)
 			}
 		}
 		c.Env[i] = name + "=" + strings.Join(entries, string(filepath.ListSeparator))
 	}
 	return c
-}
-
-// holds reports whether a path is in the stage, or is an output that will be.
-func (s *stage) holds(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil || slices.ContainsFunc(s.of.Outputs, func(out Output) bool {
-		return under(filepath.ToSlash(name), filepath.ToSlash(at(s.Root, out.Dataset)))
-	})
 }
 
 // program finds a stand-in for a program that was named by a path, and is not in the

@@ -3,33 +3,25 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-
-	"lineal/snapshot/internal/disk"
-	"lineal/snapshot/internal/scan"
 )
 
-// A ChangingError reports a file that changed each time it was read.
-type ChangingError = scan.ChangingError
-
-// Scratch makes a private file beside the repository's indexes. The caller removes
-// it, or else a later gc does.
-func (r *Repository) Scratch() (*os.File, error) {
-	if err := os.MkdirAll(r.cache, 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(filepath.Join(r.cache, disk.TempName()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-}
-
-// IsPartial reports whether only a part of the dataset was restored.
-func (w *Workspace) IsPartial(ctx context.Context, dataset string) (bool, error) {
+// CheckCurrent refuses a dataset that a run is about to add to, if the new version
+// would drop files that were never here.
+func (w *Workspace) CheckCurrent(ctx context.Context, dataset string) error {
 	b, err := w.baseOf(ctx, dataset)
-	return b.Partial, err
+	switch {
+	case err != nil:
+	case b.Partial:
+		err = fmt.Errorf("%s %w, so the run would drop its other files", dataset, ErrPartial)
+	case b.tip != nil && b.Version != b.tip.ID && b.Head != b.tip.ID:
+		err = fmt.Errorf("%s %w, and the run would undo it", dataset, ErrBehind)
+	}
+	return err
 }
 
-// Capture reads a dataset that a run is about to use, for Adopt.
-func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string) (*Capture, error) {
+// Capture reads a dataset that a run is about to use, for Adopt. It shows each file
+// and link to seen, maybe twice.
+func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string, seen func(Item)) (*Capture, error) {
 	b, err := w.baseOf(ctx, dataset)
 	if err != nil {
 		return nil, err
@@ -37,7 +29,7 @@ func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string) (*Captu
 	if b.Partial {
 		return nil, fmt.Errorf("%s %w, so no version has its files as they are", dataset, ErrPartial)
 	}
-	return w.capture(ctx, tx, b.checkout, func(c catalog, root Node) bool { return c.holding(dataset, root) != nil })
+	return w.capture(ctx, tx, b.checkout, seen, func(c catalog, root Node) bool { return c.holding(dataset, root) != nil })
 }
 
 // Adopt returns a version that holds the captured files, and reports whether it
@@ -75,19 +67,10 @@ func (tx *Tx) Produce(ctx context.Context, v *Version) error {
 	if b.ref.Diverged == nil {
 		b.head, b.moves = b.tip, b.ref.heads
 	}
+	v.Extends = v.Extends && b.head != nil
 	v.Outside = b.Source != "" || b.tip != nil && b.tip.Outside
 	if err := tx.addVersion(ctx, v, "", b.head); err != nil || v.Standing != Good || !b.ref.Exists() {
 		return err
 	}
 	return tx.moveByRun(ctx, b.ref, v.ID, b.moves)
-}
-
-// Head returns what a dataset's own name means, taking the name as it is.
-func (r *Repository) Head(ctx context.Context, dataset string) (*Target, error) {
-	t, err := query(ctx, r, func(c catalog) (*Target, error) { return r.selectVersion(c, dataset, "") })
-	if err != nil {
-		return nil, err
-	}
-	t.Node = t.Version.Root
-	return t, nil
 }

@@ -174,7 +174,7 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 	var writers []*content.Writer
 	store := func(tx *Tx) (err error) {
 		writers = append(writers, tx.writer)
-		files, err = w.capture(ctx, tx, co, func(c catalog, root Node) bool { return w.base(c, co.Dataset).same(root, opts.Kind) != nil })
+		files, err = w.capture(ctx, tx, co, nil, func(c catalog, root Node) bool { return w.base(c, co.Dataset).same(root, opts.Kind) != nil })
 		return err
 	}
 	err := to.Update(ctx, "commit", store, func(tx *Tx) error {
@@ -185,6 +185,9 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 		result.Version = b.same(files.Root, opts.Kind)
 		if result.Changed = result.Version == nil; result.Changed {
 			result.Version = &Version{Kind: opts.Kind}
+			if b.head.holds(files.Root) { // only the kind is new, so the same run made it
+				result.Version.Run, result.Version.Extends = b.head.Run, b.head.Extends
+			}
 			err = tx.addCapture(ctx, result.Version, files, opts.Message, b.head)
 		}
 		if err != nil {
@@ -203,7 +206,7 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 
 // capture reads a dataset. If its files came from a remote they are first only
 // hashed, so that no second copy is made where that is enough.
-func (w *Workspace) capture(ctx context.Context, tx *Tx, co checkout, enough func(catalog, Node) bool) (*Capture, error) {
+func (w *Workspace) capture(ctx context.Context, tx *Tx, co checkout, seen func(Item), enough func(catalog, Node) bool) (*Capture, error) {
 	files := &Capture{Dataset: co.Dataset, outside: co.Source != ""}
 	s, err := w.source(co)
 	if err != nil {
@@ -213,6 +216,7 @@ func (w *Workspace) capture(ctx context.Context, tx *Tx, co checkout, enough fun
 	if err != nil {
 		return nil, err
 	}
+	s.seen = seen
 	if b.head != nil && !tx.repo.seemsHere(ctx, b.head.Root) {
 		if files.Root, err = w.Hash(ctx, s); err != nil {
 			return nil, err
@@ -249,10 +253,15 @@ func (w *Workspace) advance(ctx context.Context, tx *Tx, b base, v *Version, tag
 			return err
 		}
 	}
-	if b.ref.Exists() && (b.ref.Version == v.ID || b.Head == v.ID) {
+	// A move by a run is not enough: any person's move would override it unseen.
+	there := b.ref.Exists() && (b.ref.Version == v.ID || b.Head == v.ID)
+	if b.ref.Version == v.ID {
+		b.moves = b.ref.heads
+	}
+	if there && !slices.ContainsFunc(b.moves, func(m *move) bool { return m.ByRun && m.Target == v.ID }) {
 		return nil
 	}
-	if b.ref.Exists() && b.head != nil && b.Version != b.head.ID && v.Origin == nil {
+	if !there && b.ref.Exists() && b.head != nil && b.Version != b.head.ID && v.Origin == nil {
 		w.opts.Warn(fmt.Sprintf("the new version follows %s, though these files were not restored from that one", b.head))
 	}
 	return tx.moveByPerson(ctx, b.ref, v.ID, b.moves)

@@ -7,6 +7,7 @@ import (
 
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/restore"
+	"lineal/snapshot/internal/scan"
 )
 
 // The classes of error that a caller may want to explain. Test with errors.Is.
@@ -33,6 +34,8 @@ var (
 	ErrOutside = errors.New("outside the workspace")
 	// ErrPartial reports a dataset of which only a part was restored.
 	ErrPartial = errors.New("was only restored in part")
+	// ErrBehind reports a dataset whose newest version was never restored here.
+	ErrBehind = errors.New("has a newer version than the files here")
 	// ErrUncommitted reports files that differ from their version.
 	ErrUncommitted = errors.New("has uncommitted changes")
 	// ErrExpired reports content that was given up on purpose.
@@ -96,3 +99,6 @@ func sample(items []string, count int) string {
 	}
 	return text
 }
+
+// A ChangingError reports a file that changed each time it was read.
+type ChangingError = scan.ChangingError

@@ -57,8 +57,8 @@ type fallback struct {
 	mu sync.Mutex
 	// away is the last entry that had left files to a remote when this one was
 	// looked at. After another, the remote may hold more than it did.
-	away uint64
-	store  *content.Store
+	away  uint64
+	store *content.Store
 	// failure is kept for a while, since a store that is down is slow to say so.
 	failure error
 	failed  time.Time

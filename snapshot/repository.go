@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/disk"
 )
 
 // A Repository is the content and records of one store. It sees the store as of
@@ -279,4 +281,13 @@ func (r *Repository) checkWritable(ctx context.Context) error {
 	defer r.mu.Unlock()
 	r.probed = true
 	return nil
+}
+
+// Scratch makes a private file beside the repository's indexes. The caller removes
+// it, or else a later gc does.
+func (r *Repository) Scratch() (*os.File, error) {
+	if err := os.MkdirAll(r.cache, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(r.cache, disk.TempName()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 }

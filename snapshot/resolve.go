@@ -279,3 +279,13 @@ func (r *Repository) versionAsOf(c catalog, dataset string, asOf time.Time) (*Ve
 	}
 	return v, nil
 }
+
+// Head returns what a dataset's own name means, taking the name as it is.
+func (r *Repository) Head(ctx context.Context, dataset string) (*Target, error) {
+	t, err := query(ctx, r, func(c catalog) (*Target, error) { return r.selectVersion(c, dataset, "") })
+	if err != nil {
+		return nil, err
+	}
+	t.Node = t.Version.Root
+	return t, nil
+}

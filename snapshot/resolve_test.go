@@ -143,7 +143,7 @@ func TestAmbiguousPrefix(t *testing.T) {
 	prefix, seen := "", map[string]bool{}
 	noError(t, d.Update(d.ctx, "craft", nil, func(tx *snapshot.Tx) error {
 		for i := int64(1); prefix == ""; i++ {
-			record := &snapshot.Record{Kind: snapshot.KindVersion, Keeps: []snapshot.Keep{snapshot.KeepOf(root)}, Time: tx.Time().Add(time.Duration(i))}
+			record := &snapshot.Record{Kind: snapshot.KindVersion, Keeps: []snapshot.Keep{snapshot.KeepOf(root)}, Time: time.Now().Add(time.Duration(i))}
 			if err := tx.Add(d.ctx, record, snapshot.Version{Dataset: "data", Root: root}, ""); err != nil {
 				return err
 			}

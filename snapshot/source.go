@@ -30,6 +30,8 @@ type Source struct {
 
 	filter scan.Filter
 	cache  string
+	// seen, if set, is shown each file and link.
+	seen func(Item)
 }
 
 // SourceAt returns the source at a slash-separated path under root. It obeys the
@@ -44,6 +46,20 @@ func SourceAt(root, name string) (Source, error) {
 		dir = tree.Join(dir, part)
 	}
 	return s, nil
+}
+
+// Ignores reports whether a slash-separated path under the source is left out.
+func (s Source) Ignores(inner string) bool {
+	dir, name := s.Path, s.filter.Prefix
+	for part := range strings.FieldsFuncSeq(inner, func(r rune) bool { return r == '/' }) {
+		_ = s.obey(name, filepath.Join(dir, ignoreName)) // a scan reports a failure
+		dir, name = filepath.Join(dir, part), tree.Join(name, part)
+		info, err := os.Lstat(dir)
+		if s.filter.Rules != nil && s.filter.Rules.Ignores(name, name != tree.Join(s.filter.Prefix, inner) || err == nil && info.IsDir()) {
+			return true
+		}
+	}
+	return false
 }
 
 // obey adds the rules in a file, if there is one, as those of the folder dir.
@@ -185,6 +201,9 @@ func (r *Repository) scan(ctx context.Context, task string, s Source, opts scan.
 	return scan.Tree(ctx, s.Path, opts, func(item *scan.Item) error {
 		if item.Skip == scan.Special && item.Path != "" && opts.Writer != nil {
 			r.opts.Warn(fmt.Sprintf("skipped %s: it is a FIFO, socket or device", filepath.Join(s.Path, item.Path)))
+		}
+		if s.seen != nil && item.Skip == scan.Included && item.Type != Folder {
+			s.seen(item.Item)
 		}
 		if seen == nil {
 			return nil

@@ -51,6 +51,10 @@ func (w *Workspace) Push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 	if err != nil {
 		return nil, err
 	}
+	// The note of a local gc waits for company, so that read-only keys still say "up to date".
+	if !slices.ContainsFunc(pending, func(r *Record) bool { return r.Kind != KindOperation }) {
+		pending = nil
+	}
 	t, err := d.run(ctx, pending)
 	if err != nil {
 		return nil, err

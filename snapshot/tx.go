@@ -144,9 +144,6 @@ func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
 	})
 }
 
-// Time returns the time that the attempt's records get.
-func (tx *Tx) Time() time.Time { return tx.now }
-
 // Store stores all that r gives as one file of data.
 func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
 	n := Node{Type: File, Files: 1}

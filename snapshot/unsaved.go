@@ -72,16 +72,16 @@ func (s *search) visit(n Node, depth int) error {
 }
 
 // checkReadable reads the stored copies that are in a workspace's own store, and
-// looks up the others: the file on disk may be the last good one.
+// probes the others: the file on disk may be the last good one.
 func (r *Repository) checkReadable(ctx context.Context, ids []ID, plan *restore.Plan) error {
-	own := content.NewReader(r.content)
+	own, probe := content.NewReader(r.content), content.Probe{Reader: r.reader}
 	add, done := r.opts.Progress("checking", 0)
 	defer done()
 	err := r.reader.ReadFiles(ctx, func(yield func(content.File, error) bool) {
 		for _, id := range ids {
 			here, err := own.Lists(ctx, id)
 			if err == nil && (!here || r.workspace == nil) {
-				if here, err = r.reader.Has(ctx, id); here {
+				if probe.Finds(ctx, id) {
 					continue
 				}
 			}

@@ -34,6 +34,9 @@ type Version struct {
 	// Run is the run that made it, if one did.
 	Run      ID       `json:"run,omitzero"`
 	Standing Standing `json:"standing,omitempty"`
+	// Extends is set if it also has files that were there before the run, as in its
+	// first parent.
+	Extends bool `json:"extends,omitempty"`
 	// Outside is set if the dataset's name is no path in the workspace.
 	Outside bool `json:"outside,omitempty"`
 	// Origin says where an import found it.

@@ -150,6 +150,7 @@ func advice() []adviceOn {
 		{snapshot.ErrOutside, "commit run", "give an outside folder a name with lineal commit DIR --as NAME"},
 		{snapshot.ErrPartial, "commit", "restore the whole dataset first, or pass --force to commit only these files"},
 		{snapshot.ErrPartial, "", "restore the whole dataset first"},
+		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore --force"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 
@@ -61,6 +62,9 @@ func (a *app) expire(c *cli.Context) error {
 			return err
 		}
 		a.plan("expire %s  %s  %s  %s", v, when(v.Time), extent(v.Root), d.marks())
+		if head, err := repo.Head(a.ctx, v.Dataset); err == nil && head.Version.ID == v.ID {
+			a.warn(fmt.Sprintf("%s is what the name %s means now; to spare it, tag it first", v, v.Dataset))
+		}
 	}
 	for _, n := range slices.Concat(runs, models) {
 		a.plan("%s could no longer be replayed", n)

@@ -79,6 +79,7 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 	if err != nil {
 		return err
 	}
+	q.Written = subject.Written
 	result, err := graph.Walk(a.ctx, subject.IDs(), q)
 	if err != nil {
 		return err

@@ -25,6 +25,8 @@ type Report struct {
 	Runs     []*Run     `json:"runs"`
 	// Gaps says what was not captured, or is no longer there.
 	Gaps []string `json:"gaps"`
+
+	written []snapshot.ID
 }
 
 // A Subject is one thing that was audited.
@@ -56,7 +58,7 @@ func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Content: subject.Content, Versions: []*Version{}, Runs: []*Run{}, Gaps: []string{}}
+	r := &Report{Content: subject.Content, Versions: []*Version{}, Runs: []*Run{}, Gaps: []string{}, written: subject.Written}
 	for _, m := range subject.Matches {
 		s := Subject{Path: m.Path}
 		if m.Version != nil {
@@ -69,7 +71,7 @@ func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, e
 		}
 		r.Subjects = append(r.Subjects, s)
 	}
-	if r.Result, err = lineage.Open(repo).Walk(ctx, subject.IDs(), lineage.Query{}); err != nil {
+	if r.Result, err = lineage.Open(repo).Walk(ctx, subject.IDs(), lineage.Query{Written: subject.Written}); err != nil {
 		return nil, err
 	}
 	for _, n := range r.Nodes {
@@ -113,8 +115,8 @@ func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *linea
 	}
 	for _, out := range run.Outputs {
 		isInput := slices.ContainsFunc(run.Inputs, func(in repro.Input) bool { return in.Dataset == out.Dataset })
-		if partly := len(out.Kept) > 0 || !slices.Contains(out.Paths, ""); partly && !isInput && r.Node(out.Version) != nil {
-			r.gap("%s wrote only a part of %s; its other files were there before", run, r.Node(out.Version))
+		if n := r.Node(out.Version); n != nil && !isInput && !out.Covers("") && !slices.Contains(r.written, n.ID) {
+			r.gap("%s wrote only a part of %s; its other files were there before, and are taken to come from the version before it", run, n)
 		}
 	}
 	return err
