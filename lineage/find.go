@@ -45,7 +45,7 @@ func (s *Subject) IDs() []snapshot.ID {
 }
 
 // Find returns what a name stands for: every version that holds the bytes of a
-// path on disk, or else a ref, "last", or the id of any node. Looking Downstream,
+// path on disk, or else a ref, "last", an import's URL, or a node's id. Downstream,
 // a dataset's name means all its versions, a path inside a version means its
 // bytes, and bytes are also looked for in code.
 func (g *Graph) Find(ctx context.Context, name string, way Direction) (*Subject, error) {
@@ -61,8 +61,13 @@ func (g *Graph) Find(ctx context.Context, name string, way Direction) (*Subject,
 	_, err := os.Stat(path)
 	onDisk := err == nil && name != ""
 	if !onDisk || strings.Contains(name, "@") {
-		if s, err := g.findNamed(ctx, name, way); !onDisk || !errors.Is(err, snapshot.ErrUnknown) {
+		s, err := g.findNamed(ctx, name, way)
+		if !errors.Is(err, snapshot.ErrUnknown) {
 			return s, err
+		} else if !onDisk && !strings.Contains(name, "@") && name != "last" {
+			return nil, fmt.Errorf("no file is named %s; %w", name, err)
+		} else if !onDisk {
+			return nil, err
 		}
 	}
 	content, err := g.hash(ctx, path)
@@ -111,6 +116,10 @@ func (g *Graph) findNamed(ctx context.Context, name string, way Direction) (*Sub
 		return &Subject{Matches: []Match{{t.Version.ID, t.Version, t.Path}}}, nil
 	case name == "last":
 		id, err = FindRun(ctx, g.repo, name)
+	case strings.Contains(name, "://"):
+		if id, err = g.findID(ctx, assetAt(name).ID.String()); errors.Is(err, snapshot.ErrUnknown) {
+			err = fmt.Errorf("%w source: nothing was imported from there", snapshot.ErrUnknown)
+		}
 	case isHex(name):
 		id, err = g.findID(ctx, strings.ToLower(name))
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"lineal/snapshot"
 )
@@ -16,13 +17,15 @@ type declared struct {
 	inputs  []string
 	outputs []declaredOutput
 	// metrics are paths from the top of the workspace.
-	metrics []string
+	metrics  []string
+	patterns []pattern
 }
 
 // A declaration is one path of a spec, from the top of the workspace.
 type declaration struct {
 	dataset, path, kind string
-	output              bool
+	// matched is set if a pattern stands for it.
+	output, matched bool
 }
 
 func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared, err error) {
@@ -33,14 +36,22 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 		output bool
 	}{{spec.Inputs, "", false}, {spec.Outputs, "", true}, {spec.Metrics, "metric", true}, {spec.Models, "model", true}} {
 		for _, typed := range withParams(group.paths, spec.Params) {
-			one, err := locate(ctx, w, typed, group.output)
-			if err != nil {
-				return d, err
+			paths := []string{typed}
+			if group.output && strings.ContainsAny(typed, "*?") {
+				p := pattern{typed, group.kind}
+				if paths, err = p.matches(w); err != nil {
+					return d, err
+				}
+				d.patterns = append(d.patterns, p)
 			}
-			if one.kind = group.kind; one.kind == "metric" {
-				d.metrics = append(d.metrics, one.path)
+			for _, name := range paths {
+				one, err := locate(ctx, w, name, group.output)
+				if err != nil {
+					return d, err
+				}
+				one.kind, one.matched = group.kind, name != typed
+				all = append(all, one)
 			}
-			all = append(all, one)
 		}
 	}
 	for _, one := range all {
@@ -89,12 +100,28 @@ func locate(ctx context.Context, w *snapshot.Workspace, typed string, output boo
 	return one, err
 }
 
+// outputPaths returns the declared outputs, from the top of the workspace.
+func (d *declared) outputPaths() (paths []string) {
+	for _, out := range d.outputs {
+		for _, inner := range out.Paths {
+			if !out.matched {
+				paths = append(paths, path.Join(out.Dataset, inner))
+			}
+		}
+	}
+	return paths
+}
+
 func (d *declared) addOutput(one declaration) {
+	if one.kind == "metric" && !slices.Contains(d.metrics, one.path) {
+		d.metrics = append(d.metrics, one.path)
+	}
 	i := slices.IndexFunc(d.outputs, func(out declaredOutput) bool { return out.Dataset == one.dataset })
 	if i < 0 {
-		i, d.outputs = len(d.outputs), append(d.outputs, declaredOutput{Output: Output{Dataset: one.dataset}})
+		i, d.outputs = len(d.outputs), append(d.outputs, declaredOutput{Output: Output{Dataset: one.dataset}, matched: true})
 	}
 	out, inner := &d.outputs[i], inside(one.path, one.dataset)
+	out.matched = out.matched && one.matched
 	covered := slices.ContainsFunc(out.Paths, func(other string) bool { return under(inner, other) })
 	// A folder that the run makes is a model if it holds one.
 	if inner == "" && one.kind != "" || one.kind == "model" && slices.Contains(out.Paths, "") {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -45,51 +44,31 @@ const maxJudgedPaths = 20
 
 func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	o.Verdict, o.ExitCode, o.Outputs, o.Reasons = Identical, *s.ExitCode, []Judgement{}, []string{}
-	reason := func(format string, args ...any) { o.Reasons = append(o.Reasons, fmt.Sprintf(format, args...)) }
 	for _, out := range s.of.Outputs {
 		j, err := s.judgeOutput(ctx, out)
 		if err != nil {
 			return fmt.Errorf("compare %s: %w", out.Dataset, err)
 		}
-		if o.Outputs = append(o.Outputs, j); j.Verdict == Identical {
-			continue
-		}
-		o.Verdict = Different
-		if out.Existed && !slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Dataset == out.Dataset }) {
-			reason("%s was there before the recorded run; if the command reads it, it needed -i too", out.Dataset)
+		if o.Outputs = append(o.Outputs, j); j.Verdict != Identical {
+			o.Verdict = Different
 		}
 	}
 	s.readMetrics(s.Root, func(name string) bool { _, err := os.Stat(at(s.Root, name)); return err == nil })
-	for _, name := range slices.Sorted(maps.Keys(s.of.Metrics)) {
-		if now, ok := s.Metrics[name]; ok && now != s.of.Metrics[name] {
-			reason("the metric %s was %s, now %s", name, s.of.Metrics[name], now)
-		}
-	}
 	if len(s.of.Unstored) > 0 {
 		s.warn("not compared, since the recorded run stored no file of them: %s", some(s.of.Unstored))
 	} else if len(s.of.Outputs) == 0 {
-		s.warn("the run has no outputs, so what it printed was compared")
-		if !s.sameLog() {
+		if s.warn("the run has no outputs, so what it printed was compared"); !s.sameLog() {
 			o.Verdict = Different
-			reason("the command printed something else")
 		}
 	}
 	switch o.Interrupted = s.Status == lineage.Interrupted; {
 	case s.Status != lineage.Succeeded:
 		o.Verdict = Failed
-		reason("the command ended with exit status %d; the recorded run had %d", o.ExitCode, *s.of.ExitCode)
 	case s.of.Status != lineage.Succeeded:
 		o.Verdict = Different
-		reason("the command succeeded, but the recorded run is marked as %s", s.of.Status)
 	}
-	if s.Verdict = o.Verdict; o.Verdict == Identical {
-		return nil
-	}
-	for _, warning := range s.of.Warnings {
-		reason("when it was recorded: %s", warning)
-	}
-	if len(s.Drift) == 0 {
-		reason("the code, inputs, parameters and environment match; look for an unseeded random number, the clock, a variable, the network, or a file that was ignored or not declared with -i")
+	if s.Verdict = o.Verdict; o.Verdict != Identical {
+		o.Reasons = s.explain(ctx, o)
 	}
 	return nil
 }

@@ -54,6 +54,8 @@ func (o *Output) wrotePath(name string) bool {
 type declaredOutput struct {
 	Output
 	kind string
+	// matched is set if only patterns stand for it, so that it need not be written.
+	matched bool
 	// before has the status time of each file that was there, by a hash of the rest of
 	// its stamp.
 	before map[uint64]int64
@@ -130,11 +132,15 @@ func (o *declaredOutput) watch(ctx context.Context, root string) error {
 // settle finds what the run wrote, and reports whether that is anything.
 func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
 	var kept, doubtful []string
+	unclaimed := warn
+	if o.matched {
+		unclaimed = func(string, ...any) {}
+	}
 	written, found := map[string]bool{}, 0
 	o.Paths = slices.DeleteFunc(o.Paths, func(inner string) bool {
 		name, files, fresh := path.Join(o.Dataset, inner), 0, 0
 		if _, err := os.Stat(at(root, name)); err != nil {
-			warn("the output %s is missing: the command did not make it", name)
+			unclaimed("the output %s is missing: the command did not make it", name)
 			return true
 		}
 		o.eachFile(root, inner, func(s stamp) {
@@ -152,7 +158,7 @@ func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
 		})
 		// A run that only deletes files from a folder still makes a version of it.
 		if files > 0 && fresh == 0 && (found == len(o.before) || len(o.Paths) > 1) {
-			warn("the output %s was there before, and the command did not write it; the run does not claim it", name)
+			unclaimed("the output %s was there before, and the command did not write it; the run does not claim it", name)
 			return true
 		}
 		return false

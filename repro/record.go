@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -27,16 +28,21 @@ type Spec struct {
 	Command []string
 	// Params replace each {K} in Command, and are set as LINEAL_PARAM_K.
 	Params map[string]string
-	// Models and Metrics are outputs too.
+	// Models and Metrics are outputs too. An output with * or ? in it is a pattern.
 	Inputs, Outputs, Models, Metrics []string
 	Console
 }
+
+// claimsVariable lets a run inside another write the same paths.
+const claimsVariable = "LINEAL_CLAIMS"
 
 type recorder struct {
 	*execution
 	w *snapshot.Workspace
 	declared
 	code *codeFilter
+	// unmatched are the patterns that stand for less than they should.
+	unmatched []string
 }
 
 // Record stores the inputs, code and environment, runs the command, and stores what
@@ -64,6 +70,13 @@ func Record(ctx context.Context, w *snapshot.Workspace, spec Spec) (*Run, error)
 		return nil, err
 	}
 	defer e.close()
+	outer := strings.Fields(os.Getenv(claimsVariable))
+	claim, err := w.Claim(d.outputPaths(), outer)
+	if err != nil {
+		return nil, err
+	}
+	defer claim.Release()
+	vars := append(variables(w.Dir(), spec.Params), claimsVariable+"="+strings.Join(append(outer, claim.Name()), " "))
 	rec := &recorder{execution: e, w: w, declared: d}
 	if rec.code, err = newCodeFilter(ctx, w, d, spec.Console); err != nil {
 		return nil, err
@@ -76,7 +89,7 @@ func Record(ctx context.Context, w *snapshot.Workspace, spec Spec) (*Run, error)
 	if err := rec.start(ctx, args); err != nil {
 		return nil, err
 	}
-	ctx, stop := e.execute(ctx, child.Command{Args: args, Dir: w.Dir(), Env: variables(w.Dir(), spec.Params)}, spec.Console)
+	ctx, stop := e.execute(ctx, child.Command{Args: args, Dir: w.Dir(), Env: vars}, spec.Console)
 	defer stop()
 	return r, rec.end(ctx)
 }
@@ -137,7 +150,7 @@ func (r *recorder) start(ctx context.Context, args []string) error {
 			if isNew {
 				added = append(added, v)
 			}
-			input := Input{Dataset: v.Dataset, Version: v.ID}
+			input := Input{Dataset: v.Dataset, Version: v.ID, Committed: isNew}
 			if s, _ := r.w.Source(v.Dataset); s.Path != at(r.Root, v.Dataset) {
 				input.Source = s.Path
 			}
@@ -180,12 +193,19 @@ func (r *recorder) capture(ctx context.Context, tx *snapshot.Tx, dataset string)
 // end stores the outputs and the log. One output that cannot be read does not stop
 // the others.
 func (r *recorder) end(ctx context.Context) error {
+	r.addMatches(ctx)
 	r.checkInputs(ctx)
 	r.checkCode(ctx)
 	var made []*declaredOutput
 	for i := range r.outputs {
 		if out := &r.outputs[i]; out.settle(r.Root, r.warn) {
 			made = append(made, out)
+		}
+	}
+	if len(made) == 0 && len(r.unmatched) == 0 {
+		for _, p := range r.patterns {
+			r.warn("the command wrote nothing that matches %s", p.text)
+			r.unmatched = append(r.unmatched, p.text)
 		}
 	}
 	r.readMetrics(r.Root, func(path string) bool {
@@ -211,9 +231,9 @@ func (r *recorder) end(ctx context.Context) error {
 		}
 		return cmp.Or(context.Cause(ctx), r.storeLog(ctx, tx))
 	}, func(tx *snapshot.Tx) error {
-		r.Outputs, r.Unstored, r.Folders, versions = nil, nil, nil, nil
+		r.Outputs, r.Unstored, r.Folders, versions = nil, slices.Clone(r.unmatched), nil, nil
 		for _, out := range r.outputs {
-			if out.root.Files == 0 {
+			if out.root.Files == 0 && !out.matched {
 				r.Unstored = append(r.Unstored, out.Dataset)
 			}
 			if r.Folders = append(r.Folders, out.folders...); !out.stored {

@@ -96,8 +96,11 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 		return nil, err
 	}
 	r := &Run{Job: of.Job, Code: of.Code, Replays: of.ID, Manifest: Manifest{
-		Command: of.Command, Exact: of.Exact, Params: of.Params, Dir: of.Dir, Git: of.Git, Inputs: of.Inputs, MetricsFiles: of.MetricsFiles,
+		Command: of.Command, Exact: of.Exact, Params: of.Params, Dir: of.Dir, Git: of.Git, Inputs: slices.Clone(of.Inputs), MetricsFiles: of.MetricsFiles,
 	}}
+	for i := range r.Inputs {
+		r.Inputs[i].Committed = false
+	}
 	e, err := newExecution(repo, r)
 	if err != nil {
 		return nil, err

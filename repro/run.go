@@ -84,6 +84,8 @@ type Manifest struct {
 type Input struct {
 	Dataset string      `json:"dataset"`
 	Version snapshot.ID `json:"version"`
+	// Committed is set if the run had to make the version.
+	Committed bool `json:"committed,omitempty"`
 	// Source is where a dataset outside the workspace was.
 	Source string `json:"source,omitempty"`
 }

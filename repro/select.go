@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type Selection struct {
 	Status lineage.Status
 	Where  []Condition
 	// Sort names a metric or parameter. The greatest comes first, unless Ascending
-	// is set, and runs that lack it come last.
+	// is set. Runs that lack it come last, and replays are left out.
 	Sort      string
 	Ascending bool
 	// Limit bounds the runs, if it is not zero.
@@ -74,16 +75,32 @@ func compare(a, b string) int {
 // Select returns the chosen runs.
 func Select(ctx context.Context, repo *snapshot.Repository, s Selection) ([]*Run, error) {
 	runs, sortable := []*Run{}, false
+	// A name that no run has may be mistyped.
+	unmet := map[string]bool{"of the job " + s.Job: s.Job != ""}
+	for _, c := range s.Where {
+		unmet["with a metric or parameter "+c.name] = true
+	}
 	for r, err := range All(ctx, repo) {
 		if err != nil {
 			return nil, err
 		}
-		if s.Job != "" && r.Job != s.Job || s.Status != "" && r.Status != s.Status || slices.ContainsFunc(s.Where, func(c Condition) bool { return !c.holds(r) }) {
+		delete(unmet, "of the job "+r.Job)
+		for _, c := range s.Where {
+			if _, has := r.value(c.name); has {
+				delete(unmet, "with a metric or parameter "+c.name)
+			}
+		}
+		if s.Sort != "" && !r.Replays.IsZero() || s.Job != "" && r.Job != s.Job || s.Status != "" && r.Status != s.Status || slices.ContainsFunc(s.Where, func(c Condition) bool { return !c.holds(r) }) {
 			continue
 		}
 		_, has := r.value(s.Sort)
 		if runs, sortable = append(runs, r), sortable || has; s.Sort == "" && !s.Ascending && len(runs) == s.Limit {
 			break
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(unmet)) {
+		if unmet[what] {
+			repo.Options().Warn("there is no run " + what)
 		}
 	}
 	switch {

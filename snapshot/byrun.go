@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -36,9 +37,13 @@ func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string, seen fu
 // had to add one.
 func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message string) (v *Version, added bool, err error) {
 	var b base
+	var restored *Version
 	err = w.view(ctx, func(c catalog) error {
 		b = w.base(c, files.Dataset)
-		if v = c.version(b.Version); !b.ref.Exists() || !v.holds(files.Root) {
+		if restored = nil; b.ref.Exists() {
+			restored = c.version(b.Version)
+		}
+		if v = restored; !v.holds(files.Root) {
 			v = b.same(files.Root, "")
 		}
 		if v == nil {
@@ -50,7 +55,9 @@ func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message s
 		return v, false, err
 	}
 	v = &Version{}
-	if err = tx.addCapture(ctx, v, files, message, b.head); err == nil && b.ref.Exists() {
+	// Edits to an older version must not take the branch back there.
+	follows := b.ref.Exists() && b.head != nil && b.Version == b.head.ID
+	if err = tx.addCapture(ctx, v, files, message, cmp.Or(restored, b.head)); err == nil && follows {
 		err = tx.moveByRun(ctx, b.ref, v.ID, b.moves)
 	}
 	return v, true, err

@@ -90,7 +90,14 @@ func (w *Workspace) Commit(ctx context.Context, path string, opts CommitOptions)
 	if result == nil {
 		return nil, err
 	}
-	return result, errors.Join(err, w.settle(ctx, result.Version, co.Source))
+	// The version is durable. Of what is left, only an outside folder's place cannot
+	// be worked out again from the journal.
+	if settleErr := w.settle(ctx, result.Version, co.Source); co.Source != "" {
+		err = errors.Join(err, settleErr)
+	} else if settleErr != nil {
+		w.opts.Warn(fmt.Sprintf("the version is stored, but %s may not name it until you commit again: %v", lockName, settleErr))
+	}
+	return result, err
 }
 
 // toCommit finds the dataset, and refuses what it can before any file is read.

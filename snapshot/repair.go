@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,16 +63,20 @@ func (in *inspection) repair(ctx context.Context) error {
 		return err
 	}
 	// A page that comes back can show that files under it are lost too.
+	mostLost := 0
 	for gained := true; gained; {
 		if err := in.walk(ctx); err != nil {
 			return err
 		}
-		if in.Lost == 0 {
+		if mostLost = max(mostLost, in.Lost); in.Lost == 0 {
 			break
 		}
 		if gained, err = in.salvage(ctx, from); err != nil {
 			return err
 		}
+	}
+	if in.Lost > 0 && in.Lost < mostLost {
+		in.Repaired = append(in.Repaired, fmt.Sprintf("%d of %d lost files and folders were put back", mostLost-in.Lost, mostLost))
 	}
 	// A damaged pack goes only once nothing needs it: a backup may yet replace it.
 	if in.Lost == 0 && len(in.check.BadPacks) > 0 {

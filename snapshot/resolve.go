@@ -51,14 +51,11 @@ func (r *Repository) Resolve(ctx context.Context, ref string) (*Target, error) {
 	var first error
 	for _, t := range readings {
 		if t.err == nil {
-			t.Path = strings.Join(strings.FieldsFunc(t.Path, func(r rune) bool { return r == '/' }), "/")
-			t.Node, t.err = r.reader.Trees(ctx).Lookup(t.Version.Root, t.Path)
-			if t.err == nil {
+			if t.err = r.Lookup(ctx, t.Target); t.err == nil {
 				return t.Target, nil
-			} else if !errors.Is(t.err, tree.ErrNoPath) {
+			} else if !errors.Is(t.err, ErrUnknown) {
 				return nil, t.err
 			}
-			t.err = fmt.Errorf("%w path %s in %s", ErrUnknown, t.Path, t.Version)
 		}
 		if first == nil || errors.Is(t.err, ErrAmbiguous) {
 			first = t.err
@@ -288,4 +285,13 @@ func (r *Repository) Head(ctx context.Context, dataset string) (*Target, error) 
 	}
 	t.Node = t.Version.Root
 	return t, nil
+}
+
+// Lookup fills in the Node at a target's Path.
+func (r *Repository) Lookup(ctx context.Context, t *Target) (err error) {
+	t.Path = strings.Join(strings.FieldsFunc(t.Path, func(r rune) bool { return r == '/' }), "/")
+	if t.Node, err = r.reader.Trees(ctx).Lookup(t.Version.Root, t.Path); errors.Is(err, tree.ErrNoPath) {
+		return fmt.Errorf("%w path %s in %s", ErrUnknown, t.Path, t.Version)
+	}
+	return err
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/urfave/cli/v2"
+
+	"lineal/repro"
 )
 
 func catCommand() *command {
@@ -20,7 +22,7 @@ func catCommand() *command {
 			if err != nil {
 				return err
 			}
-			t, err := repo.Resolve(a.ctx, c.Args().First())
+			t, err := repro.Resolve(a.ctx, repo, c.Args().First())
 			if err != nil {
 				return err
 			}

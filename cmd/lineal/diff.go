@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -27,7 +28,7 @@ func (a *app) diff(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	old, err := repo.Resolve(a.ctx, c.Args().First())
+	old, err := repro.Resolve(a.ctx, repo, c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -61,8 +62,8 @@ func (a *app) diff(c *cli.Context) error {
 
 func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, other string) (*snapshot.Changes, error) {
 	if other == "" {
-		if repo.Workspace() == nil {
-			return nil, usageError("a remote has no files on disk, so diff needs B")
+		if _, err := repo.Version(a.ctx, old.Version.ID); err != nil || repo.Workspace() == nil {
+			return nil, usageError("%s has no files on disk, so diff needs B", old)
 		}
 		s, err := repo.Workspace().Source(old.Version.Dataset)
 		if err != nil {
@@ -70,11 +71,14 @@ func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, othe
 		}
 		return repo.DiffDisk(a.ctx, old.Node, s, old.Path)
 	}
-	t, err := repo.Resolve(a.ctx, other)
+	t, err := repro.Resolve(a.ctx, repo, other)
 	if err == nil {
 		return repo.Diff(a.ctx, old.Node, t.Node)
 	}
 	if _, statErr := os.Stat(other); statErr != nil || !errors.Is(err, snapshot.ErrUnknown) {
+		if _, short := repo.Resolve(a.ctx, old.Version.Dataset+"@"+other); short == nil {
+			err = usageError("B is a whole ref, such as %s@%s", old.Version.Dataset, other)
+		}
 		return nil, err
 	}
 	s, err := snapshot.SourceAt(other, "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"syscall"
 
@@ -90,7 +91,14 @@ func (a *app) advise(err error) string {
 		return toEnd(diverged.Ref)
 	}
 	if unsaved, ok := errors.AsType[*snapshot.UnsavedError](err); ok {
-		return fmt.Sprintf("nothing was changed; keep it with lineal commit %s, or give it up with lineal restore --force", term.Quote(unsaved.Dataset))
+		advice := "nothing was changed; move those files away"
+		if unsaved.Dataset != "" {
+			advice += ", or keep them with lineal commit " + term.Quote(unsaved.Dataset)
+		}
+		if a.command.name == "restore" {
+			advice += "; to give them up, add --force to this command"
+		}
+		return advice
 	}
 	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
 		return "nothing was changed; merge again with --ours or --theirs"
@@ -103,6 +111,9 @@ func (a *app) advise(err error) string {
 	}
 	if store, ok := errors.AsType[*snapshot.StoreError](err); ok && errors.Is(err, journal.ErrRewritten) && !store.Local {
 		return "try lineal verify --repair --remote URL; if the remote was put back from a backup, lineal push --accept-rewind sends what it lost"
+	}
+	if _, absent := os.Stat("lineal.lock"); absent == nil && errors.Is(err, snapshot.ErrNoWorkspace) {
+		return "lineal restore makes one from lineal.lock, and fetches the data"
 	}
 	for _, advice := range advice() {
 		if errors.Is(err, advice.class) && (advice.commands == "" || strings.Contains(" "+advice.commands+" ", " "+a.command.name+" ")) {
@@ -140,7 +151,7 @@ func advice() []adviceOn {
 		{objstore.ErrNoCreateOnly, "", "if only one process ever writes to it at a time, add ?single-writer=true to its URL"},
 		{snapshot.ErrNoRepository, "", "check the URL; the first lineal push makes a repository there"},
 		{snapshot.ErrUnrelated, "", "check the URL; to make one repository of the two: lineal pull --join"},
-		{snapshot.ErrNoRemote, "", "add one with lineal remote add origin URL"},
+		{snapshot.ErrNoRemote, "", "lineal remote lists them, and lineal remote add origin URL adds one"},
 		{snapshot.ErrAmbiguous, "", "type more of the id"},
 		{snapshot.ErrExists, "tag branch", "choose another name, or move it with --force"},
 		{snapshot.ErrExists, "commit import", "choose another name, or move the tag afterwards with lineal tag --force"},
@@ -150,13 +161,14 @@ func advice() []adviceOn {
 		{snapshot.ErrOutside, "commit run", "give an outside folder a name with lineal commit DIR --as NAME"},
 		{snapshot.ErrPartial, "commit", "restore the whole dataset first, or pass --force to commit only these files"},
 		{snapshot.ErrPartial, "", "restore the whole dataset first"},
+		{snapshot.ErrClaimed, "", "wait for it, or give each run its own outputs, as in --model 'models/{depth}.json'"},
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
-		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore --force"},
+		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
-		{lineage.ErrUnknownBytes, "", "it was changed or never recorded, or else is in a remote: try lineal pull, or --remote URL"},
+		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
 		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},

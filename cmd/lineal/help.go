@@ -36,7 +36,8 @@ A REF names a version:
   data/raw@latest              the newest good version, on any branch
   data/raw@2026-11-01          as of the end of that day, in UTC
   data/raw@v1:images/a.png     a path inside the version
-A RUN is the start of a run's id, or "last".
+A RUN is the start of a run's id, or "last". To ls, cat, diff and restore it means
+the run's code, as in last:train.py.
 
 To see it at work: lineal demo
 `)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"lineal/snapshot"
@@ -15,6 +17,9 @@ func importCommand() *command {
 		run: func(a *app, c *cli.Context) error {
 			if err := oneOf("kind", c.String("kind"), snapshot.Kinds()...); err != nil {
 				return err
+			}
+			if to := c.Args().Get(1); strings.HasSuffix(to, "/") && strings.HasPrefix(c.Args().First(), "http") {
+				return usageError("PATH is the file's own name, as in %sdata.csv", to)
 			}
 			w, err := a.workspace()
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -37,7 +38,7 @@ func (a *app) ls(c *cli.Context) error {
 	if c.NArg() == 0 {
 		return a.listDatasets(repo)
 	}
-	t, err := repo.Resolve(a.ctx, c.Args().First())
+	t, err := repro.Resolve(a.ctx, repo, c.Args().First())
 	if err != nil {
 		return err
 	}

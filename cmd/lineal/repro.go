@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -19,7 +20,7 @@ sandboxed: replay only what you trust.`,
 		example: "lineal repro model.json --remote s3://bucket/project",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "replay in the new or empty folder `DIR`, and keep it"},
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking at a terminal"},
 			&cli.BoolFlag{Name: "force", Usage: "replay code that names the workspace by its absolute path"},
 			remoteFlag(),
 		},
@@ -68,7 +69,7 @@ func (a *app) printOutcome(r *repro.Run, o *repro.Outcome) {
 		}
 		return text
 	})...)
-	f.add("drift", each(o.Drift, func(d repro.Drift) any { return d })...)
+	f.add("drift", drift(o.Drift)...)
 	f.add("why", each(o.Reasons, func(text string) any { return text })...)
 	f.add("files", o.Dir)
 	a.out.Line("the replay of %s: %s", r, a.out.Paint(term.Bold, a.verdict(o.Verdict)))
@@ -80,4 +81,18 @@ func (a *app) verdict(v repro.Verdict) term.Text {
 		return a.out.Paint(term.Green, v)
 	}
 	return a.out.Paint(term.Red, v)
+}
+
+// drift gives a line to each difference, but one to many packages that are only new.
+func drift(all []repro.Drift) []any {
+	const few = 5
+	changes := slices.DeleteFunc(slices.Clone(all), repro.Drift.IsAddition)
+	if len(all)-len(changes) <= few {
+		changes = all
+	}
+	lines := each(changes, func(d repro.Drift) any { return d })
+	if added := len(all) - len(changes); added > 0 {
+		lines = append(lines, count(added, "package")+" that the run did not have; --json lists them")
+	}
+	return lines
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -35,6 +36,9 @@ func (a *app) restore(c *cli.Context) error {
 		return err
 	}
 	all, err := repo.Restore(a.ctx, targets, snapshot.RestoreOptions{To: c.String("to"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")})
+	if unsaved, ok := errors.AsType[*snapshot.UnsavedError](err); ok && c.IsSet("to") {
+		unsaved.Dataset = "" // a commit of it would not save these
+	}
 	if err != nil {
 		return err
 	}
@@ -66,7 +70,7 @@ func (a *app) toRestore(c *cli.Context) (repo *snapshot.Repository, targets []*s
 		}
 		for i := 0; i < c.NArg() && err == nil; i++ {
 			targets = append(targets, nil)
-			targets[i], err = repo.Resolve(a.ctx, c.Args().Get(i))
+			targets[i], err = repro.Resolve(a.ctx, repo, c.Args().Get(i))
 		}
 		return repo, targets, err
 	}

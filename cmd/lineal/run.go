@@ -33,7 +33,7 @@ a parameter may be repeated.`,
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "job", Aliases: []string{"n"}, Usage: "the `NAME` that repeated runs share (default: the script's)"},
 			repeated("input", "i", "the command reads `PATH`; it is committed if it has changed"),
-			repeated("output", "o", "the command writes `PATH`"),
+			repeated("output", "o", "the command writes `PATH`, which may be a quoted pattern"),
 			repeated("model", "", "the output `PATH` is a model"),
 			repeated("metrics", "", "the output `FILE` holds metrics, as JSON, JSON Lines, CSV or name: value"),
 			repeated("param", "p", "record `K=V`; {K} in the command and paths, and $LINEAL_PARAM_K, give V"),
@@ -78,6 +78,11 @@ func (a *app) run(c *cli.Context) error {
 	// Standard output is the command's.
 	err = errors.Join(err, a.answer(r, func() {
 		a.notices.Line("%s %s", a.notices.Paint(term.Bold, r), ending(r, a.notices.Paint))
+		for _, in := range r.Inputs {
+			if in.Committed {
+				a.notices.Line("  %s@%s (an input, committed as it was found)", in.Dataset, in.Version.Short())
+			}
+		}
 		for _, out := range r.Outputs {
 			a.notices.Line("  %s@%s", out.Dataset, out.Version.Short())
 		}

@@ -136,7 +136,7 @@ func (a *app) showRun(repo *snapshot.Repository, r *repro.Run) error {
 		f := a.runFacts(r, software, repeats)
 		f.add("inputs", each(r.Inputs, func(in repro.Input) any { return in.Dataset + "@" + in.Version.Short() })...)
 		f.add("outputs", each(r.Outputs, func(out repro.Output) any { return out.Dataset + "@" + out.Version.Short() })...)
-		f.add("drift", each(r.Drift, func(d repro.Drift) any { return d })...)
+		f.add("drift", drift(r.Drift)...)
 		f.add("warnings", each(r.Warnings, func(text string) any { return text })...)
 		a.out.Line("%s", a.out.Paint(term.Bold, r))
 		a.out.Table(f.table)

@@ -29,6 +29,11 @@ func (d Difference) String() string {
 	return fmt.Sprintf("%s %s: was %s, now %s", d.Kind, d.Name, cmp.Or(d.Recorded, missing), cmp.Or(d.Present, missing))
 }
 
+// IsAddition reports whether d is only a package that was not there before.
+func (d Difference) IsAddition() bool {
+	return d.Recorded == "" && (d.Kind == "package" || d.Kind == "conda")
+}
+
 // Drift lists every difference, by kind in the order that [Difference] gives.
 // Packages and lock files are in name order.
 func Drift(recorded, present Environment, was, is Machine) []Difference {

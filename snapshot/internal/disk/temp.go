@@ -40,6 +40,12 @@ func ParseTemp(name string) (temp, abandoned bool) {
 	return temp, temp && owner == host() && !Alive(pid)
 }
 
+// OwnerLives reports whether name came from TempName in a live process of this host.
+func OwnerLives(name string) bool {
+	temp, abandoned := ParseTemp(name)
+	return temp && !abandoned && strings.HasPrefix(name, fmt.Sprintf("%s%08x-", tempPrefix, host()))
+}
+
 // SweepTemp removes what dead processes left in the folder at dir.
 func SweepTemp(dir string) {
 	entries, _ := os.ReadDir(dir)
