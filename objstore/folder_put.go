@@ -57,7 +57,7 @@ func writeSynced(name string, body Body) error {
 	if err != nil {
 		return err
 	}
-	if err = copyBody(file, body); err == nil {
+	if err = copyBody(bulkWriter(file), body); err == nil {
 		err = file.Sync()
 	}
 	return cmp.Or(err, file.Close())

@@ -71,7 +71,14 @@ func (r *Repository) checkUnretired(ctx context.Context, e *journal.Entry) error
 func (r *Repository) appended(ctx context.Context, e *journal.Entry) {
 	r.memory.see(e.Position())
 	r.fallBehind()
-	_ = r.Refresh(ctx)
+	r.refreshing.Lock()
+	err := r.catalog.Take(ctx, e)
+	if err == nil {
+		_, err = r.adopt(ctx, e.Position())
+	}
+	if r.refreshing.Unlock(); err != nil {
+		_ = r.Refresh(ctx)
+	}
 }
 
 // mergeTables keeps the index short. It is housekeeping: a later writer will do

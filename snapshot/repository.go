@@ -162,6 +162,11 @@ func (r *Repository) refresh(ctx context.Context) (*state, error) {
 	if err := r.catalog.Update(ctx); err != nil {
 		return nil, r.journalError(err)
 	}
+	return r.adopt(ctx, seen)
+}
+
+// adopt makes the catalog's state the repository's, if it passes through seen.
+func (r *Repository) adopt(ctx context.Context, seen journal.Position) (*state, error) {
 	var st *state
 	err := r.catalog.View(ctx, func(tx *journal.Tx) error {
 		c := catalog{tx}

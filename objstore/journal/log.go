@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -166,15 +167,20 @@ func (l *Log) atEnd(ctx context.Context, from, at Position) ([]*Entry, error) {
 	return nil, nil
 }
 
-// EndsAt reports whether the log passes through p, and has no entry after it.
+// EndsAt reports whether the log passes through p, and has no entry after it. It
+// takes the time of one request.
 func (l *Log) EndsAt(ctx context.Context, p Position) (bool, error) {
-	for _, err := range l.read(ctx, p, l.single) {
-		if errors.Is(err, ErrRewritten) {
-			err = nil
-		}
-		return false, err
+	var next, beyond bool
+	var nextErr, beyondErr error
+	var looks sync.WaitGroup
+	looks.Go(func() { next, nextErr = l.exists(ctx, p.Number+1) })
+	looks.Go(func() { beyond, beyondErr = l.goesOn(ctx, p, p.Number+1) })
+	err := l.Holds(ctx, p)
+	if looks.Wait(); errors.Is(err, ErrRewritten) {
+		return false, nil
 	}
-	return true, nil
+	err = cmp.Or(nextErr, beyondErr, err)
+	return !next && !beyond && err == nil, err
 }
 
 // CheckEnd fails if the log has a hole after entry n. Read sees past only one
@@ -196,7 +202,11 @@ func (l *Log) goesOn(ctx context.Context, from Position, n uint64) (bool, error)
 		}
 		return false, nil
 	}
-	body, err := l.store.Get(ctx, entryKey(n+1), objstore.Span{})
+	return l.exists(ctx, n+1)
+}
+
+func (l *Log) exists(ctx context.Context, n uint64) (bool, error) {
+	body, err := l.store.Get(ctx, entryKey(n), objstore.Span{})
 	if errors.Is(err, objstore.ErrNotFound) {
 		return false, nil
 	}

@@ -89,6 +89,23 @@ func (p *Projection) Update(ctx context.Context) error {
 	}
 }
 
+// Take adds an entry that was just appended, with no look at the log. It fails unless
+// the table ends just before that entry; Update then does the work.
+func (p *Projection) Take(ctx context.Context, e *Entry) error {
+	b := &Batch{p: p}
+	if err := p.transact(ctx, readOnly, func(tx *Tx) error { b.from = tx.cursor; return nil }); err != nil {
+		return err
+	}
+	if b.from.At != (Position{Number: e.Number - 1, Hash: e.Prev}) {
+		return errMoved
+	}
+	err := b.take(ctx, []*Entry{e})
+	if err == nil {
+		p.reached.Store(e.Number)
+	}
+	return err
+}
+
 // Discard deletes the file, so that the next use rebuilds it.
 func (p *Projection) Discard() error {
 	if err := os.Remove(p.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {

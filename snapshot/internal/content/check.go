@@ -48,7 +48,7 @@ func (s *Store) Check(ctx context.Context, present map[pack.Name]int64, progress
 	var mu sync.Mutex
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(uploads)
+	group.SetLimit(4)
 	for name, size := range present {
 		want, indexed := listed[name]
 		if !indexed {

@@ -31,6 +31,7 @@ func (c Copy) Run(ctx context.Context, roots []Root) error {
 }
 
 func (c Copy) request(f *fetcher[copied], roots []Root) error {
+	f.onlyStored = true
 	own := NewReader(c.To.store)
 	// asked spares a second read of a blob that is still on its way.
 	asked := map[blob.Key]struct{}{}

@@ -4,22 +4,24 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"lineal/snapshot/internal/disk"
 	"lineal/snapshot/internal/pack"
 )
 
 // Blobs are fetched in windows. Within one, neighbours in a pack are read with
 // one request, even across a gap.
 const (
-	nearWindow, farWindow = 1 << 20, 8 << 20
+	nearWindow, farWindow = 2 << 20, 8 << 20
 	nearGap, farGap       = 16 << 10, 512 << 10
 	windowBlobs           = 8192
 	nearWindowBlobs       = 256
-	farWorkers            = 6
+	farWorkers            = 10
+	// directSpan is the length from which a near span bypasses the page cache.
+	directSpan = 512 << 10
 )
 
 // A fetched blob is one that was asked for, with the caller's tag.
@@ -60,7 +62,9 @@ type fetcher[T any] struct {
 	group   *errgroup.Group
 	consume func(context.Context, *window[T]) error
 	next    *window[T]
-	spare   chan *windowBuffers
+	spare   *pool[windowBuffers]
+	// onlyStored is set if the consumer has no use for the blobs' data.
+	onlyStored bool
 }
 
 type windowBuffers struct{ stored, data []byte }
@@ -70,10 +74,7 @@ type windowBuffers struct{ stored, data []byte }
 func fetch[T any](ctx context.Context, r *Reader, produce func(*fetcher[T]) error, consume func(context.Context, *window[T]) error) error {
 	f := &fetcher[T]{reader: r, consume: consume, next: &window[T]{}}
 	f.group, f.ctx = errgroup.WithContext(ctx)
-	f.spare = make(chan *windowBuffers, max(farWorkers, min(runtime.GOMAXPROCS(0), 8)))
-	for range cap(f.spare) {
-		f.spare <- &windowBuffers{}
-	}
+	f.spare = newPool[windowBuffers](farWorkers)
 	f.group.Go(func() error {
 		if err := produce(f); err != nil {
 			return err
@@ -104,23 +105,22 @@ func (f *fetcher[T]) dispatch() error {
 	}
 	w.done = make(chan struct{})
 	f.next = &window[T]{previous: w.done, blobs: make([]fetched[T], 0, len(w.blobs))}
-	select {
-	case <-f.ctx.Done():
-		return context.Cause(f.ctx)
-	case buffers := <-f.spare:
-		f.group.Go(func() error {
-			defer func() { f.spare <- buffers }()
-			err := f.read(w, buffers)
-			if err == nil {
-				err = f.consume(f.ctx, w)
-			}
-			if err == nil {
-				close(w.done)
-			}
-			return err
-		})
-		return nil
+	buffers, err := f.spare.take(f.ctx)
+	if err != nil {
+		return err
 	}
+	f.group.Go(func() error {
+		defer func() { f.spare.give(buffers) }()
+		err := f.read(w, &buffers)
+		if err == nil {
+			err = f.consume(f.ctx, w)
+		}
+		if err == nil {
+			close(w.done)
+		}
+		return err
+	})
+	return nil
 }
 
 // A span is one read that serves several blobs.
@@ -160,7 +160,7 @@ func (w *window[T]) spans() (spans []span[T], total int64) {
 
 func grown(buf []byte, size int) []byte {
 	if cap(buf) < size {
-		return make([]byte, size, size+size/8)
+		return disk.Buffer(size + size/8)[:size]
 	}
 	return buf[:size]
 }
@@ -171,10 +171,13 @@ func (f *fetcher[T]) read(w *window[T], buffers *windowBuffers) error {
 	spans, total := w.spans()
 	expanded := 0
 	for i := range w.blobs {
-		if b := &w.blobs[i]; b.Stored != b.Size {
+		if b := &w.blobs[i]; b.Stored != b.Size && f.onlyStored {
+			expanded = max(expanded, int(b.Size)+pack.Slack)
+		} else if b.Stored != b.Size {
 			expanded += int(b.Size) + pack.Slack
 		}
 	}
+	total += total / directSpan * 3 * disk.Block // room to align each direct span
 	buffers.stored, buffers.data = grown(buffers.stored, int(total)), grown(buffers.data, expanded)
 	stored, data := buffers.stored, buffers.data
 
@@ -182,16 +185,23 @@ func (f *fetcher[T]) read(w *window[T], buffers *windowBuffers) error {
 	var reads errgroup.Group
 	reads.SetLimit(4)
 	for _, s := range spans {
-		buf := stored[:s.end-s.start]
-		stored = stored[len(buf):]
-		read := func() error {
-			err := s.blobs[0].store.read(f.ctx, s.blobs[0].Pack, s.start, buf)
+		store, length, direct := s.blobs[0].store, s.end-s.start, s.blobs[0].store.Near != nil && s.end-s.start >= directSpan
+		if direct {
+			stored, s.start = stored[(len(stored)-len(buffers.stored))&(disk.Block-1):], s.start&^(disk.Block-1)
+			length = (s.end - s.start + disk.Block - 1) &^ (disk.Block - 1)
+		}
+		buf := stored[:length]
+		stored = stored[length:]
+		read := func() (err error) {
+			if !direct || !store.readDirect(s.blobs[0].Pack, s.start, s.end, buf) {
+				err = store.read(f.ctx, s.blobs[0].Pack, s.start, buf[:s.end-s.start])
+			}
 			for _, b := range s.blobs {
 				b.stored, b.err = buf[int64(b.Offset)-s.start:][:b.Stored], err
 			}
 			return nil
 		}
-		if s.blobs[0].store.Near != nil {
+		if store.Near != nil {
 			_ = read()
 		} else {
 			reads.Go(read)
@@ -204,7 +214,9 @@ func (f *fetcher[T]) read(w *window[T], buffers *windowBuffers) error {
 		if b.err == nil {
 			var buf []byte
 			if b.Stored != b.Size {
-				buf, data = data[:0:b.Size+pack.Slack], data[b.Size+pack.Slack:]
+				if buf = data[: 0 : b.Size+pack.Slack]; !f.onlyStored {
+					data = data[b.Size+pack.Slack:]
+				}
 			}
 			if b.data, b.err = pack.Expand(b.Entry, b.stored, buf); b.err == nil {
 				continue

@@ -178,6 +178,13 @@ func (s *Store) read(ctx context.Context, name pack.Name, offset int64, buf []by
 	return err
 }
 
+// readDirect reads a near pack from start, to end at least, into an aligned buffer.
+// It leaves any failure for read to explain.
+func (s *Store) readDirect(name pack.Name, start, end int64, buf []byte) bool {
+	n, err := disk.ReadDirect(s.Near.Path(name.Key()), start, buf)
+	return err == nil && int64(n) >= end-start
+}
+
 // caches reports whether the pack is fetched whole and kept. Metadata is read
 // by following pointers, which would otherwise cost a request each.
 func (s *Store) caches(name pack.Name) bool { return s.Near == nil && name.Class() == pack.Metadata }

@@ -9,20 +9,22 @@ import (
 
 	"lineal/objstore/journal"
 	"lineal/snapshot/internal/blob"
+	"lineal/snapshot/internal/disk"
 	"lineal/snapshot/internal/pack"
 )
 
 const (
 	// dataPackSize keeps several uploads in flight within the memory bound.
-	dataPackSize = 16 << 20
+	dataPackSize = 12 << 20
 	// metadataPackSize is smaller, since such packs are fetched whole.
 	metadataPackSize = 4 << 20
 	// packBlobs bounds a pack of tiny blobs.
 	packBlobs = 1 << 16
-	uploads   = 4
+	// A far store needs many uploads at once to fill its link.
+	nearUploads, farUploads = 2, 9
 
 	// A writer saves its progress after saveBytes, and then whenever it has
-	// written a quarter more. It also does so after saveBlobs, which is what
+	// written half as much again. It also does so after saveBlobs, which is what
 	// bounds its memory.
 	saveBytes = 64 << 20
 	saveBlobs = 1 << 17
@@ -49,7 +51,7 @@ type Writer struct {
 	store   *Store
 	ctx     context.Context
 	fail    context.CancelCauseFunc
-	buffers chan []byte
+	buffers *pool[[]byte]
 	running sync.WaitGroup
 	written atomic.Int64
 	saving  sync.Mutex
@@ -72,11 +74,12 @@ type Writer struct {
 
 // NewWriter returns a writer whose uploads last as long as ctx.
 func (s *Store) NewWriter(ctx context.Context) *Writer {
-	w := &Writer{store: s, buffers: make(chan []byte, uploads+1), open: map[pack.Class]*pack.Builder{}, pending: map[blob.Key]struct{}{}}
-	w.ctx, w.fail = context.WithCancelCause(ctx)
-	for range cap(w.buffers) {
-		w.buffers <- nil
+	uploads := farUploads
+	if s.Near != nil {
+		uploads = nearUploads
 	}
+	w := &Writer{store: s, buffers: newPool[[]byte](uploads + 1), open: map[pack.Class]*pack.Builder{}, pending: map[blob.Key]struct{}{}}
+	w.ctx, w.fail = context.WithCancelCause(ctx)
 	return w
 }
 
@@ -243,8 +246,8 @@ func (w *Writer) add(class pack.Class, blobs []packed) error {
 			continue
 		}
 		b := w.open[class]
-		if class == pack.Data && b.Size() >= 1<<20 {
-			b.Reserve(dataPackSize + 512<<10) // only now, since most writes are small
+		if class == pack.Data && b.Size() >= 1<<20 && b.Room() < dataPackSize {
+			b.MoveTo(disk.Buffer(dataPackSize + 512<<10)) // only now, since most writes are small
 		}
 		b.Add(p.key, p.stored, p.size)
 		if b.Size() >= dataPackSize || b.Len() >= packBlobs || class == pack.Metadata && b.Size() >= metadataPackSize {
@@ -259,10 +262,9 @@ func (w *Writer) add(class pack.Class, blobs []packed) error {
 func (w *Writer) start(class pack.Class) error {
 	var buf []byte
 	if class == pack.Data {
-		select {
-		case buf = <-w.buffers:
-		case <-w.ctx.Done():
-			return context.Cause(w.ctx)
+		var err error
+		if buf, err = w.buffers.take(w.ctx); err != nil {
+			return err
 		}
 	}
 	w.open[class] = pack.NewBuilder(class, buf)
@@ -283,7 +285,7 @@ func (w *Writer) seal(class pack.Class, after func() error) {
 			w.fail(err) // before the buffer lets anyone go on
 		}
 		if class == pack.Data {
-			w.buffers <- data
+			w.buffers.give(data)
 		}
 		if err != nil || len(entries) == 0 {
 			return
@@ -313,7 +315,7 @@ func (w *Writer) saveIfDue() error {
 	for _, p := range w.packs {
 		unsaved += p.Size
 	}
-	due := len(w.entries) >= saveBlobs || unsaved >= max(saveBytes, (w.Written()-unsaved)/4)
+	due := len(w.entries) >= saveBlobs || unsaved >= max(saveBytes, (w.Written()-unsaved)/2)
 	w.mu.RUnlock()
 	if !due {
 		return nil

@@ -171,6 +171,8 @@ func (d *Dir) Create(path string, executable bool) (*File, error) {
 	return &File{fd, d, path}, nil
 }
 
+func (f *File) descriptor() uintptr { return uintptr(f.fd) }
+
 func (f *File) wrap(op string, err error) error {
 	if err == nil {
 		return nil

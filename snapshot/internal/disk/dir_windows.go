@@ -179,3 +179,5 @@ func OnNetwork(path string) bool {
 	root, err := windows.UTF16PtrFromString(filepath.VolumeName(path) + `\`)
 	return err == nil && windows.GetDriveType(root) == windows.DRIVE_REMOTE
 }
+
+func (f *File) descriptor() uintptr { return 0 }

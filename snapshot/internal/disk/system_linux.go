@@ -32,3 +32,20 @@ func OnNetwork(path string) bool {
 	}
 	return false
 }
+
+// setDirect turns the page cache off or on for a file, and reports whether it could.
+func setDirect(fd uintptr, direct bool) bool {
+	flags := 0
+	if direct {
+		flags = unix.O_DIRECT
+	}
+	_, err := unix.FcntlInt(fd, unix.F_SETFL, flags)
+	return err == nil
+}
+
+// preferHugePages spares a fault for each page of a large buffer.
+func preferHugePages(buf []byte) {
+	if len(buf) >= 4<<20 {
+		_ = unix.Madvise(buf[:len(buf)&^(Block-1)], unix.MADV_HUGEPAGE)
+	}
+}

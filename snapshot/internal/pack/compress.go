@@ -11,8 +11,10 @@ import (
 
 var encoders = sync.Pool{New: func() any {
 	// The options are constant, so this cannot fail.
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-		zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(256<<10))
+	// With the window first, the level leaves blocks at 128 KiB, so that nearly every
+	// chunk takes the encoder's faster path for a single block.
+	e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(256<<10), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithEncoderCRC(false), zstd.WithEncoderConcurrency(1))
 	return e
 }}
 

@@ -101,12 +101,11 @@ func (b *Builder) Add(key blob.Key, stored []byte, size int) {
 	b.data = append(b.data, stored...)
 }
 
-// Reserve makes room for a pack of the given size.
-func (b *Builder) Reserve(size int) {
-	if cap(b.data) < size {
-		b.data = append(make([]byte, 0, size), b.data...)
-	}
-}
+// Room returns the capacity of the pack's memory.
+func (b *Builder) Room() int { return cap(b.data) }
+
+// MoveTo makes the pack use the memory of buf.
+func (b *Builder) MoveTo(buf []byte) { b.data = append(buf[:0], b.data...) }
 
 // Len returns the number of blobs so far.
 func (b *Builder) Len() int { return len(b.entries) }

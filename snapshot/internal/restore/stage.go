@@ -31,8 +31,12 @@ type stage struct {
 	checked string
 }
 
-// fewFiles is how many files are flushed one by one.
-const fewFiles = 32
+const (
+	// fewFiles is how many files are flushed one by one.
+	fewFiles = 32
+	// bulkFile is the size from which a file that must be flushed bypasses the page cache.
+	bulkFile = 64 << 20
+)
 
 // place returns the folder that will be given the step's topmost new entry, and
 // the step's path under it. Steps come in order.
@@ -149,7 +153,7 @@ func (st *stage) salvage(from, to string, want tree.Node) bool {
 }
 
 func (st *stage) file(s *step, staged string, sync bool) content.File {
-	path, executable, name := s.path, s.new.Type == tree.Executable, st.opts.Name
+	path, executable, name, size := s.path, s.new.Type == tree.Executable, st.opts.Name, s.new.Size
 	if inner := strings.TrimPrefix(path[len(st.opts.Path):], "/"); inner != "" {
 		name += ":" + inner
 	}
@@ -158,6 +162,8 @@ func (st *stage) file(s *step, staged string, sync bool) content.File {
 		switch {
 		case err != nil:
 			return nil, st.explain(path, err)
+		case size >= bulkFile && st.opts.Durable:
+			return disk.NewBulk(f), nil
 		case sync:
 			return syncOnClose{f}, nil
 		}
