@@ -224,8 +224,11 @@ func (tx *Tx) Snapshot(ctx context.Context, s Source) (Node, error) {
 	return tx.repo.scan(ctx, "storing", s, opts, nil)
 }
 
-// look is Hash that also returns a way to read the tree. Only the pages that the
-// store lacks are held in memory.
+// heldPages is how many pages look keeps without asking whether the store has them.
+const heldPages = 4096
+
+// look is Hash that also returns a way to read the tree. Of a large one, only the
+// pages that the store lacks are held in memory.
 func (r *Repository) look(ctx context.Context, s Source) (Node, tree.Loader, error) {
 	if err := r.ready(ctx); err != nil {
 		return Node{}, nil, err
@@ -233,7 +236,9 @@ func (r *Repository) look(ctx context.Context, s Source) (Node, tree.Loader, err
 	held, pages, opts := r.content.NewWriter(ctx), map[ID][]byte{}, s.options()
 	defer held.Close()
 	opts.Page = func(key blob.Key, data []byte) error {
-		if ok, _ := held.Has(key); !ok {
+		if len(pages) < heldPages {
+			pages[key.ID] = data
+		} else if ok, _ := held.Has(key); !ok {
 			pages[key.ID] = data
 		}
 		return nil

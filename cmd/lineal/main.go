@@ -22,8 +22,9 @@ const (
 )
 
 func main() {
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetMemoryLimit(memoryGoal)
+		debug.SetGCPercent(400) // most commands end before a collection would pay
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	a := newApp(ctx)

@@ -20,6 +20,8 @@ const (
 	windowBlobs           = 8192
 	nearWindowBlobs       = 256
 	farWorkers            = 10
+	// farSpan bounds one request, so that a window uses two connections.
+	farSpan = farWindow * 9 / 16
 	// directSpan is the length from which a near span bypasses the page cache.
 	directSpan = 512 << 10
 )
@@ -146,7 +148,8 @@ func (w *window[T]) spans() (spans []span[T], total int64) {
 		if b.store.Near != nil || b.store.caches(b.Pack) {
 			maxGap = nearGap
 		}
-		if i == 0 || b.store != sorted[i-1].store || b.Pack != sorted[i-1].Pack || start-spans[len(spans)-1].end > min(maxGap, spareGaps) {
+		if i == 0 || b.store != sorted[i-1].store || b.Pack != sorted[i-1].Pack ||
+			start-spans[len(spans)-1].end > min(maxGap, spareGaps) || start-spans[len(spans)-1].start > farSpan {
 			spans = append(spans, span[T]{start, start, sorted[i:i]})
 		}
 		s := &spans[len(spans)-1]
