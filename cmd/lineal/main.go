@@ -15,7 +15,7 @@ import (
 
 const (
 	// memoryGoal makes the collector work harder before the heap grows past it.
-	memoryGoal = 190 << 20
+	memoryGoal = 170 << 20
 	// stopTime is how long a command has to tidy up after an interrupt. Stopping at
 	// any point is safe.
 	stopTime = 800 * time.Millisecond
