@@ -29,13 +29,13 @@ func ReadDirect(path string, offset int64, buf []byte) (int, error) {
 	}
 	defer f.Close()
 	if setDirect(f.Fd(), true) {
-		if n, err := f.ReadAt(buf, offset); err == nil || err == io.EOF { //nolint:errorlint // never wrapped
+		if n, err := f.ReadAt(buf, offset); err == nil || errors.Is(err, io.EOF) {
 			return n, nil
 		}
 		setDirect(f.Fd(), false)
 	}
 	n, err := f.ReadAt(buf, offset)
-	if err == io.EOF { //nolint:errorlint // never wrapped
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, err

@@ -100,10 +100,10 @@ func (st *stage) make(ctx context.Context, s *step, progress func(int64)) (path 
 		st.folders[folder] = true
 	}
 	path = tree.Join(tree.Join(folder, st.name), rest)
-	switch {
-	case s.new.Type == tree.Folder:
+	switch s.new.Type {
+	case tree.Folder:
 		return "", st.explain(s.path, st.dir.Mkdir(path))
-	case s.new.Type == tree.Link:
+	case tree.Link:
 		return "", st.explain(s.path, st.dir.Symlink(s.new.Target, path))
 	}
 	for _, dead := range st.leftovers[folder] {

@@ -136,7 +136,7 @@ func (s *scanner) cut(ctx context.Context, r io.Reader, class pack.Class, ordere
 			n, err = r.Read(data[len(data):cap(data)])
 			data = data[:len(data)+n]
 		}
-		if atEnd = err == io.EOF; err != nil && !atEnd { //nolint:errorlint // a wrapped EOF is a cut connection
+		if atEnd = err == io.EOF; err != nil && !atEnd { // a wrapped EOF is a cut connection
 			s.long.segments <- seg
 			return err
 		}

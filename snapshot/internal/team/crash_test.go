@@ -105,9 +105,9 @@ func TestKilledRepairCanBeRepeated(t *testing.T) {
 // A writer first saves its progress at 64 MiB.
 func TestLongTransfersResume(t *testing.T) {
 	if testing.Short() {
-		t.Skip("moves 120 MiB several times")
+		t.Skip("moves 126 MiB several times")
 	}
-	const size, saved = 120 << 20, 64 << 20
+	const size, saved = 126 << 20, 64 << 20
 	tm := newTeam(t)
 	meter, a, big := tm.meter(), tm.founder(), files{"big": noise(1, size)}
 	v := a.commit(big)
@@ -130,10 +130,10 @@ func TestLongTransfersResume(t *testing.T) {
 		t.Errorf("the second push sent %d MiB of %d", meter.written.Load()>>20, size>>20)
 	}
 
-	b, last := tm.clone(origin), ""
+	b, last, least := tm.clone(origin), "", int64(size)
 	for info, err := range meter.List(t.Context(), dataPacks, "") {
-		if check(t, err); info.Size < 16<<20 {
-			last = info.Key
+		if check(t, err); info.Size < least {
+			last, least = info.Key, info.Size
 		}
 	}
 	b.intercept(func(_ context.Context, op storetest.Op, do func() error) error {
