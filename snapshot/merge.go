@@ -121,6 +121,12 @@ func (w *Workspace) join(ctx context.Context, result *Commit, dataset string, id
 	v := &Version{Dataset: ours.Dataset, Outside: ours.Outside}
 	result.Version, result.Changed = v, true
 	return w.Update(ctx, "merge", func(tx *Tx) (err error) {
+		// An attempt that gc cut short must find out if a side has expired.
+		for _, side := range []**Version{&ours, &theirs} {
+			if *side, err = w.Version(ctx, (*side).ID); err != nil {
+				return err
+			}
+		}
 		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: prefer, conflict: ConflictError{Dataset: v.Dataset}}
 		if v.Root, err = m.run(from, ours, theirs); err != nil {
 			return err

@@ -3,6 +3,7 @@ package snapshot_test
 import (
 	"maps"
 	"slices"
+	"sync"
 	"testing"
 
 	"lineal/snapshot"
@@ -94,4 +95,25 @@ func TestMergeAfterMergesThatCrossed(t *testing.T) {
 	}
 	d.merge("data@main", snapshot.Theirs)
 	d.holds("data", layout{"sub/a": "0", "sub/b": "2", "c": "ours"})
+}
+
+func TestMergeSaysSoIfASideExpiresUnderIt(t *testing.T) {
+	t.Parallel()
+	d, _, theirs := forked(t, layout{"a": "0"}, layout{"a": "1"}, layout{"a": "0", "b": "only theirs"})
+	var once sync.Once
+	w, err := snapshot.Find(d.ctx, d.Root(), snapshot.Options{Progress: func(task string, _ int64) (func(int64), func()) {
+		if task == "fetching" {
+			once.Do(func() {
+				noError(t, d.Expire(d.ctx, []*snapshot.Version{theirs}, ""))
+				gc, err := d.PlanGC(d.ctx, snapshot.GCOptions{})
+				noError(t, err)
+				noError(t, gc.Apply(d.ctx))
+			})
+		}
+		return func(int64) {}, func() {}
+	}})
+	noError(t, err)
+	defer w.Close()
+	_, err = w.Merge(d.ctx, "data@dev", snapshot.Neither, "")
+	failsWith(t, err, snapshot.ErrExpired, theirs.String())
 }

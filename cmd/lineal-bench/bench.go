@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A bench is one run of the benchmark.
@@ -61,6 +62,7 @@ func benchmark(ctx context.Context, opts *options) (*report, error) {
 // so that a slow spell of the machine does not fall on one tool alone. Only one
 // trial's files exist at a time, which keeps them in the page cache.
 func (b *bench) run(ctx context.Context) {
+	slow := map[string]bool{}
 	for round := range b.opts.repeats {
 		for _, w := range workloads {
 			for _, r := range routes {
@@ -69,7 +71,12 @@ func (b *bench) run(ctx context.Context) {
 				}
 				for i := range b.tools {
 					t := &trial{bench: b, workload: w, route: r, tool: b.tools[(round+i)%len(b.tools)]}
+					name, began := w.name+r.step(r.actions[0])+t.tool.name, time.Now()
+					if slow[name] {
+						continue
+					}
 					err := t.run(ctx)
+					slow[name] = b.opts.patience > 0 && t.tool.name != lineal && time.Since(began) > b.opts.patience
 					if ctx.Err() != nil {
 						return
 					}

@@ -16,7 +16,7 @@ type options struct {
 	checks                  []string
 	scale                   float64
 	repeats                 int
-	delay                   time.Duration
+	delay, patience         time.Duration
 	rate                    float64 // MiB/s
 	lineal, dir             string
 	json, svg, from         string
@@ -34,6 +34,7 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's size by this `factor`")
 	flags.IntVar(&o.repeats, "repeats", 3, "time each step this many `times`")
 	flags.DurationVar(&o.delay, "delay", 30*time.Millisecond, "what the far link adds to each request")
+	flags.DurationVar(&o.patience, "patience", 0, "do not repeat a peer's trial that took longer than this (default: repeat all)")
 	flags.Float64Var(&o.rate, "rate", 50, "the far link's cap on each connection, in `MiB/s`")
 	flags.StringVar(&o.lineal, "lineal", "", "time this `program` (default: build ./cmd/lineal)")
 	flags.StringVar(&o.dir, "dir", "", "work under this `folder`, on the disk to measure (default: the temporary folder)")

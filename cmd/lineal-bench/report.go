@@ -19,6 +19,7 @@ type report struct {
 	Cores        int               `json:"cores"`
 	Scale        float64           `json:"scale"`
 	Repeats      int               `json:"repeats"`
+	Patience     float64           `json:"patience_seconds,omitempty"`
 	Flush        script            `json:"flush"`
 	DelaySeconds float64           `json:"far_delay_seconds"`
 	RateMiB      float64           `json:"far_mib_per_second"`
@@ -37,6 +38,7 @@ func newReport(opts *options) *report {
 		Cores:        runtime.NumCPU(),
 		Scale:        opts.scale,
 		Repeats:      opts.repeats,
+		Patience:     opts.patience.Seconds(),
 		Flush:        flush,
 		DelaySeconds: opts.delay.Seconds(),
 		RateMiB:      opts.rate,
@@ -70,5 +72,9 @@ func (r *report) writeJSON(path string) error {
 }
 
 func (r *report) conditions() string {
-	return fmt.Sprintf("%s, %d cores, %s; scale %g; median of %d", r.System, r.Cores, r.CPU, r.Scale, r.Repeats)
+	text := fmt.Sprintf("%s, %d cores, %s; scale %g; median of %d", r.System, r.Cores, r.CPU, r.Scale, r.Repeats)
+	if r.Patience > 0 {
+		text += " (slow peers once)"
+	}
+	return text
 }

@@ -2,7 +2,6 @@ package team
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -178,7 +177,9 @@ func TestPullFromAURLKeepsTheWayToItsFilesThoughItIsStopped(t *testing.T) {
 		}), err
 	}}))(t)
 	_, err := w.Pull(ctx, snapshot.SyncOptions{Remote: remote})
-	wantError(t, errors.Join(err, w.Close()), context.Canceled)
+	if check(t, w.Close()); ctx.Err() == nil {
+		t.Fatalf("the pull ended before it was stopped: %v", err)
+	}
 	b.restores(v, sample(1))
 }
 

@@ -150,7 +150,26 @@ func (p *process) merge(ws *snapshot.Workspace) error {
 		p.desk.made = append(p.desk.made, c.Version.ID)
 		p.outcomes["true merges"]++
 	}
+	if _, unsaved := errors.AsType[*snapshot.UnsavedError](err); unsaved {
+		return p.blameExpiry(ws, err)
+	}
 	return err
+}
+
+// blameExpiry accepts a refusal to replace files if their version was expired meanwhile.
+func (p *process) blameExpiry(ws *snapshot.Workspace, refusal error) error {
+	source, err := ws.Source(dataset)
+	if err != nil {
+		return err
+	}
+	onDisk, err := ws.Hash(p.ctx, source)
+	all, listErr := p.versions(ws.Repository)
+	for _, v := range all {
+		if v.Root == onDisk && v.Expired {
+			return fmt.Errorf("%s %w", v, snapshot.ErrExpired)
+		}
+	}
+	return errors.Join(refusal, err, listErr)
 }
 
 func (p *process) someVersion(r *snapshot.Repository) (*snapshot.Version, error) {
