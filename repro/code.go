@@ -53,7 +53,9 @@ func newCodeFilter(ctx context.Context, w *snapshot.Workspace, d declared, conso
 		return nil, err
 	}
 	for _, out := range d.outputs {
-		f.data[out.Dataset] = true
+		if !out.matched { // a match may be a file that the command only reads
+			f.data[out.Dataset] = true
+		}
 	}
 	for _, dataset := range d.inputs {
 		f.data[dataset] = true

@@ -38,11 +38,14 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 		for _, typed := range withParams(group.paths, spec.Params) {
 			paths := []string{typed}
 			if group.output && strings.ContainsAny(typed, "*?") {
-				p := pattern{typed, group.kind}
-				if paths, err = p.matches(w); err != nil {
+				p, err := newPattern(w, typed, group.kind)
+				if err != nil {
 					return d, err
 				}
-				d.patterns = append(d.patterns, p)
+				d.patterns, paths = append(d.patterns, p), p.matches(w.Root())
+				for i, name := range paths {
+					paths[i] = at(w.Root(), name)
+				}
 			}
 			for _, name := range paths {
 				one, err := locate(ctx, w, name, group.output)

@@ -32,8 +32,8 @@ const (
 // A Judgement is the verdict on one output.
 type Judgement struct {
 	Dataset string `json:"dataset"`
-	// Version is the recorded one.
-	Version snapshot.ID `json:"version"`
+	// Version is the recorded one, or zero if only the replay made the output.
+	Version snapshot.ID `json:"version,omitzero"`
 	Verdict Verdict     `json:"verdict"`
 	// Paths has the first of the Count paths in a folder that differ.
 	Paths []string `json:"paths,omitempty"`
@@ -52,6 +52,9 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 		if o.Outputs = append(o.Outputs, j); j.Verdict != Identical {
 			o.Verdict = Different
 		}
+	}
+	for _, name := range s.extras() {
+		o.Outputs, o.Verdict = append(o.Outputs, Judgement{Dataset: name, Verdict: Different}), Different
 	}
 	s.readMetrics(s.Root, func(name string) bool { _, err := os.Stat(at(s.Root, name)); return err == nil })
 	if len(s.of.Unstored) > 0 {

@@ -137,6 +137,9 @@ func (s *stage) checkCode(force bool) error {
 	if promote("", strings.Join(s.Command, " "), true); err == nil && len(maybe) > 0 {
 		err = s.eachText(promote)
 	}
+	if len(maybe) > 0 {
+		s.warn("%s %v; if the command follows that, it uses today's files", some(maybe), ErrAbsolutePath)
+	}
 	switch {
 	case err != nil || len(naming) == 0:
 		return err
@@ -183,6 +186,6 @@ func (s *stage) eachText(visit func(name, text string, isSource bool)) error {
 func isSource(name string) bool {
 	return slices.Contains([]string{"Makefile", "Snakefile", "justfile"}, name) || slices.Contains([]string{
 		".py", ".sh", ".bash", ".r", ".jl", ".js", ".go", ".rb", ".pl", ".m", ".scala", ".c", ".cpp", ".rs", ".mk", ".smk", ".sql",
-		".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin",
+		".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin",
 	}, strings.ToLower(path.Ext(name)))
 }

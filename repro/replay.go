@@ -167,7 +167,7 @@ func (s *stage) survey(ctx context.Context, recorded Environment, command child.
 func (s *stage) record(ctx context.Context, present Environment, outcome *Outcome) error {
 	roots := map[int]snapshot.Node{}
 	return s.repo.Update(ctx, "repro", func(tx *snapshot.Tx) error {
-		for i, j := range outcome.Outputs {
+		for i, j := range outcome.Outputs[:len(s.of.Outputs)] {
 			source, err := snapshot.SourceAt(s.Root, j.Dataset)
 			if _, missing := os.Stat(source.Path); j.Verdict == Identical || missing != nil {
 				continue

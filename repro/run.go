@@ -69,6 +69,8 @@ type Manifest struct {
 	Signal   string            `json:"signal,omitempty"`
 	Outputs  []Output          `json:"outputs"`
 	Metrics  map[string]Metric `json:"metrics"`
+	// Patterns are the outputs that were declared as such.
+	Patterns []string `json:"patterns,omitempty"`
 	// Unstored are the declared outputs of which no file was stored.
 	Unstored []string `json:"unstored,omitempty"`
 	// Folders are those at or above a declared output that were there beforehand.

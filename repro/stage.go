@@ -18,6 +18,8 @@ import (
 type stage struct {
 	*execution
 	of *Run
+	// given are the paths that matched the run's patterns before the command started.
+	given []string
 	// remove takes away what the replay made.
 	remove func()
 	// moves lead from the recorded workspace, and the present one, into the stage.
@@ -72,19 +74,17 @@ func (s *stage) build(ctx context.Context, force bool) (c child.Command, err err
 	if err := s.repo.Extract(ctx, s.Code, "the code of "+s.of.String(), s.Root, ""); err != nil {
 		return c, err
 	}
+	// A short input may be a list of paths, and so is checked with the code.
+	isShort := func(v *snapshot.Version) bool { return v.Root.Type != snapshot.Folder && v.Root.Size <= maxSearched }
+	if err := s.placeInputs(ctx, versions, isShort); err != nil {
+		return c, err
+	}
 	s.findMoves()
 	if err := s.checkCode(force); err != nil {
 		return c, err
 	}
-	for i, v := range versions {
-		if s.Inputs[i].Source != "" {
-			err = s.checkOutside(ctx, v, s.Inputs[i].Source)
-		} else {
-			err = s.repo.Extract(ctx, v.Root, v.String(), s.Root, v.Dataset)
-		}
-		if err != nil {
-			return c, err
-		}
+	if err := s.placeInputs(ctx, versions, func(v *snapshot.Version) bool { return !isShort(v) }); err != nil {
+		return c, err
 	}
 	if err := s.redirectLinks(); err != nil {
 		return c, err
@@ -99,7 +99,21 @@ func (s *stage) build(ctx context.Context, force bool) (c child.Command, err err
 			return c, err
 		}
 	}
+	s.given = s.matching()
 	return s.command(), nil
+}
+
+func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, now func(*snapshot.Version) bool) (err error) {
+	for i := 0; i < len(versions) && err == nil; i++ {
+		switch v := versions[i]; {
+		case !now(v):
+		case s.Inputs[i].Source != "":
+			err = s.checkOutside(ctx, v, s.Inputs[i].Source)
+		default:
+			err = s.repo.Extract(ctx, v.Root, v.String(), s.Root, v.Dataset)
+		}
+	}
+	return err
 }
 
 // checkOutside makes sure that the place where the command will look for an outside

@@ -272,7 +272,7 @@ func query[T any](ctx context.Context, r *Repository, fn func(catalog) (T, error
 
 // checkWritable makes sure, once, that a remote enforces create-only writes. If
 // it does not, the same bytes land on themselves and no harm is done.
-func (r *Repository) checkWritable(ctx context.Context) error {
+func (r *Repository) checkWritable(ctx context.Context, at journal.Position) error {
 	r.mu.Lock()
 	probed := r.probed
 	r.mu.Unlock()
@@ -281,6 +281,10 @@ func (r *Repository) checkWritable(ctx context.Context) error {
 	}
 	if err := refused(r.name, r.format.write(ctx, r.objects, objstore.IfAbsent)); err != nil {
 		return err
+	}
+	// An append into a hole would fork the chain.
+	if err := r.log.CheckEnd(ctx, at.Number); err != nil {
+		return r.journalError(err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

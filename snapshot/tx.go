@@ -80,7 +80,7 @@ func (r *Repository) begin(ctx context.Context) (*Tx, error) {
 		err = r.mayWrite(st)
 	}
 	if err == nil {
-		err = r.checkWritable(ctx)
+		err = r.checkWritable(ctx, st.at)
 	}
 	if err != nil {
 		return nil, err

@@ -116,7 +116,8 @@ func touch(s session) error {
 
 func (b *bench) history(ctx context.Context) error {
 	var both [2]session
-	for i, length := range []int{max(10, int(10_000*b.opts.scale)), 10} {
+	length := max(20, int(10_000*b.opts.scale))
+	for i, length := range []int{length, 10} {
 		s, err := b.workspace(ctx, fmt.Sprint("history", i), "lineal init")
 		if err == nil {
 			err = lengthen(ctx, s, length)
@@ -125,12 +126,18 @@ func (b *bench) history(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, l := range []lap{{line: "status"}, {line: "commit data", before: touch}, {line: "log data -n 10"}, {line: "run -- true"}} {
+	// Describing a Python would take most of a run's time, and hide any growth.
+	both[0].env, both[1].env = append(both[0].env, "PATH="), append(both[1].env, "PATH=")
+	command, err := exec.LookPath("true")
+	if err != nil {
+		return err
+	}
+	for _, l := range []lap{{line: "status"}, {line: "commit data", before: touch}, {line: "log data -n 10"}, {line: "run -- " + command}} {
 		long, short, err := race(ctx, 10*b.opts.repeats, lap{both[0], "lineal " + l.line, l.before}, lap{both[1], "lineal " + l.line, l.before})
 		if err != nil {
 			return err
 		}
-		b.bound("history", l.line, "within 2x of a new repository", long, short, 2, "ms")
+		b.bound("history", strings.Replace(l.line, command, "true", 1), fmt.Sprintf("with %d versions and runs, within 2x of 10", length), long, short, 2, "ms")
 	}
 	return nil
 }
@@ -189,8 +196,11 @@ func (b *bench) million(ctx context.Context) error {
 	if err != nil || statErr != nil {
 		return errors.Join(err, statErr)
 	}
+	if read < changed.Size() {
+		return errors.New("the changed file was not read")
+	}
 	log.Printf("million  commit %s s, recommit %s s", figure(first.Seconds), figure(second.Seconds))
-	b.bound("million", "recommit", "reads one file", float64(read), float64(changed.Size()), 1, "bytes")
+	b.bound("million", "recommit", fmt.Sprintf("reads one file of %d", int(1e6*b.opts.scale)), float64(read), float64(changed.Size()), 1, "bytes")
 	b.bound("million", "recommit", "stores under 100 KiB", float64(after-before)/kib, 100, 1, "KiB")
 	b.bound("million", "commit, recommit", "peak memory", peakMiB(first.then(second)), memoryMiB, 1, "MiB")
 	return nil

@@ -30,7 +30,7 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	choose(flags, &o.tools, "tools", toolNames())
 	choose(flags, &o.steps, "steps", stepNames())
 	choose(flags, &o.checks, "checks", checkNames())
-	flags.Lookup("checks").Usage, o.checks = "in place of the steps, see how lineal scales: `names` among "+strings.Join(checkNames(), ","), nil
+	flags.Lookup("checks").Usage, o.checks = "in place of the steps, time lineal at start-up and at other sizes: `names` among "+strings.Join(checkNames(), ","), nil
 	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's size by this `factor`")
 	flags.IntVar(&o.repeats, "repeats", 3, "time each step this many `times`")
 	flags.DurationVar(&o.delay, "delay", 30*time.Millisecond, "what the far link adds to each request")

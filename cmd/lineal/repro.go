@@ -64,7 +64,9 @@ func (a *app) printOutcome(r *repro.Run, o *repro.Outcome) {
 	f := facts{w: a.out}
 	f.add("outputs", each(o.Outputs, func(j repro.Judgement) any {
 		text := term.Sprintf("%s: %s", j.Dataset, a.verdict(j.Verdict))
-		if j.Count > 0 {
+		if j.Version.IsZero() {
+			text += "; the recorded run did not make it"
+		} else if j.Count > 0 {
 			text += term.Sprintf(" in %s: %s", count(j.Count, "file"), strings.Join(j.Paths, ", "))
 		}
 		return text

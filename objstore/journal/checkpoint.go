@@ -26,12 +26,6 @@ func checkpointKey(after, span uint64) string {
 
 // next returns one or more entries that follow at, in as few requests as it can.
 func (l *Log) next(ctx context.Context, at Position) ([]*Entry, error) {
-	// One look spares three, in a log that is too short for any checkpoint.
-	if at.Number == 0 {
-		if long, err := l.exists(ctx, checkpointSpans[len(checkpointSpans)-1]); err == nil && !long {
-			return l.single(ctx, at)
-		}
-	}
 	return l.nextUpTo(ctx, at, checkpointSpans[0])
 }
 

@@ -31,7 +31,9 @@ func (c Copy) Run(ctx context.Context, roots []Root) error {
 }
 
 func (c Copy) request(f *fetcher[copied], roots []Root) error {
-	f.onlyStored = true
+	if f.onlyStored = true; c.To.store.Near == nil {
+		f.farWindow /= 3 // the uploads have most of the memory
+	}
 	own := NewReader(c.To.store)
 	// asked spares a second read of a blob that is still on its way.
 	asked := map[blob.Key]struct{}{}

@@ -38,7 +38,8 @@ type fetched[T any] struct {
 // A window is blobs that one worker fetches, checks and hands on in order.
 type window[T any] struct {
 	blobs []fetched[T]
-	size  int
+	// size counts the bytes of their data, and memory what it takes to fetch them.
+	size, memory int
 	// previous is closed when the window before this one is done.
 	previous <-chan struct{}
 	done     chan struct{}
@@ -67,6 +68,7 @@ type fetcher[T any] struct {
 	spare   *pool[windowBuffers]
 	// onlyStored is set if the consumer has no use for the blobs' data.
 	onlyStored bool
+	farWindow  int
 }
 
 type windowBuffers struct{ stored, data []byte }
@@ -74,7 +76,7 @@ type windowBuffers struct{ stored, data []byte }
 // fetch calls produce, which asks for blobs, and calls consume with windows of
 // them on several goroutines.
 func fetch[T any](ctx context.Context, r *Reader, produce func(*fetcher[T]) error, consume func(context.Context, *window[T]) error) error {
-	f := &fetcher[T]{reader: r, consume: consume, next: &window[T]{}}
+	f := &fetcher[T]{reader: r, consume: consume, next: &window[T]{}, farWindow: farWindow}
 	f.group, f.ctx = errgroup.WithContext(ctx)
 	f.spare = newPool[windowBuffers](farWorkers)
 	f.group.Go(func() error {
@@ -90,11 +92,14 @@ func fetch[T any](ctx context.Context, r *Reader, produce func(*fetcher[T]) erro
 func (f *fetcher[T]) add(at located, tag T) error {
 	w := f.next
 	w.blobs, w.size = append(w.blobs, fetched[T]{located: at, tag: tag}), w.size+int(at.Size)
-	size, count := farWindow, windowBlobs
+	if w.memory += int(at.Stored); at.Stored != at.Size && !f.onlyStored {
+		w.memory += int(at.Size)
+	}
+	size, count := f.farWindow, windowBlobs
 	if at.store.Near != nil {
 		size, count = nearWindow, nearWindowBlobs
 	}
-	if w.size >= size || len(w.blobs) >= count {
+	if w.memory >= size || len(w.blobs) >= count {
 		return f.dispatch()
 	}
 	return nil
@@ -131,7 +136,8 @@ type span[T any] struct {
 	blobs      []*fetched[T]
 }
 
-func (w *window[T]) spans() (spans []span[T], total int64) {
+// spans joins neighbours, across gaps of up to spareGaps bytes in all.
+func (w *window[T]) spans(spareGaps int64) (spans []span[T], total int64) {
 	sorted := make([]*fetched[T], len(w.blobs))
 	for i := range w.blobs {
 		sorted[i] = &w.blobs[i]
@@ -142,7 +148,6 @@ func (w *window[T]) spans() (spans []span[T], total int64) {
 		}
 		return cmp.Compare(a.Offset, b.Offset)
 	})
-	spareGaps := int64(farWindow / 2)
 	for i, b := range sorted {
 		start, maxGap := int64(b.Offset), int64(farGap)
 		if b.store.Near != nil || b.store.caches(b.Pack) {
@@ -171,7 +176,7 @@ func grown(buf []byte, size int) []byte {
 // read fills in the window's blobs. One that cannot be had gets an error of its
 // own, so that the consumer can say which file it belongs to.
 func (f *fetcher[T]) read(w *window[T], buffers *windowBuffers) error {
-	spans, total := w.spans()
+	spans, total := w.spans(int64(f.farWindow / 2))
 	expanded := 0
 	for i := range w.blobs {
 		if b := &w.blobs[i]; b.Stored != b.Size && f.onlyStored {

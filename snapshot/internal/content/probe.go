@@ -7,43 +7,37 @@ import (
 	"lineal/snapshot/internal/pack"
 )
 
-// A Probe looks for files without reading them, at one request for each pack. It
-// notices a pack that is gone or cut short, but not a changed byte.
+// A Probe looks for files without reading them, at the cost of one listing of each
+// store. It notices a pack that is gone or cut short, but not a changed byte.
 type Probe struct {
 	Reader *Reader
-	whole  map[pack.Name]bool
+	sizes  map[*Store]map[pack.Name]int64
 }
 
-// Finds reports whether every blob of the file is listed, in a pack that is whole.
+// Finds reports whether every blob of the file is listed, in a pack that reaches it.
 func (p *Probe) Finds(ctx context.Context, file blob.ID) bool {
 	walker := Walker{Reader: p.Reader, Visit: func(key blob.Key, _ pack.Class, _ Place) error {
 		at, err := p.Reader.locate(ctx, key)
-		if err != nil || p.whole[at.Pack] {
-			return err
+		if err == nil && p.sizesIn(ctx, at.store)[at.Pack] < int64(at.Offset)+int64(at.Stored) {
+			err = ErrMissing
 		}
-		return p.checkPack(ctx, at)
+		return err
 	}}
 	return walker.Walk(ctx, []Root{{ID: file, Extent: Full}}) == nil
 }
 
-// checkPack reads the last byte of the blob's pack.
-func (p *Probe) checkPack(ctx context.Context, at located) error {
-	for _, t := range at.store.tables() {
-		packs, err := t.packs(ctx)
-		if err != nil {
-			return err
-		}
-		for _, info := range packs {
-			if info.Name != at.Pack {
-				continue
+// sizesIn returns the size of each pack, as far as the listing got.
+func (p *Probe) sizesIn(ctx context.Context, s *Store) map[pack.Name]int64 {
+	if p.sizes == nil {
+		p.sizes = map[*Store]map[pack.Name]int64{}
+	}
+	if p.sizes[s] == nil {
+		p.sizes[s] = map[pack.Name]int64{}
+		for info := range s.Objects.List(ctx, pack.Prefix, "") {
+			if name, ok := pack.ParseKey(info.Key); ok {
+				p.sizes[s][name] = info.Size
 			}
-			if p.whole == nil {
-				p.whole = map[pack.Name]bool{}
-			}
-			err := at.store.readRange(ctx, info.Name.Key(), info.Size-1, make([]byte, 1))
-			p.whole[at.Pack] = err == nil
-			return err
 		}
 	}
-	return ErrMissing
+	return p.sizes[s]
 }
