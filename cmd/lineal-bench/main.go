@@ -19,6 +19,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 )
 
@@ -46,7 +47,7 @@ func run(ctx context.Context, opts *options) error {
 	var r *report
 	var err error
 	if opts.from != "" {
-		r, err = readReport(opts.from)
+		r, err = readReports(strings.Split(opts.from, ","))
 	} else {
 		r, err = benchmark(ctx, opts)
 	}

@@ -40,7 +40,7 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	flags.StringVar(&o.dir, "dir", "", "work under this `folder`, on the disk to measure (default: the temporary folder)")
 	flags.StringVar(&o.json, "json", "", "write every sample and verdict to this `file`")
 	flags.StringVar(&o.svg, "svg", "", "draw the chart in this `file`")
-	flags.StringVar(&o.from, "from", "", "time nothing, and report on this `file` from an earlier -json")
+	flags.StringVar(&o.from, "from", "", "time nothing, and report on these `files` from earlier runs with -json, each of other workloads")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}

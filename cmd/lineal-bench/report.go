@@ -48,6 +48,26 @@ func newReport(opts *options) *report {
 	}
 }
 
+// readReports joins runs of different workloads, under the last one's conditions. No
+// ratio is then taken across two runs.
+func readReports(paths []string) (all *report, err error) {
+	all = &report{}
+	for _, path := range paths {
+		r, err := readReport(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, old := range all.Results {
+			if slices.ContainsFunc(r.Results, func(res *result) bool { return res.Workload == old.Workload }) {
+				return nil, fmt.Errorf("%s repeats the workload %s", path, old.Workload)
+			}
+		}
+		r.Results, r.Checks, r.Failures = append(all.Results, r.Results...), append(all.Checks, r.Checks...), append(all.Failures, r.Failures...)
+		all = r
+	}
+	return all, nil
+}
+
 func readReport(path string) (*report, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
