@@ -104,12 +104,9 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 		if err != nil {
 			return j, err
 		}
-		gone, other := changes.Removed, slices.Concat(changes.Added, changes.Modified)
-		for _, rename := range changes.Renamed {
-			gone, other = append(gone, rename.From), append(other, rename.To)
-		}
+		gone, written := goneAndWritten(changes)
 		gone = slices.DeleteFunc(gone, func(p string) bool { return !out.wrote(path.Join(inner, p)) })
-		for _, p := range slices.Concat(other, gone) {
+		for _, p := range slices.Concat(written, gone) {
 			if j.Verdict == Identical {
 				j.Verdict = Different
 			}

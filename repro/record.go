@@ -293,10 +293,7 @@ func (r *recorder) checkCode(ctx context.Context) {
 	if err != nil {
 		return // it is only a hint
 	}
-	paths := slices.Concat(changes.Added, changes.Modified)
-	for _, rename := range changes.Renamed {
-		paths = append(paths, rename.To)
-	}
+	_, paths := goneAndWritten(changes)
 	if paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
 		r.warn("changed during the run, but not declared as outputs and so not stored: %s", some(paths))
 	}

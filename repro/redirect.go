@@ -119,9 +119,11 @@ func (s *stage) redirectLinks() error {
 func (s *stage) checkCode(force bool) error {
 	var naming, maybe []string
 	err := s.eachText(func(name, text string, isSource bool) {
-		if s.namesWorkspace(text) && isSource {
+		switch {
+		case !s.namesWorkspace(text):
+		case isSource:
 			naming = append(naming, name)
-		} else if s.namesWorkspace(text) {
+		default:
 			maybe = append(maybe, name)
 		}
 	})
