@@ -30,6 +30,11 @@ type Command struct {
 	// Log, if not nil, gets both streams, one Write at a time and none after
 	// Run returns.
 	Log io.Writer
+
+	// Through, if set, starts the command in place of cmd.Start, by way of a
+	// shim. The program has not been looked for, and Dir need not exist yet. It
+	// returns once the program runs, or with the reason why not.
+	Through func(cmd *exec.Cmd) error
 }
 
 // A Result says how a command ended.
@@ -61,14 +66,6 @@ func Run(c Command) (Result, error) {
 	if len(c.Args) == 0 {
 		return Result{}, errors.New("no command to run")
 	}
-	env, err := environment(c.Env, c.Dir)
-	if err != nil {
-		return Result{}, err
-	}
-	path, err := FindOn(lookup(env, "PATH"), c.Args[0], c.Dir)
-	if err != nil {
-		return Result{}, err
-	}
 	stdin, closeStdin, err := openInput(c.Stdin)
 	if err != nil {
 		return Result{}, fmt.Errorf("connect the command's input: %w", err)
@@ -81,10 +78,7 @@ func Run(c Command) (Result, error) {
 	defer out.close()
 
 	signals := catchSignals()
-	cmd, err := start(exec.Cmd{
-		Path: path, Args: c.Args, Env: env, Dir: c.Dir,
-		Stdin: stdin, Stdout: out.stdout(), Stderr: out.stderr(),
-	})
+	cmd, err := c.start(exec.Cmd{Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: stdin, Stdout: out.stdout(), Stderr: out.stderr()})
 	if err != nil {
 		return Result{Interrupted: signals.stop()}, err
 	}
@@ -99,6 +93,19 @@ func Run(c Command) (Result, error) {
 	}
 	result.ExitCode, result.Signal = exitStatus(cmd.ProcessState)
 	return result, nil
+}
+
+func (c Command) start(cmd exec.Cmd) (_ *exec.Cmd, err error) {
+	if c.Through != nil {
+		return &cmd, c.Through(&cmd)
+	}
+	if cmd.Env, err = environment(c.Env, c.Dir); err != nil {
+		return nil, err
+	}
+	if cmd.Path, err = FindOn(lookup(cmd.Env, "PATH"), c.Args[0], c.Dir); err != nil {
+		return nil, err
+	}
+	return start(cmd)
 }
 
 // environment returns the command's variables, with PWD corrected as cd would.

@@ -29,15 +29,20 @@ func start(template exec.Cmd) (*exec.Cmd, error) {
 		cmd.Path, cmd.Args = shell, append([]string{"sh", template.Path}, template.Args[1:]...)
 		err = cmd.Start()
 	}
-	switch {
-	case err == nil:
-		return &cmd, nil
-	case errors.Is(err, unix.ENOENT):
-		return nil, fmt.Errorf("the interpreter of %s: %w", name, ErrNotFound)
-	case errors.Is(err, unix.ENOEXEC), errors.Is(err, unix.EACCES):
-		return nil, fmt.Errorf("%s: %w: %w", name, ErrNotExecutable, errors.Unwrap(err))
+	if err != nil {
+		return nil, startError(name, err)
 	}
-	return nil, fmt.Errorf("start %s: %w", name, err)
+	return &cmd, nil
+}
+
+func startError(name string, err error) error {
+	switch errno, _ := errors.AsType[syscall.Errno](err); errno {
+	case unix.ENOENT:
+		return fmt.Errorf("the interpreter of %s: %w", name, ErrNotFound)
+	case unix.ENOEXEC, unix.EACCES:
+		return fmt.Errorf("%s: %w: %w", name, ErrNotExecutable, errno)
+	}
+	return fmt.Errorf("start %s: %w", name, err)
 }
 
 func isText(path string) bool {
