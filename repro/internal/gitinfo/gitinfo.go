@@ -1,5 +1,5 @@
 // Package gitinfo asks git which commit a folder is at, so that a run can name
-// it. Start with [Read].
+// it, and which files it tracks. Start with [Read] and [Tracked].
 package gitinfo
 
 import (
@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// timeLimit bounds all the git commands of one Read.
+// timeLimit bounds all the git commands of one Read or Tracked.
 const timeLimit = 30 * time.Second
 
 // Info is the state of a git work tree.
@@ -30,8 +30,12 @@ type Info struct {
 
 // Read describes the work tree that holds dir. It returns nil if there is
 // none, if git is not installed, or if git fails or takes over 30 seconds.
-// It takes no git locks and writes nothing.
+// It takes no git locks and writes nothing, and starts no process unless a .git
+// is at or above dir.
 func Read(ctx context.Context, dir string) *Info {
+	if !inWorkTree(dir) {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	info, err := readStatus(ctx, dir)
