@@ -113,7 +113,10 @@ func (r *recorder) start(ctx context.Context, args []string) error {
 	defer probes.Wait()
 	probeCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	probes.Go(func() { software, r.Machine, gaps = env.Capture(probeCtx, r.Root, r.w.Dir(), args) })
+	probes.Go(func() {
+		found := env.Capture(probeCtx, env.Query{Root: r.Root, Dir: r.w.Dir(), Args: args})
+		software, r.Machine, gaps = found.Environment, found.Machine, found.Gaps
+	})
 	probes.Go(func() { r.Git = gitinfo.Read(probeCtx, r.Root) })
 
 	captures := make([]*snapshot.Capture, len(r.inputs))

@@ -147,7 +147,8 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 
 // survey returns the environment that the command will get, and notes its drift.
 func (s *stage) survey(ctx context.Context, recorded Environment, command child.Command) Environment {
-	present, machine, gaps := env.Capture(ctx, s.Root, command.Dir, command.Args)
+	found := env.Capture(ctx, env.Query{Root: s.Root, Dir: command.Dir, Args: command.Args})
+	present, machine, gaps := found.Environment, found.Machine, found.Gaps
 	// Lock files come with the code, unless they were ignored; neither is drift.
 	present.Locks, s.Machine = recorded.Locks, machine
 	s.Drift = append(s.Drift, env.Drift(recorded, present, s.of.Machine, machine)...)

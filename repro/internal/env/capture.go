@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -25,12 +24,30 @@ const (
 	maxField       = 1 << 10
 )
 
-// Capture describes what command would run on, were it started in dir with
-// this process's variables. root is the workspace. It runs none of the
+// A Query names a command to describe.
+type Query struct {
+	Root, Dir string // the workspace, and the folder that the command starts in
+	Args      []string
+	Env       []string // nil for this process's variables
+	// Exact describes only what Args starts. Without it, a program that is not
+	// Python is taken to use the python3 on PATH and the active conda environment.
+	Exact bool
+	// Confine, if set, starts the interpreter that is asked about itself, as in
+	// [BuildOptions]. One built from someone else's record is their program.
+	Confine func(cmd *exec.Cmd, writable []string) error
+}
+
+// A Survey is what a command would run on.
+type Survey struct {
+	Environment
+	Machine Machine
+	Place   Place
+	Gaps    []string // a sentence on each thing that was not captured
+}
+
+// Capture describes what a command would run on. It runs none of the
 // workspace's code, apart from an interpreter binary that is installed there.
-//
-// It never fails: each string is a sentence on something that was not captured.
-func Capture(ctx context.Context, root, dir string, command []string) (Environment, Machine, []string) {
+func Capture(ctx context.Context, q Query) Survey {
 	var (
 		machine     Machine
 		machineGaps gaps
@@ -42,27 +59,35 @@ func Capture(ctx context.Context, root, dir string, command []string) (Environme
 		machine = readMachine(ctx, &machineGaps)
 		distro, libc = readDistribution(ctx)
 	})
+	if q.Env == nil {
+		q.Env = os.Environ()
+	}
 
-	c := &capture{root: realPath(root)}
-	e := Environment{System: runtime.GOOS, Architecture: runtime.GOARCH, Locks: c.readLocks(realPath(dir))}
-	start := resolve(launch{args: command, dir: dir, env: os.Environ()})
-	if !isPython(start.name()) {
+	c := &capture{root: realPath(q.Root), exact: q.Exact, confine: q.Confine}
+	e := Environment{System: runtime.GOOS, Architecture: runtime.GOARCH, Locks: c.readLocks(realPath(q.Dir))}
+	start := resolve(launch{args: q.Args, dir: q.Dir, env: q.Env})
+	e.Image = readImage("/", slices.Concat(os.Environ(), start.env))
+	if !IsPython(start.name()) {
 		e.Program = c.readProgram(ctx, start)
 	}
 	python := c.askPython(ctx, start)
 	e.Python = python.Interpreter
-	condaPrefix := findConda(start, python)
+	condaPrefix := c.findConda(start, python)
 	e.Conda = c.readConda(condaPrefix)
+	e.Isolated = len(e.Conda) > 0 && python.hides(condaPrefix)
 	e.Packages = c.readPackages(python.Path, condaPrefix)
+	place := locate(python, condaPrefix)
 
 	system.Wait()
 	e.Distribution, e.Libc = distro, libc
-	return e.sorted(), machine, append(c.gaps, machineGaps...)
+	return Survey{e.sorted(), machine, place, append(c.gaps, machineGaps...)}
 }
 
 type capture struct {
-	root string // absolute, with no symbolic links
-	gaps gaps
+	root    string // absolute, with no symbolic links
+	exact   bool
+	confine func(*exec.Cmd, []string) error
+	gaps    gaps
 }
 
 // gaps are sentences on what was not captured.
@@ -76,66 +101,33 @@ func (g *gaps) add(what string, why error) {
 	*g = append(*g, fmt.Sprintf("%s could not be captured: %v.", what, why))
 }
 
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// inside reports whether path is folder or lies under it. Both are real paths.
-func inside(folder, path string) bool {
-	rel, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// openRegular refuses anything but a regular file: a FIFO would block.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	return os.Open(path)
-}
-
-// readHead returns a file's first bytes, up to limit.
-func readHead(path string, limit int64) ([]byte, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, limit))
-}
-
-func readFile(path string, limit int64) ([]byte, error) {
-	data, err := readHead(path, limit+1)
-	if int64(len(data)) > limit {
-		return nil, tooLarge(limit)
-	}
-	return data, err
-}
-
-func tooLarge(limit int64) error { return fmt.Errorf("it is larger than %d MiB", limit>>20) }
-
 // ask runs a program and returns both its streams. dir and env may be zero.
 func ask(ctx context.Context, dir string, env []string, path string, args ...string) (string, error) {
+	return new(capture).ask(ctx, dir, env, path, args...)
+}
+
+func (c *capture) ask(ctx context.Context, dir string, env []string, path string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("no answer came in %v", timeLimit))
 	defer cancel()
 	var out limitedBuffer
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, &out, &out, time.Second
-	err := cmd.Run()
+	err := runConfined(cmd, c.confine, nil)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return out.data.String(), err
+}
+
+// runConfined is cmd.Run, by way of confine unless that is nil.
+func runConfined(cmd *exec.Cmd, confine func(*exec.Cmd, []string) error, writable []string) error {
+	if confine == nil {
+		return cmd.Run()
+	}
+	if err := confine(cmd, writable); err != nil {
+		return err
+	}
+	return cmd.Wait()
 }
 
 type limitedBuffer struct{ data bytes.Buffer }

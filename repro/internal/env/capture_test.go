@@ -29,6 +29,10 @@ func write(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
+func survey(t *testing.T, root, command string) Survey {
+	return Capture(t.Context(), Query{Root: root, Dir: root, Args: strings.Fields(command)})
+}
+
 func hasGap(gaps []string, text string) bool {
 	return slices.ContainsFunc(gaps, func(gap string) bool { return strings.Contains(gap, text) })
 }
@@ -76,10 +80,11 @@ func workspace(t *testing.T) string {
 
 func TestCapturePython(t *testing.T) {
 	root := workspace(t)
-	e, m, gaps := Capture(t.Context(), root, root, []string{".venv/bin/python3", "train.py"})
+	s := survey(t, root, ".venv/bin/python3 train.py")
+	e, m, gaps := s.Environment, s.Machine, s.Gaps
 	wantPackages := []Package{
 		{Name: "edit", Version: "2", Local: true, Editable: true},
-		{Name: "mine", Version: "0.1"},
+		{Name: "mine", Version: "0.1", Local: true, Editable: true},
 		{Name: "old", Version: "3"},
 		{Name: "some-lib", Version: "1.0", URL: "https://git.test/lib.git", VCS: "git", Commit: "abc"},
 	}
@@ -97,7 +102,7 @@ func TestCapturePython(t *testing.T) {
 	other := workspace(t)
 	const env = "env PATH=.venv/bin:/usr/bin:/bin "
 	for _, command := range []string{"./direct.py", "./long.py", env + "python3 -X dev x.py -S", env + "./by-env.py"} {
-		if got, _, _ := Capture(t.Context(), other, other, strings.Fields(command)); !bytes.Equal(got.Encode(), e.Encode()) {
+		if got := survey(t, other, command).Environment; !bytes.Equal(got.Encode(), e.Encode()) {
 			t.Errorf("%s: %v", command, Drift(e, got, m, m))
 		}
 	}
@@ -107,7 +112,7 @@ func TestCapturePython(t *testing.T) {
 		env + "PYTHONPATH=vendor python3 -uS x.py": {{Name: "old", Version: "9"}},
 		env + "PYTHONPATH=vendor python3 x.py":     {wantPackages[0], wantPackages[1], {Name: "old", Version: "9"}, wantPackages[3]},
 	} {
-		if got, _, _ := Capture(t.Context(), other, other, strings.Fields(command)); !slices.Equal(got.Packages, want) {
+		if got := survey(t, other, command); !slices.Equal(got.Packages, want) {
 			t.Errorf("%s: packages %v", command, got.Packages)
 		}
 	}
@@ -142,14 +147,15 @@ func TestCaptureOtherPrograms(t *testing.T) {
 		"python3.9":     {gap: "did not answer as Python does"},
 		"python3":       {gap: "python3 was not found"},
 	} {
-		e, _, gaps := Capture(t.Context(), root, root, strings.Fields(command))
+		e := survey(t, root, command)
+		gaps := e.Gaps
 		if e.Program != want.program || e.Python != (Interpreter{}) || want.gap != "" && !hasGap(gaps, want.gap) {
 			t.Errorf("%q: captured %s; gaps %q", command, e.Encode(), gaps)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, gaps := Capture(ctx, root, root, []string{"python3.9"}); !hasGap(gaps, "python3.9 could not be captured: context canceled") {
+	if gaps := Capture(ctx, Query{Root: root, Dir: root, Args: []string{"python3.9"}}).Gaps; !hasGap(gaps, "python3.9 could not be captured: context canceled") {
 		t.Errorf("cancelled: gaps %q", gaps)
 	}
 	if gpus, driver, err := gpusFromTool(t.Context()); !slices.Equal(gpus, []string{"NVIDIA H100"}) || driver != "550.54" {

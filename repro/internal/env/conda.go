@@ -12,10 +12,12 @@ import (
 // findConda returns the prefix of the command's conda environment, or "". A
 // program other than Python belongs to the one that it is installed in, else
 // the active one, else that of the Python on PATH.
-func findConda(l launch, python pythonAnswer) string {
-	prefixes := python.Prefixes
-	if !isPython(l.name()) {
-		prefixes = append([]string{l.getenv("CONDA_PREFIX")}, prefixes...)
+func (c *capture) findConda(l launch, python pythonAnswer) string {
+	prefixes := []string{python.Prefix, python.Base}
+	if !IsPython(l.name()) {
+		if !c.exact {
+			prefixes = append([]string{l.getenv("CONDA_PREFIX")}, prefixes...)
+		}
 		if path, err := l.find(); err == nil && !isLauncher(l.name()) {
 			prefixes = append([]string{filepath.Dir(filepath.Dir(path))}, prefixes...)
 		}

@@ -44,8 +44,10 @@ func Drift(recorded, present Environment, was, is Machine) []Difference {
 			{"system", "architecture", recorded.Architecture, present.Architecture},
 			{"system", "distribution", recorded.Distribution, present.Distribution},
 			{"system", "libc", recorded.Libc, present.Libc},
+			{"system", "image", recorded.Image, present.Image},
 			{"program", cmp.Or(recorded.Program.Name, present.Program.Name), recorded.Program.describe(), present.Program.describe()},
 			{"interpreter", "python", recorded.Python.describe(), present.Python.describe()},
+			{"interpreter", "conda's Python packages", recorded.reach(present), present.reach(recorded)},
 		},
 		compare("package", recorded.Packages, present.Packages),
 		compare("conda", recorded.Conda, present.Conda),
@@ -59,6 +61,17 @@ func Drift(recorded, present Environment, was, is Machine) []Difference {
 		},
 	)
 	return slices.DeleteFunc(all, func(d Difference) bool { return d.Recorded == d.Present })
+}
+
+// reach says whether Python imports conda's packages, if both sides have some.
+func (e Environment) reach(other Environment) string {
+	switch {
+	case len(e.Conda) == 0 || len(other.Conda) == 0:
+		return ""
+	case e.Isolated:
+		return "hidden"
+	}
+	return "visible"
 }
 
 // An item has a name, a brief form, and details that are shown only when the
@@ -99,6 +112,9 @@ func (p Package) describe() (name, brief, details string) {
 	}
 	if p.Editable {
 		details = join(" ", details, "(editable)")
+	}
+	if p.System {
+		details = join(" ", details, "(from the system)")
 	}
 	return p.Name, p.Version, details
 }

@@ -1,5 +1,5 @@
 // Package env describes what a command ran on, and how two such descriptions
-// differ. Start with [Capture], then [Drift].
+// differ, and builds one again. Start with [Capture], then [Drift] and [Build].
 //
 // An [Environment] is the software, and has the same bytes on any host that
 // has the same software. A [Machine] is the hardware and kernel under it.
@@ -17,7 +17,7 @@ import (
 // MaxSize is the size in bytes of the largest encoding that Decode accepts.
 const MaxSize = 16 << 20
 
-// An Environment is the software around a command. It names no host and no
+// An Environment is the software around a command. It names no machine and no
 // absolute path. An empty field is one that is unknown or does not apply.
 //
 // Its encoding decides its id, so fields keep their order, and a new field
@@ -38,6 +38,12 @@ type Environment struct {
 	Packages []Package      `json:"packages,omitempty"`
 	Conda    []CondaPackage `json:"conda,omitempty"`
 	Locks    []LockFile     `json:"locks,omitempty"`
+
+	// Image is the container image: a reference, or else a description with spaces.
+	Image string `json:"image,omitempty"`
+	// Isolated is set when Python runs in a virtual environment on top of the
+	// conda one, and cannot import what conda installed.
+	Isolated bool `json:"isolated,omitempty"`
 }
 
 // A Program is an executable. Only well-known interpreters have a version.
@@ -66,6 +72,7 @@ type Package struct {
 	SHA256       string `json:"sha256,omitempty"` // of the archive
 	Local        bool   `json:"local,omitempty"`  // from a file or folder, whose path is not kept
 	Editable     bool   `json:"editable,omitempty"`
+	System       bool   `json:"system,omitempty"` // from the operating system's packages
 }
 
 // A CondaPackage is one record of a conda environment.
@@ -129,7 +136,7 @@ func (e Environment) Summary() string {
 	if n := len(e.Packages) + len(e.Conda); n > 0 {
 		parts = append(parts, count(n, "package"))
 	}
-	return join(", ", parts...)
+	return join(", ", append(parts, labelled("image ", e.Image))...)
 }
 
 func (p Program) describe() string { return join(" ", p.Name, p.Version) }

@@ -29,7 +29,7 @@ func resolve(l launch) launch {
 			continue
 		}
 		// A script with an interpreter's name is a version manager's shim.
-		if isPython(l.name()) || versionArgs(l.name()) != nil || isLauncher(l.name()) {
+		if IsPython(l.name()) || versionArgs(l.name()) != nil || isLauncher(l.name()) {
 			break
 		}
 		path, err := l.find()

@@ -39,8 +39,15 @@ func (c *capture) readPackages(searchPath []string, condaPrefix string) []Packag
 				continue
 			}
 			foundIn[p.Name] = folder
-			if inside(condaPrefix, folder) && installer(info) == "conda" {
+			by := installer(info)
+			if inside(condaPrefix, folder) && by == "conda" {
 				continue
+			}
+			p.System = folder == "/usr/lib/python3/dist-packages" || by == "rpm" || by == "debian"
+			// This is what "setup.py develop" leaves in a source folder. A package of
+			// that name on an index would be someone else's.
+			if strings.HasSuffix(info, ".egg-info") && !isSiteFolder(folder) && !exists(filepath.Join(info, "installed-files.txt")) {
+				p.Local, p.Editable = true, true
 			}
 			if len(packages) == maxPackages {
 				c.gaps.add("Some Python packages", fmt.Errorf("there are over %d", maxPackages))

@@ -13,14 +13,26 @@ def skip(*_):  # type: (object) -> None
     """Stand in for the parts of site that run installed code."""
 
 
+def follow(line):  # type: (str) -> None
+    """Add the folders that a .pth line names, as those of `uv run --with` do."""
+    import site
+
+    for call in line.split("site.addsitedir(")[1:]:
+        folder = call.partition(")")[0]
+        if len(folder) > 2 and folder[0] == folder[-1] and folder[0] in "'\"":
+            folder = folder[1:-1].replace("\\\\", "\\")
+            if folder not in sys.path:
+                site.addsitedir(folder)
+
+
 def main():  # type: () -> None
     path = None
     if hasattr(sys, "implementation"):  # Python 3
         import site
 
-        # .pth files still extend the path, but their import lines do nothing.
+        # .pth files still extend the path, but their import lines do not run.
         vars(site).update(execsitecustomize=skip, execusercustomize=skip)
-        vars(site)["exec"] = skip
+        vars(site)["exec"] = follow
         standard = sys.path[:]
         if "no-site" not in sys.argv:
             site.main()
@@ -35,7 +47,9 @@ def main():  # type: () -> None
         "version": sys.version.split()[0],
         "abi_flags": getattr(sys, "abiflags", ""),
         "path": path,
-        "prefixes": [sys.prefix, getattr(sys, "base_prefix", sys.prefix)],
+        "executable": sys.executable,
+        "prefix": sys.prefix,
+        "base": getattr(sys, "base_prefix", sys.prefix),
     }
     sys.stdout.write("\nlineal-probe " + json.dumps(answer) + "\n")
 

@@ -22,7 +22,7 @@ func (c *capture) readProgram(ctx context.Context, l launch) Program {
 	var out string
 	path, err := c.findInterpreter(l)
 	if err == nil {
-		out, err = ask(ctx, l.dir, l.env, path, args...)
+		out, err = c.ask(ctx, l.dir, l.env, path, args...)
 	}
 	if err == nil {
 		if program.Version = firstVersion(out); program.Version == "" {

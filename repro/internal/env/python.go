@@ -17,12 +17,15 @@ var probe string
 // A pythonAnswer is what the probe prints.
 type pythonAnswer struct {
 	Interpreter
-	Path     []string `json:"path"` // nil from Python 2
-	Prefixes []string `json:"prefixes"`
+	Executable string   `json:"executable"`
+	Path       []string `json:"path"` // nil from Python 2
+	Prefix     string   `json:"prefix"`
+	Base       string   `json:"base"` // differs from Prefix in a virtual environment
 }
 
-// isPython matches names such as python, python3.13t and pypy3.
-func isPython(name string) bool {
+// IsPython matches base names such as python, python3.13t and pypy3.exe.
+func IsPython(name string) bool {
+	name = strings.TrimSuffix(name, ".exe")
 	for _, stem := range [...]string{"python", "pypy", "graalpy"} {
 		if rest, ok := strings.CutPrefix(name, stem); ok {
 			return strings.Trim(strings.TrimLeft(rest, "0123456789."), "dmtw") == ""
@@ -34,7 +37,10 @@ func isPython(name string) bool {
 // askPython probes the command's Python, or else the one on PATH. A command
 // that is not Python, with none on PATH, leaves nothing to capture.
 func (c *capture) askPython(ctx context.Context, l launch) pythonAnswer {
-	if !isPython(l.name()) {
+	if !IsPython(l.name()) {
+		if c.exact {
+			return pythonAnswer{}
+		}
 		l.args = []string{"python3"}
 		if runtime.GOOS == "windows" {
 			l.args = []string{"python"}
@@ -59,7 +65,7 @@ func (c *capture) runProbe(ctx context.Context, l launch) (pythonAnswer, error) 
 	if err != nil {
 		return pythonAnswer{}, err
 	}
-	flags := pythonFlags(l.args[1:])
+	flags, _, _ := parsePython(l.args[1:])
 	readsVariables := !strings.ContainsAny(flags, "EI")
 	env := without(l.env, func(name string) bool {
 		locatesPackages := slices.Contains([]string{"PYTHONHOME", "PYTHONNOUSERSITE", "PYTHONPLATLIBDIR"}, name)
@@ -72,7 +78,7 @@ func (c *capture) runProbe(ctx context.Context, l launch) (pythonAnswer, error) 
 	if strings.Contains(flags, "S") {
 		args = append(args, "no-site")
 	}
-	out, err := ask(ctx, l.dir, append(env, "PYTHONSAFEPATH=1"), path, args...)
+	out, err := c.ask(ctx, l.dir, append(env, "PYTHONSAFEPATH=1"), path, args...)
 	if err != nil {
 		return pythonAnswer{}, err
 	}
@@ -91,25 +97,40 @@ func (c *capture) runProbe(ctx context.Context, l launch) (pythonAnswer, error) 
 	return answer, nil
 }
 
-// pythonFlags returns the one-letter options that come before the script.
-func pythonFlags(args []string) (flags string) {
-	for i := 0; i < len(args) && len(args[i]) > 1 && args[i][0] == '-' && args[i] != "--"; i++ {
-		letters := args[i][1:]
-		if letters[0] == '-' {
+// parsePython splits Python's arguments into its one-letter options and what it
+// runs. how is 'm' for a module, 'c' for code, and otherwise 0, for a script.
+func parsePython(args []string) (flags string, how byte, target string) {
+	next := func() (arg string) {
+		if len(args) > 0 {
+			arg, args = args[0], args[1:]
+		}
+		return arg
+	}
+	for {
+		arg := next()
+		switch {
+		case arg == "--":
+			return flags, 0, next()
+		case len(arg) < 2 || arg[0] != '-':
+			return flags, 0, arg
+		case arg == "--check-hash-based-pycs":
+			next()
+			continue
+		case arg[1] == '-':
 			continue
 		}
-		end := strings.IndexAny(letters, "cmWX") // these take a value
+		end := strings.IndexAny(arg, "cmWX") // these take a value
 		if end < 0 {
-			flags += letters
+			flags += arg[1:]
 			continue
 		}
-		flags += letters[:end]
-		if letters[end] == 'c' || letters[end] == 'm' {
-			break
+		flags += arg[1:end]
+		value := arg[end+1:]
+		if value == "" {
+			value = next()
 		}
-		if end == len(letters)-1 {
-			i++
+		if arg[end] == 'c' || arg[end] == 'm' {
+			return flags, arg[end], value
 		}
 	}
-	return flags
 }
