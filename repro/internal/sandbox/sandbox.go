@@ -35,9 +35,10 @@ const (
 	ReadOnly Mode = iota
 	// Writable passes writes to From.
 	Writable
-	// Overlay shows what the host has at To, if anything, and keeps what is written
-	// there in the folder From. Where overlayfs cannot do that, new entries can
-	// still be made in To, but some of the host's may be read-only.
+	// Overlay shows what would be at To without it, if anything, and keeps what is
+	// written there in the folder From. Where overlayfs cannot do that, new entries
+	// can still be made in To, but those already there may be read-only. At or
+	// under the To of a Writable mount it only makes sure that the folder exists.
 	Overlay
 )
 
@@ -52,10 +53,10 @@ type Mount struct {
 // A Spec describes one command's sandbox.
 type Spec struct {
 	Level Level
-	// Mounts may nest, in any order. Of two with the same To, the later is seen,
-	// but an Overlay never covers another kind.
+	// Mounts may nest, in any order. Of two with the same To, the later is seen.
 	Mounts []Mount
-	// Hide lists paths that appear empty, but for the mounts at or under them.
+	// Hide lists paths that appear empty, but for the mounts at or under them. A path
+	// at which a mount shows other files than the host's is hidden already.
 	Hide []string
 	// Scratch is an empty folder, on the same file system as the From of each
 	// Overlay. Delete it with [Remove] when the command has ended.
