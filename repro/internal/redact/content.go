@@ -1,60 +1,75 @@
 package redact
 
-import (
-	"bytes"
-	"strings"
-)
+import "strings"
 
 // Holds returns why a code file with this content must not be stored, such as
-// "a private key", or "" if it may be. A file left out cannot be replayed, so
-// examples, format strings and default passwords do not count.
-func Holds(content []byte) string {
-	if holdsPrivateKey(content) {
-		return "a private key"
-	}
-	for at := 0; ; {
-		before, start, tail, _ := nextURL(content, at)
-		if start < 0 {
-			return ""
+// "a private key" or "the value of HF_TOKEN", or "" if it may be. A file left
+// out cannot be replayed, so examples, format strings and default passwords do
+// not count, nor does a weak known value unless its variable was named.
+func (s *Secrets) Holds(content []byte) string {
+	text, why := string(content), ""
+	for _, found := range s.scanner().stored(text) {
+		if found.kind == byValue && found.known.reach == inCode {
+			return found.known.origin
 		}
-		at = start
-		c, ok := findCredential(before, tail)
-		switch {
-		case !ok || isTemplate(c.secret) || isExample(c):
-		case strings.HasSuffix(c.user, "["): // the grammar user[:password]@host
-		case !c.isToken:
+		if why == "" {
+			why = describe(text, found)
+		}
+	}
+	return why
+}
+
+// describe says what was found, or returns "" if it may well be harmless.
+func describe(text string, found span) string {
+	before, value := text[:found.start], text[found.start:found.end]
+	switch found.kind {
+	case byArmour:
+		return "a private key"
+	case byShape:
+		// A signed URL shows the id of the key that signed it, but not the key.
+		if !isExample(value) && isVaried(value) && !strings.HasSuffix(before, "Credential=") && !strings.HasSuffix(before, "AWSAccessKeyId=") {
+			return withArticle(found.hint)
+		}
+	case byName:
+		if classify(found.hint) > vagueName && len(value) >= 20 && looksRandom(value) && !isExample(value) {
+			return "a secret assigned to " + found.hint
+		}
+	case byURLPassword:
+		user := strings.TrimSuffix(before[strings.LastIndex(before, separator)+len(separator):], ":")
+		isStock := strings.EqualFold(value, user) || among(user+":"+value, "scott:tiger foo:bar")
+		isGrammar := strings.HasSuffix(user, "[") // user[:password]@host
+		if !isStock && !isGrammar && !isTemplate(value) && !isExample(value) {
 			return "a password in a URL"
-		case len(c.secret) >= 20 && strings.ContainsAny(c.secret, digits+upperLetters):
-			// Anything shorter or plainer is likelier to be a user's name.
+		}
+	case byURLUser, byURLPart:
+		// Anything shorter or plainer is likelier to be a user's name. A signed
+		// URL opens one object for a while, and notebooks are full of them.
+		isLasting := found.kind == byURLUser || found.hint == "conda token" || found.hint == "webhook"
+		if isLasting && len(value) >= 20 && strings.ContainsAny(value, digits+upperLetters) && !isTemplate(value) && !isExample(value) {
 			return "a token in a URL"
 		}
 	}
+	return ""
 }
 
-// holdsPrivateKey looks for PEM or PGP armour with a body. Code that only
-// names the armour has none.
-func holdsPrivateKey(content []byte) bool {
-	const (
-		maxHeaders = 512 // between the armour and the body
-		minBody    = 48  // a full line has 64 bytes or more
-	)
-	for {
-		var found bool
-		if _, content, found = bytes.Cut(content, []byte("-----BEGIN ")); !found {
-			return false
-		}
-		kind, body, _ := strings.Cut(string(content[:min(len(content), maxHeaders)]), "-----")
-		if !strings.HasSuffix(strings.TrimSuffix(kind, " BLOCK"), "PRIVATE KEY") {
-			continue
-		}
-		body, _, _ = strings.Cut(body, "-----END")
-		notBase64 := func(r rune) bool { return !strings.ContainsRune(alphanumeric+"+/", r) }
-		for run := range strings.FieldsFuncSeq(body, notBase64) {
-			if len(run) >= minBody && strings.ContainsAny(run[1:], lowerLetters) && strings.ContainsAny(run, upperLetters) {
-				return true
-			}
+// isVaried reports whether token is more than a prefix and some filler.
+func isVaried(token string) bool {
+	var seen [256]bool
+	distinct := 0
+	for _, b := range []byte(token[len(token)/4:]) {
+		if !seen[b] {
+			seen[b] = true
+			distinct++
 		}
 	}
+	return distinct > 6
+}
+
+func withArticle(noun string) string {
+	if noun[0] == 'A' || strings.HasPrefix(noun, "npm") {
+		return "an " + noun
+	}
+	return "a " + noun
 }
 
 // isTemplate reports whether s is source code that builds or matches a password.
@@ -72,24 +87,4 @@ func isTemplate(s string) bool {
 	name, isDollar := strings.CutPrefix(strings.TrimPrefix(s, `\`), "$")
 	return isDollar && (consistsOf(name, lowerLetters+upperLetters+"_:$") || consistsOf(name, digits)) ||
 		isUpperName(s) && strings.Contains(s, "_")
-}
-
-// isExample reports whether c is what documentation and throwaway services use.
-func isExample(c credential) bool {
-	word := strings.ToLower(c.secret)
-	if strings.EqualFold(c.secret, c.user) || consistsOf(word, "x*") {
-		return true
-	}
-	if c.user == "scott" && word == "tiger" || c.user == "foo" && word == "bar" {
-		return true
-	}
-	// What is left of "your-db-password" or "mysecretpassword" is nothing.
-	for _, stock := range [...]string{
-		"password", "passwd", "pass", "pwd", "pw", "secret", "token", "apikey", "api", "key", "access", "personal",
-		"changeme", "example", "placeholder", "redacted", "dummy", "fake", "test", "postgres", "github",
-		"your", "my", "some", "the", "here", "user", "db", "-", "_",
-	} {
-		word = strings.ReplaceAll(word, stock, "")
-	}
-	return word == "" || word == "p" && len(c.secret) == 1
 }

@@ -1,16 +1,6 @@
 package redact
 
-import (
-	"bytes"
-	"strings"
-)
-
-const (
-	digits       = "0123456789"
-	upperLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	lowerLetters = "abcdefghijklmnopqrstuvwxyz"
-	alphanumeric = digits + upperLetters + lowerLetters
-)
+import "strings"
 
 // A credential is the secret part of one URL.
 type credential struct {
@@ -21,11 +11,10 @@ type credential struct {
 }
 
 // findCredential looks at one URL, given the text on each side of its "://".
-func findCredential(before, tail []byte) (credential, bool) {
-	if bytes.IndexByte(tail, '@') < 0 {
+func findCredential(before, url string) (credential, bool) {
+	if !strings.Contains(url, "@") {
 		return credential{}, false
 	}
-	url := string(tail)
 	token, _, _ := strings.Cut(url, "@")
 	if user, password, ok := cutUserinfo(url); ok {
 		if password != "" && password != "x-oauth-basic" {
@@ -91,30 +80,6 @@ func isHostAndPort(left, right string) bool {
 }
 
 // isHTTP reports whether before ends in http or https, as git+https does.
-func isHTTP(before []byte) bool {
-	end := strings.ToLower(string(before[max(0, len(before)-len("https")):]))
-	return strings.HasSuffix(end, "http") || end == "https"
+func isHTTP(before string) bool {
+	return hasSuffixFold(before, "http") || hasSuffixFold(before, "https")
 }
-
-// isVariable reports whether all of s is one reference to a value kept elsewhere.
-func isVariable(s string) bool {
-	for _, pair := range [...][2]string{{"${", "}"}, {"{", "}"}, {"#{", "}"}, {"$(", ")"}, {"%(", ")s"}, {"<", ">"}} {
-		if strings.HasPrefix(s, pair[0]) && strings.HasSuffix(s, pair[1]) {
-			return true
-		}
-	}
-	if name, ok := strings.CutPrefix(s, "$"); ok {
-		return isUpperName(name)
-	}
-	if len(s) > 2 && s[0] == '%' && s[len(s)-1] == '%' {
-		return isUpperName(s[1 : len(s)-1])
-	}
-	return s == "%s" || s == "%v"
-}
-
-func isUpperName(s string) bool {
-	return consistsOf(s, upperLetters+digits+"_") && !strings.Contains(digits, s[:1])
-}
-
-// consistsOf reports whether s is not empty and has only bytes from set.
-func consistsOf(s, set string) bool { return s != "" && strings.Trim(s, set) == "" }

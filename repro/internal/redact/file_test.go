@@ -55,7 +55,7 @@ func TestHolds(t *testing.T) {
 		},
 	} {
 		for _, content := range contents {
-			if got := Holds([]byte(content)); got != want {
+			if got := New(nil, nil).Holds([]byte(content)); got != want {
 				t.Errorf("Holds(%q) = %q, want %q", content, got, want)
 			}
 		}

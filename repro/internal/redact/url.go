@@ -1,76 +1,92 @@
-// Package redact keeps credentials out of what a run stores. [URLs] and
-// [NewWriter] mask them in text; [SecretName] and [Holds] say which files must
-// be left out.
-//
-// All four go by the look of things, so a secret with no telltale shape passes.
 package redact
 
 import (
-	"bytes"
+	"slices"
 	"strings"
+	"sync"
 )
 
-const (
-	mask      = "***"
-	separator = "://"
+const separator = "://"
 
-	// maxURL is how far past "://" a credential is looked for. It leaves room
-	// for signed tokens, which run to a few thousand bytes.
-	maxURL = 8 << 10
-)
+var urlScanner = sync.OnceValue(func() *scanner {
+	return newScanner(slices.Concat(urlRules(), nameRules(findInQuery)))
+})
 
-// URLs replaces the password of every URL in s with "***", and likewise a lone
-// token in the user part of an http or https URL. The user git and
-// placeholders such as ${VAR} stay. The "@" must come within 8 KiB of "://",
-// with no space or double quote between them.
+// URLs replaces with "***" the credentials of every URL in s: a password, a
+// lone token in the user part of an http or https URL, a token or signature in
+// the query, conda's /t/TOKEN/, and the secret end of a chat webhook. The user
+// git and placeholders such as ${VAR} stay. The "@" must come within 8 KiB of
+// "://", with no space or double quote between them.
 func URLs(s string) string {
 	if !strings.Contains(s, separator) {
 		return s
 	}
-	masked, _ := appendMasked(nil, []byte(s), true)
-	return string(masked)
+	return urlScanner().starred(s)
 }
 
-// appendMasked appends the masked form of text to dst. Unless atEOF, it stops
-// where later bytes could change the result, and returns the rest of text.
-func appendMasked(dst, text []byte, atEOF bool) (masked, rest []byte) {
-	copied, undecided := 0, len(text)
-	if !atEOF {
-		undecided -= len("https:/")
+func urlRules() []rule {
+	rules := []rule{{prefix: separator, find: findUserinfo}, {prefix: "/t/", find: findCondaToken}}
+	for _, prefix := range [...]string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot"} {
+		rules = append(rules, rule{prefix: prefix, find: func(_, text string) (span, bool) {
+			n := leading(text[len(prefix):], urlSafe+"/:")
+			return span{start: len(prefix), end: len(prefix) + n, kind: byURLPart, hint: "webhook"}, n >= 24
+		}})
 	}
-	for at := 0; ; {
-		before, start, tail, complete := nextURL(text, at)
-		if start < 0 {
-			break
-		}
-		if !complete && !atEOF {
-			undecided = start - len("https://")
-			break
-		}
-		at = start
-		if c, ok := findCredential(before, tail); ok {
-			dst = append(append(dst, text[copied:start+c.offset]...), mask...)
-			copied = start + c.offset + len(c.secret)
-		}
-	}
-	undecided = max(undecided, copied)
-	return append(dst, text[copied:undecided]...), text[undecided:]
+	return rules
 }
 
-// nextURL finds the first "://" in text at or after from. It returns the text
-// before it, the offset after it (or -1), and what follows it up to the end of
-// the URL. complete is false if text ended first.
-func nextURL(text []byte, from int) (before []byte, start int, tail []byte, complete bool) {
-	i := bytes.Index(text[from:], []byte(separator))
-	if i < 0 {
-		return nil, -1, nil, false
-	}
-	before, start = text[:from+i], from+i+len(separator)
-	tail = text[start:min(start+maxURL, len(text))]
-	for n, b := range tail {
-		if b <= ' ' || b == '"' || b == ':' && bytes.HasPrefix(tail[n:], []byte(separator)) {
-			return before, start, tail[:n], true
+// urlTail returns what follows the "://" that starts text, to the URL's end.
+func urlTail(text string) string {
+	tail := head(text[len(separator):], maxValue)
+	for n := range len(tail) {
+		if b := tail[n]; b <= ' ' || b == '"' || b == ':' && strings.HasPrefix(tail[n:], separator) {
+			return tail[:n]
 		}
 	}
-	return before, start, tail, len(tail) == maxURL
+	return tail
+}
+
+func findUserinfo(before, text string) (span, bool) {
+	c, ok := findCredential(before, urlTail(text))
+	found := span{start: len(separator) + c.offset, kind: byURLPassword, hint: "password"}
+	found.end = found.start + len(c.secret)
+	if c.isToken {
+		found.kind, found.hint = byURLUser, "token"
+	}
+	return found, ok
+}
+
+// findCondaToken passes over the /t/TOPIC/NUMBER of a Discourse forum, which
+// warnings often link to.
+func findCondaToken(before, text string) (span, bool) {
+	const start = len("/t/")
+	scheme, address, isURL := strings.Cut(before[strings.LastIndexAny(before, " \t\n\"'")+1:], separator)
+	end := start + leading(text[start:], urlSafe)
+	token := text[start:end]
+	rest, hasChannel := strings.CutPrefix(text[end:], "/")
+	if !isURL || !isHTTP(scheme) || !hasChannel || token == "" || consistsOf(token, digits) {
+		return span{}, false
+	}
+	isTopic := consistsOf(rest[:leading(rest, urlSafe)], digits)
+	ok := !isTopic && (strings.Contains(address, "conda") || len(token) >= 6 && strings.ContainsAny(token, digits+upperLetters))
+	return span{start: start, end: end, kind: byURLPart, hint: "conda token"}, ok
+}
+
+// findInQuery finds the value of a secret parameter in a URL's query.
+func findInQuery(before, text string) (span, bool) {
+	lead, name, at := nameAround(before, text)
+	if rest, ok := strings.CutPrefix(name, "u0026"); ok && strings.HasSuffix(lead, `\`) { // "&" in JSON
+		lead, name = "&", rest
+	}
+	inQuery := strings.HasSuffix(lead, "?") || strings.HasSuffix(lead, "&") || strings.HasSuffix(lead, "&amp;")
+	if !inQuery || !strings.HasPrefix(text[at:], "=") {
+		return span{}, false
+	}
+	start := at + 1
+	end := start + leading(head(text[start:], maxValue), urlSafe+".~%+/=:!*@")
+	value := text[start:end]
+	class := classify(name)
+	ok := class > vagueName || class == vagueName && looksRandom(value) ||
+		among(strings.ToLower(name), "sig jwt") || hasSuffixFold(name, "signature")
+	return span{start: start, end: end, kind: byURLPart, hint: name}, ok && !isBlank(value) && !isVariable(value)
 }

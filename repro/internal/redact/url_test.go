@@ -1,13 +1,6 @@
 package redact
 
-import (
-	"errors"
-	"io"
-	"strings"
-	"testing"
-
-	"pgregory.net/rapid"
-)
+import "testing"
 
 func TestURLsMasks(t *testing.T) {
 	for in, want := range map[string]string{
@@ -42,53 +35,6 @@ func TestURLsKeeps(t *testing.T) {
 	} {
 		if got := URLs(s); got != s {
 			t.Errorf("URLs(%q) = %q", s, got)
-		}
-	}
-}
-
-func TestWriterAgreesWithURLsHoweverTextIsSplit(t *testing.T) {
-	piece := rapid.SampledFrom([]string{
-		"https://", "http", "s", "://", ":", "/", "@", "@", " ", "u", "80", "git", "${A}", "db://u:pw@h",
-		strings.Repeat("t", maxURL-4), strings.Repeat("line\n", pieceSize/5),
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(t, "text"), "")
-		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 7, 4000, 1 << 20}), 1, 5).Draw(t, "sizes")
-		var got strings.Builder
-		w := NewWriter(&got)
-		for i, rest := 0, text; rest != ""; i++ {
-			size := min(sizes[i%len(sizes)], len(rest))
-			if n, err := io.WriteString(w, rest[:size]); n != size || err != nil {
-				t.Fatalf("Write = %d, %v", n, err)
-			}
-			if held := len(w.(*writer).pending); held > maxURL+len("https://") {
-				t.Fatalf("%d bytes are held back", held)
-			}
-			rest = rest[size:]
-		}
-		if err := w.Close(); err != nil || got.String() != URLs(text) {
-			t.Fatalf("the stream differs from URLs; Close = %v", err)
-		}
-	})
-}
-
-func TestWriterKeepsItsError(t *testing.T) {
-	r, closed := io.Pipe()
-	r.CloseWithError(io.ErrShortBuffer)
-	w := NewWriter(closed)
-	_, err := io.WriteString(w, "long enough to be passed on")
-	if !errors.Is(err, io.ErrShortBuffer) || !errors.Is(w.Close(), io.ErrShortBuffer) {
-		t.Errorf("Write = %v, Close = %v", err, w.Close())
-	}
-}
-
-func BenchmarkWriter(b *testing.B) {
-	log := []byte(strings.Repeat("12:00:01 epoch: 3 loss: 0.25 saved to s3://bucket/run/model.pt\n", 1<<14))
-	w := NewWriter(io.Discard)
-	b.SetBytes(int64(len(log)))
-	for b.Loop() {
-		if _, err := w.Write(log); err != nil {
-			b.Fatal(err)
 		}
 	}
 }
