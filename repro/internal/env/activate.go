@@ -57,10 +57,10 @@ func deactivate(vars []string) (kept []string) {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return isPartOf(prefix, path) })
 	}
 	for _, entry := range without(vars, namesEnvironment) {
-		// Windows keeps the interpreter of a conda environment in its top folder.
 		name, value, _ := strings.Cut(entry, "=")
 		paths := strings.Split(value, listSeparator)
 		left := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+			// On Windows, conda puts an environment's top folder on PATH.
 			return belongs(path) || sameVariable(name, "PATH") && slices.Contains(prefixes, path)
 		})
 		switch {

@@ -88,6 +88,8 @@ type capture struct {
 	exact   bool
 	confine func(*exec.Cmd, []string) error
 	gaps    gaps
+	// fromConda names the .dist-info and .egg-info folders of conda packages.
+	fromConda []string
 }
 
 // gaps are sentences on what was not captured.

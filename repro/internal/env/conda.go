@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -48,7 +49,7 @@ func (c *capture) readConda(prefix string) (packages []CondaPackage) {
 			c.gaps.add("Some conda packages", fmt.Errorf("there are over %d", maxPackages))
 			break
 		}
-		p, err := readCondaRecord(filepath.Join(folder, entry.Name()))
+		p, err := c.readCondaRecord(filepath.Join(folder, entry.Name()))
 		if err != nil {
 			c.gaps.add("The conda package "+name, err)
 			continue
@@ -59,13 +60,24 @@ func (c *capture) readConda(prefix string) (packages []CondaPackage) {
 }
 
 // readCondaRecord relies on CondaPackage's JSON names being conda's own.
-func readCondaRecord(path string) (p CondaPackage, err error) {
+func (c *capture) readCondaRecord(path string) (p CondaPackage, err error) {
 	data, err := readFile(path, maxCondaRecord)
 	if err != nil {
 		return p, err
 	}
-	if json.Unmarshal(data, &p) != nil || p.Name == "" || p.Version == "" {
+	record := struct {
+		*CondaPackage
+		Files []string `json:"files"`
+	}{CondaPackage: &p}
+	if json.Unmarshal(data, &record) != nil || p.Name == "" || p.Version == "" {
 		return p, errors.New("its record is malformed")
+	}
+	for _, file := range record.Files {
+		_, file, _ = strings.Cut(file, "site-packages/")
+		top, _, _ := strings.Cut(file, "/")
+		if strings.HasSuffix(top, "-info") && !slices.Contains(c.fromConda, top) {
+			c.fromConda = append(c.fromConda, top)
+		}
 	}
 	p.URL = publicURL(p.URL)
 	return p, checkLength(p.Name, p.Version, p.Build, p.URL, p.SHA256)

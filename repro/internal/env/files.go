@@ -76,3 +76,12 @@ func glob(folder, pattern string) []string {
 	}
 	return paths
 }
+
+// inHome returns a path in the user's home folder, or "" if there is none.
+func inHome(name string) string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, name)
+}

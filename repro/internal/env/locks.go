@@ -41,13 +41,17 @@ func (c *capture) readLocks(dir string) (locks []LockFile) {
 }
 
 func isLockFile(name string) bool {
-	return slices.ContainsFunc([]string{
+	return matchesAny(name,
 		"uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "pylock.*.toml",
 		"requirements*.txt", "requirements*.lock", "constraints.txt",
 		"conda-lock.yml", "conda-*.lock", "environment.yml", "environment.yaml", "pixi.lock",
 		"renv.lock", "Manifest.toml", "Manifest-v*.toml", "package-lock.json", "yarn.lock", "pnpm-lock.yaml",
 		"Cargo.lock", "go.sum", "Gemfile.lock", "flake.lock", "spack.lock",
-	}, func(pattern string) bool {
+	)
+}
+
+func matchesAny(name string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, err := path.Match(pattern, name)
 		return matched && err == nil
 	})

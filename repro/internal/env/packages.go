@@ -40,7 +40,10 @@ func (c *capture) readPackages(searchPath []string, condaPrefix string) []Packag
 			}
 			foundIn[p.Name] = folder
 			by := installer(info)
-			if inside(condaPrefix, folder) && by == "conda" {
+			// Not every conda package says who installed it, and some still name the
+			// folder that they were built in.
+			listed := slices.Contains(c.fromConda, filepath.Base(info))
+			if inside(condaPrefix, folder) && (by == "conda" || listed && (by == "" || p.Local)) {
 				continue
 			}
 			p.System = folder == "/usr/lib/python3/dist-packages" || by == "rpm" || by == "debian"
@@ -151,8 +154,11 @@ func (p *Package) setOrigin(data []byte) error {
 	p.URL, p.Local = publicURL(origin.URL), strings.HasPrefix(origin.URL, "file:")
 	p.VCS, p.Commit, p.Subdirectory = origin.VCS.Name, origin.VCS.Commit, origin.Subdirectory
 	p.SHA256, p.Editable = origin.Archive.Hashes["sha256"], origin.Dir.Editable
-	if hash, ok := strings.CutPrefix(origin.Archive.Hash, "sha256="); ok {
-		p.SHA256 = hash
+	_, fragment, _ := strings.Cut(origin.URL, "#")
+	for _, claim := range append(strings.Split(fragment, "&"), origin.Archive.Hash) {
+		if hash, ok := strings.CutPrefix(claim, "sha256="); ok {
+			p.SHA256 = hash
+		}
 	}
 	return checkLength(p.Name, p.Version, p.URL, p.VCS, p.Commit, p.Subdirectory, p.SHA256)
 }
