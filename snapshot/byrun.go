@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // CheckCurrent refuses a dataset that a run is about to add to, if the new version
@@ -33,6 +36,53 @@ func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string, seen fu
 	return w.capture(ctx, tx, b.checkout, seen, func(c catalog, root Node) bool { return c.holding(dataset, root) != nil })
 }
 
+// Unchanged returns the unexpired version that a dataset's files came from, if they
+// are still the same outside the touched paths, and else nil. Partial is set if
+// they lack some files, because only a part was restored.
+func (w *Workspace) Unchanged(ctx context.Context, dataset string, touched func(inner string) bool) (v *Version, partial bool, err error) {
+	b, err := w.baseOf(ctx, dataset)
+	if err != nil {
+		return nil, false, err
+	}
+	if v, _ = w.Version(ctx, b.Version); v == nil || v.Expired {
+		return nil, b.Partial, nil
+	}
+	s, err := w.source(b.checkout)
+	if err != nil {
+		return nil, false, err
+	}
+	changes, err := w.DiffDisk(ctx, v.Root, s.without(touched), "")
+	if err != nil {
+		return nil, false, err
+	}
+	other := slices.Concat(changes.Added, changes.Modified)
+	for _, rename := range changes.Renamed {
+		other = append(other, rename.To)
+	}
+	if !b.Partial {
+		other = append(other, changes.Removed...)
+	}
+	// A folder is listed when it is empty, as the touched paths may have left it.
+	if slices.ContainsFunc(other, func(path string) bool { return !strings.HasSuffix(path, "/") && !touched(path) }) {
+		v = nil
+	}
+	return v, b.Partial, nil
+}
+
+// Elsewhere returns the datasets whose files are not really in the workspace, by the
+// real path of those.
+func (w *Workspace) Elsewhere(ctx context.Context) (map[string]string, error) {
+	datasets, err := w.Datasets(ctx)
+	places := map[string]string{}
+	for _, dataset := range datasets {
+		real, err := filepath.EvalSymlinks(cmp.Or(w.saved(dataset).Source, filepath.Join(w.root, filepath.FromSlash(dataset))))
+		if _, inside := within(w.root, real); err == nil && !inside {
+			places[real] = dataset
+		}
+	}
+	return places, err
+}
+
 // Adopt returns a version that holds the captured files, and reports whether it
 // had to add one.
 func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message string) (v *Version, added bool, err error) {
@@ -54,7 +104,7 @@ func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message s
 	if v != nil || err != nil {
 		return v, false, err
 	}
-	v = &Version{}
+	v = &Version{Run: files.Run}
 	// Edits to an older version must not take the branch back there.
 	follows := b.ref.Exists() && b.head != nil && b.Version == b.head.ID
 	if err = tx.addCapture(ctx, v, files, message, cmp.Or(restored, b.head)); err == nil && follows {
@@ -75,7 +125,7 @@ func (tx *Tx) Produce(ctx context.Context, v *Version) error {
 		b.head, b.moves = b.tip, b.ref.heads
 	}
 	v.Extends = v.Extends && b.head != nil
-	v.Outside = b.Source != "" || b.tip != nil && b.tip.Outside
+	v.Outside = v.Outside || b.Source != "" || b.tip != nil && b.tip.Outside
 	if err := tx.addVersion(ctx, v, "", b.head); err != nil || v.Standing != Good || !b.ref.Exists() {
 		return err
 	}

@@ -38,10 +38,12 @@ type Commit struct {
 type Capture struct {
 	Dataset string
 	Root    Node
+	// Outside and Run are for a new version of them.
+	Outside bool
+	Run     ID
 
-	outside bool
-	// stored is not set if the files were only hashed, since a version has them.
-	stored bool
+	// hashed is set if the files were not stored, since a version has them.
+	hashed bool
 }
 
 // Locate returns the dataset that a path on disk is in or would become, and the
@@ -214,7 +216,7 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 // capture reads a dataset. If its files came from a remote they are first only
 // hashed, so that no second copy is made where that is enough.
 func (w *Workspace) capture(ctx context.Context, tx *Tx, co checkout, seen func(Item), enough func(catalog, Node) bool) (*Capture, error) {
-	files := &Capture{Dataset: co.Dataset, outside: co.Source != ""}
+	files := &Capture{Dataset: co.Dataset, Outside: co.Source != "", hashed: true}
 	s, err := w.source(co)
 	if err != nil {
 		return nil, err
@@ -232,16 +234,16 @@ func (w *Workspace) capture(ctx context.Context, tx *Tx, co checkout, seen func(
 			return files, err
 		}
 	}
-	files.stored = true
+	files.hashed = false
 	files.Root, err = tx.Snapshot(ctx, s)
 	return files, err
 }
 
 func (tx *Tx) addCapture(ctx context.Context, v *Version, files *Capture, message string, parent *Version) error {
-	if !files.stored {
+	if files.hashed {
 		return errStale // the version that had these files has just expired
 	}
-	v.Dataset, v.Root, v.Outside = files.Dataset, files.Root, files.outside
+	v.Dataset, v.Root, v.Outside = files.Dataset, files.Root, files.Outside
 	return tx.addVersion(ctx, v, message, parent)
 }
 

@@ -55,7 +55,7 @@ func Open(ctx context.Context, location string, opts Options) (*Repository, erro
 	if err != nil {
 		return nil, err
 	}
-	cache, err := opts.cacheRoot()
+	cache, err := opts.CacheDir()
 	if err != nil {
 		return nil, err
 	}

@@ -75,8 +75,8 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// cacheRoot returns a folder of this user's on this host.
-func (o Options) cacheRoot() (string, error) {
+// CacheDir returns Cache, or its default.
+func (o Options) CacheDir() (string, error) {
 	if o.Cache != "" {
 		return o.Cache, nil
 	}

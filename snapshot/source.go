@@ -48,6 +48,12 @@ func SourceAt(root, name string) (Source, error) {
 	return s, nil
 }
 
+// Remembering returns the source with a stat cache, for a large one that is no dataset.
+func (r *Repository) Remembering(s Source) Source {
+	s.cache = filepath.Join(r.cache, "stat", fileName("\x00"+s.Path))
+	return s
+}
+
 // Ignores reports whether a slash-separated path under the source is left out.
 func (s Source) Ignores(inner string) bool {
 	dir, name := s.Path, s.filter.Prefix

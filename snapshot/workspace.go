@@ -106,7 +106,7 @@ func (w *Workspace) open(ctx context.Context, createAs string, opts Options) err
 	// bbolt and mapped files are not safe on a disk that hosts share.
 	cache, shared := w.own("cache"), disk.OnNetwork(location)
 	if shared || !canWrite(cache) {
-		if cache, err = opts.cacheRoot(); err != nil {
+		if cache, err = opts.CacheDir(); err != nil {
 			return err
 		}
 		cache = filepath.Join(cache, "workspaces", fileName(f.Store+w.root))
