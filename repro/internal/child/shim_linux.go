@@ -21,9 +21,11 @@ type order[T any] struct {
 	Args, Env []string
 	Dir       string
 	Setup     T
+	More      bool // another order follows, once this one is answered
 }
 
-// A refusal is a shim's answer when the command did not start.
+// A refusal is a shim's answer when the command did not start. An empty one asks
+// for the next order.
 type refusal struct {
 	Text                    string
 	NotFound, NotExecutable bool
@@ -49,25 +51,43 @@ func NewShim[T any](name string, prepare func(T) error) Shim[T] {
 	}
 	unix.CloseOnExec(fd)
 	line := os.NewFile(uintptr(fd), "shim")
-	var o order[T]
-	err := gob.NewDecoder(line).Decode(&o)
-	if err == nil {
-		err = prepare(o.Setup)
+	answers := gob.NewEncoder(line)
+	if err := obey(gob.NewDecoder(line), answers, prepare); err != nil {
+		_ = answers.Encode(refusal{err.Error(), errors.Is(err, ErrNotFound), errors.Is(err, ErrNotExecutable)})
+		os.Exit(126)
 	}
-	if err == nil && len(o.Args) == 0 {
-		os.Exit(0)
-	} else if err == nil {
-		err = become(o.Args, o.Env, o.Dir)
-	}
-	_ = gob.NewEncoder(line).Encode(refusal{err.Error(), errors.Is(err, ErrNotFound), errors.Is(err, ErrNotExecutable)})
-	os.Exit(126)
+	syscall.Exit(0) // under the race detector, os.Exit(0) sleeps for a second
 	panic("unreachable")
 }
 
+// obey returns nil only if there is no command to become.
+func obey[T any](orders *gob.Decoder, answers *gob.Encoder, prepare func(T) error) error {
+	for {
+		var o order[T]
+		if err := orders.Decode(&o); err != nil {
+			return err
+		}
+		if err := prepare(o.Setup); err != nil {
+			return err
+		}
+		if len(o.Args) > 0 {
+			return become(o.Args, o.Env, o.Dir)
+		}
+		if !o.More {
+			return nil
+		}
+		if err := answers.Encode(refusal{}); err != nil {
+			return err
+		}
+	}
+}
+
 func become(args, env []string, dir string) (err error) {
-	if env, err = environment(env, dir); err != nil {
+	// An empty list arrives as nil, which would mean the shim's own variables.
+	if env, err = environment(append([]string{}, env...), dir); err != nil {
 		return err
 	}
+	env = (&exec.Cmd{Env: env}).Environ() // keeps only the last PWD
 	path, err := FindOn(lookup(env, "PATH"), args[0], dir)
 	if err == nil && dir != "" {
 		err = os.Chdir(dir)
@@ -85,31 +105,74 @@ func become(args, env []string, dir string) (err error) {
 // that this process would pass on. With no Args, the shim only prepares and ends,
 // which shows whether it can; the caller still waits for it.
 func (s Shim[T]) Start(cmd *exec.Cmd, setup T) error {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	return s.start(cmd, nil, commandOrder(cmd, setup))
+}
+
+// StartInTwoSteps is [Shim.Start] for a set-up that needs help from outside. The shim
+// prepares with first, waits while between is called here, and prepares with second.
+func (s Shim[T]) StartInTwoSteps(cmd *exec.Cmd, first T, between func(pid int) error, second T) error {
+	return s.start(cmd, between, order[T]{Setup: first, More: true}, commandOrder(cmd, second))
+}
+
+func commandOrder[T any](cmd *exec.Cmd, setup T) order[T] {
+	return order[T]{Args: cmd.Args, Env: cmd.Environ(), Dir: cmd.Dir, Setup: setup}
+}
+
+// start leaves no process behind when it fails.
+func (s Shim[T]) start(cmd *exec.Cmd, between func(pid int) error, orders ...order[T]) error {
+	line, err := s.spawn(cmd)
 	if err != nil {
 		return err
 	}
+	defer line.Close()
+	to, from := gob.NewEncoder(line), gob.NewDecoder(line)
+	for _, o := range orders {
+		if err = send(to, from, o); err == nil && o.More {
+			err = between(cmd.Process.Pid)
+		}
+		if err != nil {
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+			return err
+		}
+	}
+	return nil
+}
+
+// send waits until o is carried out. The line closes when the command's program starts.
+func send[T any](to *gob.Encoder, from *gob.Decoder, o order[T]) error {
+	if err := to.Encode(o); err != nil {
+		return fmt.Errorf("instruct the process that starts the command: %w", err)
+	}
+	var answer refusal
+	if err := from.Decode(&answer); err != nil && o.More {
+		return fmt.Errorf("the process that starts the command ended early: %w", err)
+	}
+	if answer.Text != "" {
+		return answer
+	}
+	return nil
+}
+
+// spawn turns cmd into the shim, starts it and returns a socket to it.
+func (s Shim[T]) spawn(cmd *exec.Cmd) (*os.File, error) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
 	ours, theirs := os.NewFile(uintptr(ends[0]), "shim"), os.NewFile(uintptr(ends[1]), "shim")
-	defer ours.Close()
-	o := order[T]{Args: cmd.Args, Env: cmd.Environ(), Dir: cmd.Dir, Setup: setup}
+	defer theirs.Close()
 	inherited, release := inheritedFiles()
+	defer release()
 	cmd.ExtraFiles = append(inherited, theirs)
 	cmd.Path, cmd.Args, cmd.Dir = "/proc/self/exe", []string{s.name, fmt.Sprint(2 + len(cmd.ExtraFiles))}, ""
 	cmd.Env = []string{"GOMAXPROCS=1"}
-	err = cmd.Start()
-	release()
-	if theirs.Close(); err != nil {
-		return err
+	cmd.Err = nil // the shim looks for the program
+	if err := cmd.Start(); err != nil {
+		ours.Close()
+		return nil, err
 	}
-	var answer refusal
-	sendErr := gob.NewEncoder(ours).Encode(o)
-	if gob.NewDecoder(ours).Decode(&answer) == nil {
-		_ = cmd.Wait()
-		return answer
-	} else if sendErr != nil {
-		return errors.Join(sendErr, cmd.Wait())
-	}
-	return nil
+	return ours, nil
 }
 
 // inheritedFiles returns the descriptors from 3 on that a child gets unasked, such as
