@@ -39,6 +39,9 @@ func (w *watcher) started(t *task) {
 	if named != nil {
 		e.Path = named.Path
 	}
+	if len(e.Args) == 0 { // it has just been killed
+		e.Args = []string{e.Path}
+	}
 	c.emit(e)
 
 	c.checkView()

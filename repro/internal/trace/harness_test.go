@@ -53,10 +53,14 @@ func newSite(t testing.TB, setup string) *site {
 
 func (s *site) path(name string) string { return filepath.Join(s.root, name) }
 
-func (s *site) command(args ...string) child.Command {
+func (s *site) self() string {
 	self, err := os.Executable()
 	must(s.t, err)
-	return child.Command{Args: args, Dir: s.root, Env: append(os.Environ(), "T="+s.root, "SELF="+self, "LC_ALL=C")}
+	return self
+}
+
+func (s *site) command(args ...string) child.Command {
+	return child.Command{Args: args, Dir: s.root, Env: append(os.Environ(), "T="+s.root, "SELF="+s.self(), "LC_ALL=C")}
 }
 
 // bare runs a command untraced, and returns its output.
@@ -120,7 +124,7 @@ func (s *site) sh(script string) *site {
 // play runs one of the test binary's parts.
 func (s *site) play(part ...string) *site {
 	s.t.Helper()
-	return s.run(append([]string{"sh", "-c", `exec "$SELF" play "$@"`, "sh"}, part...)...)
+	return s.run(append([]string{s.self(), "play"}, part...)...)
 }
 
 // python runs a program that lies outside the site.

@@ -30,7 +30,6 @@ type lookup uint8
 
 const (
 	follow      lookup = 1 << iota // go on through a last symbolic link
-	onlyWatched                    // spare the work for a path that makes no event
 	emptyIsSelf                    // AT_EMPTY_PATH
 	rootIsStart                    // RESOLVE_IN_ROOT
 )
@@ -58,10 +57,6 @@ func (c *call) locateText(folder int32, text string, how lookup) *entry {
 		}
 	}
 	named := path.Join(start, text)
-	up := strings.LastIndex("/"+text+"/", "/../")
-	if how&onlyWatched != 0 && up < 0 && !c.scope.watches(named) && !mayBeAlias(named) {
-		return nil
-	}
 	e, err := c.task.resolve(start, text, how)
 	if err != nil {
 		if unix.Access(start, unix.X_OK) != nil || len(named) >= unix.PathMax {
@@ -71,7 +66,7 @@ func (c *call) locateText(folder int32, text string, how lookup) *entry {
 	}
 	if e.Path == "" {
 		e.Path = named
-		if up >= 0 && named != e.Real {
+		if up := strings.LastIndex("/"+text+"/", "/../"); up >= 0 && named != e.Real {
 			e.Path = c.task.keepLinks(start, text, up, how, e.Real)
 		}
 	}
@@ -92,11 +87,6 @@ func (t *task) keepLinks(start, text string, up int, how lookup, real string) st
 		return path.Join(e.Real, text[up+2:])
 	}
 	return real
-}
-
-// mayBeAlias reports whether a path may lead through one of a process's descriptors.
-func mayBeAlias(path string) bool {
-	return under("/proc", path) || under("/dev/fd", path) || strings.HasPrefix(path, "/dev/std")
 }
 
 // pathOf returns the real path of a descriptor's folder, or "" if it has none.

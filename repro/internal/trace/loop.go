@@ -137,7 +137,8 @@ func (l *loop) attend(id int, status unix.WaitStatus) {
 }
 
 // mustHold looks at t's call. A change waits for all earlier events even if it is a
-// repeat and makes none itself: one of them may be a Read of the same file.
+// repeat and makes none itself: one of them may be a Read of the same file. Any call
+// waits if the backlog is full.
 func (l *loop) mustHold(t *task) bool {
 	if l.alone {
 		return false
@@ -145,7 +146,8 @@ func (l *loop) mustHold(t *task) bool {
 	if t.process == 0 {
 		l.fault = l.checkAccess(t)
 	}
-	return l.inspect(t) && (l.unconfirmed || len(l.held) > 0)
+	changes := l.inspect(t)
+	return changes && (l.unconfirmed || len(l.held) > 0) || l.out.full()
 }
 
 // noteChild gives a new task its parent's process, unless it came first, or came and went.

@@ -14,13 +14,13 @@ import (
 
 // create is for the calls that fail if something is there already.
 func (c *call) create(op Op, n name) {
-	if e := c.locate(n, onlyWatched); e != nil && e.vacant() {
+	if e := c.locate(n, 0); e != nil && e.vacant() {
 		c.touch(op, e.Place)
 	}
 }
 
 func (c *call) remove(n name, flags uint64) {
-	e := c.locate(n, onlyWatched)
+	e := c.locate(n, 0)
 	if e == nil || !e.exists() || e.special() {
 		return
 	}
@@ -70,7 +70,7 @@ func (c *call) pair(op Op, from, to *entry) {
 		if to.exists() && !to.special() {
 			c.touch(Remove, to.Place)
 		}
-	case c.scope.watches(from.Path) || c.scope.watches(to.Path):
+	case c.scope.covers(from.Place) || c.scope.covers(to.Place):
 		c.emit(Event{Op: op, Place: from.Place, To: to.Place})
 	}
 }

@@ -32,7 +32,7 @@ func (c *call) openAs(n name, flags uint64, how lookup) {
 	if !exclusive && !has(unix.O_NOFOLLOW) {
 		how |= follow
 	}
-	switch e := c.locate(n, how|onlyWatched); {
+	switch e := c.locate(n, how); {
 	case e == nil || e.nameless:
 	case !e.exists():
 		if has(unix.O_CREAT) && e.vacant() {
@@ -53,7 +53,7 @@ func (c *call) openAs(n name, flags uint64, how lookup) {
 }
 
 func (c *call) truncate(n name, length uint64) {
-	switch e := c.locate(n, follow|onlyWatched); {
+	switch e := c.locate(n, follow); {
 	case e == nil || !e.exists() || !e.Stamp.Mode.IsRegular():
 	case length == 0:
 		c.touch(Replace, e.Place)
@@ -70,7 +70,7 @@ func (c *call) list(fd int32) {
 		e.Path = c.task.lastFolder.Path
 	}
 	var st unix.Stat_t
-	if real == "" || !c.scope.watches(e.Path) || unix.Stat(c.task.descriptor(fd), &st) != nil {
+	if real == "" || !c.scope.covers(e.Place) || unix.Stat(c.task.descriptor(fd), &st) != nil {
 		return
 	}
 	if e.Stamp = stampOf(&st); e.Stamp.Mode.IsDir() && c.shares(&e) {

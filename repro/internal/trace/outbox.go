@@ -15,6 +15,9 @@ import (
 // gather is how long an event that nobody waits for may wait for company.
 const gather = 2 * time.Millisecond
 
+// maxBacklog is how many bytes of reports may be unsent before tasks have to wait.
+const maxBacklog = 64 << 20
+
 // An outbox sends reports and never blocks: it keeps what the pipe will not take.
 // It is safe for concurrent use.
 type outbox struct {
@@ -46,6 +49,12 @@ func (o *outbox) post(r report) {
 		o.flush()
 	}
 	o.schedule()
+}
+
+func (o *outbox) full() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.unsent.Len() > maxBacklog
 }
 
 func (o *outbox) flush() {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -37,9 +38,10 @@ func TestMain(m *testing.M) {
 }
 
 var parts = map[string]func(args []string) error{
-	"lineal": playLineal,
-	"calls":  playCalls,
-	"opens":  playOpens,
+	"lineal":    playLineal,
+	"calls":     playCalls,
+	"opens":     playOpens,
+	"contained": runContained,
 	"threads": func(files []string) error {
 		var threads sync.WaitGroup
 		for _, file := range files {
@@ -104,6 +106,13 @@ func playLineal(args []string) error {
 	return errors.Join(runErr, stopErr)
 }
 
+// runContained runs a command in a mount namespace of its own.
+func runContained(args []string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS}
+	return cmd.Run()
+}
+
 func playCalls([]string) error {
 	opened := func(_ int, err error) error { return err }
 	d, err := unix.Open("d", unix.O_DIRECTORY, 0)
@@ -129,12 +138,12 @@ func playCalls([]string) error {
 	)
 }
 
-// playOpens takes a count, the flags, and a format that turns a number into a path.
+// playOpens takes a count, the flags, and a path in which # stands for each number.
 func playOpens(args []string) error {
 	count, _ := strconv.Atoi(args[0])
 	flags, _ := strconv.Atoi(args[1])
 	for i := range count {
-		if fd, err := unix.Open(fmt.Sprintf(args[2], i), flags, 0o600); err == nil {
+		if fd, err := unix.Open(strings.Replace(args[2], "#", strconv.Itoa(i), 1), flags, 0o600); err == nil {
 			unix.Close(fd)
 		}
 	}

@@ -24,6 +24,10 @@ func newScope(opts Options) (s scope) {
 	return s
 }
 
+// covers reports whether either of p's names is watched: a link among the system's
+// files may lead to a user's.
+func (s scope) covers(p Place) bool { return s.watches(p.Path) || s.watches(p.Real) }
+
 func (s scope) watches(path string) bool {
 	for _, r := range s {
 		if under(r.Folder, path) {

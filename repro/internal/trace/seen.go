@@ -7,21 +7,30 @@ import (
 	"strings"
 )
 
+// maxSeen bounds what is remembered, at about 80 MB. Past it all is forgotten, and so
+// reported once more. The 1.3 million images of ImageNet fit.
+const maxSeen = 1 << 21
+
 // seen tells repeats from news. It keeps 64-bit hashes, about 30 bytes an event, and
 // takes one of a million events for another once in 30 million runs.
 type seen struct {
-	seed     maphash.Seed
-	clock    uint64            // counts, from 1, the events that change what a path means
-	admitted map[uint64]uint64 // the clock when an event last counted
-	changed  map[uint64]uint64 // the clock when a path last changed its meaning
+	seed                  maphash.Seed
+	limit                 int
+	clock                 uint64            // counts, from 1, new inputs and changes of what a path means
+	lastInput, lastChange uint64            // the clock at the latest of each
+	admitted              map[uint64]uint64 // the clock when an event last counted
+	changed               map[uint64]uint64 // the clock when a path last changed its meaning
 }
 
 func newSeen() *seen {
-	return &seen{seed: maphash.MakeSeed(), clock: 1, admitted: map[uint64]uint64{}, changed: map[uint64]uint64{}}
+	return &seen{seed: maphash.MakeSeed(), limit: maxSeen, clock: 1, admitted: map[uint64]uint64{}, changed: map[uint64]uint64{}}
 }
 
 // admit reports whether e is news, and remembers it.
 func (s *seen) admit(e *Event) bool {
+	if len(s.admitted)+len(s.changed) >= s.limit {
+		s.admitted, s.changed = map[uint64]uint64{}, map[uint64]uint64{}
+	}
 	switch e.Op {
 	case Exec:
 		return true
@@ -30,11 +39,17 @@ func (s *seen) admit(e *Event) bool {
 		return true
 	}
 	key := s.key(e)
-	if at := s.admitted[key]; at != 0 && !s.changedSince(at, e.Path) && !s.changedSince(at, e.Real) {
-		return false
-	}
-	if e.Op == Replace {
+	switch at := s.admitted[key]; {
+	case at != 0 && !s.changedSince(at, e.Path) && !s.changedSince(at, e.Real):
+		// A new input may have its whole folder being saved, which a change must wait for.
+		if !e.Op.Changes() || at >= s.lastInput {
+			return false
+		}
+	case e.Op == Replace:
 		s.change(e.Place)
+	case e.Op == Read || e.Op == List:
+		s.clock++
+		s.lastInput = s.clock
 	}
 	s.admitted[key] = s.clock
 	return true
@@ -56,6 +71,7 @@ func (s *seen) key(e *Event) uint64 {
 
 func (s *seen) change(places ...Place) {
 	s.clock++
+	s.lastChange = s.clock
 	for _, p := range places {
 		s.changed[maphash.String(s.seed, p.Path)] = s.clock
 		s.changed[maphash.String(s.seed, p.Real)] = s.clock
@@ -64,7 +80,7 @@ func (s *seen) change(places ...Place) {
 
 // changedSince looks at path and at each folder above it.
 func (s *seen) changedSince(clock uint64, path string) bool {
-	for ; path != "" && clock < s.clock; path = path[:max(strings.LastIndexByte(path, '/'), 0)] {
+	for ; path != "" && clock < s.lastChange; path = path[:max(strings.LastIndexByte(path, '/'), 0)] {
 		if s.changed[maphash.String(s.seed, path)] > clock {
 			return true
 		}

@@ -39,7 +39,8 @@ const (
 // Changes reports whether the operation may change a file.
 func (op Op) Changes() bool { return op >= Update }
 
-// An Event is one operation.
+// An Event is one operation. Most repeats are left out, but not all: a change comes
+// again if anything new was read or listed in between.
 type Event struct {
 	Op Op
 	// Process numbers the Exec whose program did it, from 1. Forks and threads share it.
@@ -49,6 +50,7 @@ type Event struct {
 
 	// Args, Env and Dir are those of an Exec. Its Path is as it was named, such as a
 	// script or the python of a virtual environment, and Real is the running binary.
+	// Args is never empty.
 	Args, Env []string
 	Dir       string
 

@@ -87,7 +87,7 @@ func (c *call) emit(e Event) {
 
 // touch emits an event about one place, if that is watched.
 func (c *call) touch(op Op, p Place) {
-	if c.scope.watches(p.Path) {
+	if c.scope.covers(p) {
 		c.emit(Event{Op: op, Place: p})
 	}
 }
