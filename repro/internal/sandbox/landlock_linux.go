@@ -49,6 +49,8 @@ func landlockGaps(abi int) []string {
 		return []string{gap + " or the truncation of files"}
 	case abi < abiTCP:
 		return []string{gap}
+	case abi < abiUDP:
+		return []string{"this kernel's Landlock cannot stop UDP"}
 	}
 	return nil
 }

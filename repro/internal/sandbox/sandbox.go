@@ -21,7 +21,8 @@ const (
 	// Namespaces shows the host's files read-only, with the mounts laid over them.
 	Namespaces Level = "namespaces"
 	// Landlock remaps nothing. It refuses writes outside the mounts' From, and
-	// reads under Hide.
+	// reads under Hide, so HOME and TMPDIR must name a From. It cannot refuse stat or
+	// chmod, and with no Network it refuses TCP among the command's own processes too.
 	Landlock Level = "landlock"
 	// None confines nothing.
 	None Level = "none"

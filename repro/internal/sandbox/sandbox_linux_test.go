@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"lineal/repro/internal/child"
 )
@@ -82,6 +84,47 @@ func TestNetworkIsOffUnlessAllowed(t *testing.T) {
 		b.Network = true
 		b.python(connect + "assert not failed")
 	})
+}
+
+func TestDatagramsStayInUnlessAllowed(t *testing.T) {
+	atEachLevel(t, func(t *testing.T, b *box) {
+		if b.Level == Landlock && landlockABI() < abiUDP {
+			t.Skip("this kernel's Landlock cannot refuse UDP")
+		}
+		listener, err := net.ListenPacket("udp", "127.0.0.1:0")
+		must(t, err)
+		defer listener.Close()
+		for _, b.Network = range []bool{false, true} {
+			b.python(fmt.Sprintf(`import contextlib, socket
+with contextlib.suppress(PermissionError): socket.socket(type=socket.SOCK_DGRAM).sendto(b"%v", ("127.0.0.1", %d))`,
+				b.Network, listener.LocalAddr().(*net.UDPAddr).Port))
+		}
+		first := make([]byte, 8)
+		must(t, listener.SetReadDeadline(time.Now().Add(time.Minute)))
+		if n, _, err := listener.ReadFrom(first); string(first[:n]) != "true" {
+			t.Errorf("got %q, %v", first[:n], err)
+		}
+	})
+}
+
+// Landlock refuses every mount, as a hardened system does.
+func TestBestFallsBackWhereMountsAreRefused(t *testing.T) {
+	if os.Getenv("NO_MOUNTS") != "" {
+		if level, why := Best(""); level != Landlock || !strings.Contains(why, "cannot mount") {
+			t.Errorf("got %s, %q", level, why)
+		}
+		return
+	}
+	b := newBox(t, Landlock)
+	b.outside(`mkdir tmp`)
+	b.mount("tmp", "tmp", Writable)
+	c := b.command()
+	c.Through = func(cmd *exec.Cmd) error {
+		cmd.Args = []string{"/proc/self/exe", "-test.run", "^" + t.Name() + "$"}
+		cmd.Env = append(cmd.Env, "NO_MOUNTS=1", "TMPDIR="+b.path("tmp"), "GOCOVERDIR=")
+		return b.Through(cmd)
+	}
+	b.script(c, "")
 }
 
 func TestBadSpecsAreRefused(t *testing.T) {

@@ -134,20 +134,14 @@ func TestMountsCannotBeUndone(t *testing.T) {
 	b.inside(`holds $T/f theirs; no "echo > $T/f"`)
 }
 
-func TestAReplayOverTheRealHomeAndTmp(t *testing.T) {
+func TestAReplayWithOverlaidHomeAndTmp(t *testing.T) {
 	b := newBox(t, Namespaces)
-	b.outside(`mkdir today stage up1 up2 up3; echo today > today/code; echo recorded > stage/code`)
-	home := os.Getenv("HOME")
-	if home == "" || home == "/" {
-		home = "/home/lineal-test"
-	}
-	t.Setenv("HOME", home)
-	b.mount("up1", home, Overlay)
-	b.mount("up2", "/tmp", Overlay)
-	b.mount("up3", "/var/tmp", Overlay)
+	b.outside(`mkdir home today stage up-home up-tmp; echo today > today/code; echo recorded > stage/code`)
+	b.mount("up-home", "home", Overlay)
+	b.mount("up-tmp", os.TempDir(), Overlay) // it holds all of $T
 	b.mount("stage", "today", Writable)
 	b.dir = b.path("today")
-	b.inside(`holds code recorded; for d in "$HOME" /tmp /var/tmp; do echo new > "$d/lineal-test"; done`)
+	b.inside(`holds code recorded; echo new > $T/home/new; echo new > $T/new`)
 	b.python(`import tempfile; tempfile.TemporaryDirectory().cleanup()`)
-	b.outside(`for d in up?; do holds $d/lineal-test new; done; for d in "$HOME" /tmp /var/tmp; do no "ls '$d/lineal-test'"; done`)
+	b.outside(`holds up-home/new new; no "ls home/new"; no "ls new"`)
 }
