@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestWhatCommandsDoToFiles(t *testing.T) {
@@ -69,7 +71,12 @@ func TestEachChangeWaitsForHandle(t *testing.T) {
 		}
 		time.Sleep(10 * time.Millisecond)
 		for _, p := range []Place{e.Place, e.To} {
-			if now, _ := stampIfPlain(p.Real); now != p.Stamp {
+			var st unix.Stat_t
+			var now Stamp
+			if unix.Lstat(p.Real, &st) == nil {
+				now = stampOf(&st)
+			}
+			if now != p.Stamp {
 				t.Errorf("%s: was %+v, and is %+v already", s.describe(e), p.Stamp, now)
 			}
 		}

@@ -19,25 +19,43 @@ const maxLinks = 40
 // resolve follows text from the real folder start, as the kernel would for t. It sets
 // Path only if the way led through a descriptor, whose file counts under its own name.
 func (t *task) resolve(start, text string, how lookup) (*entry, error) {
-	if whole := start + "/" + text; !under("/proc", start) {
-		if stamp, ok := stampIfPlain(whole); ok {
-			return &entry{Place: Place{Real: path.Clean(whole), Stamp: stamp}}, nil
+	if !under("/proc", start) {
+		if e := askKernel(start+"/"+text, how); e != nil {
+			return e, nil
 		}
 	}
 	return t.walk(start, text, how)
 }
 
-// stampIfPlain is the short way, for a path that exists and has no symbolic link in it.
-func stampIfPlain(path string) (Stamp, bool) {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
+// askKernel is the short way, whose cost does not grow with a path's depth. It returns
+// nil for a path that is missing behind a link, or that may mean more to another process.
+func askKernel(whole string, how lookup) *entry {
+	fd, err := openPath(whole, unix.RESOLVE_NO_SYMLINKS)
+	e := &entry{Place: Place{Real: path.Clean(whole)}}
+	switch {
+	case errors.Is(err, unix.ENOENT):
+		folder, _ := path.Split(strings.TrimRight(whole, "/"))
+		e.orphan = unix.Access(folder, unix.F_OK) != nil
+		return e
+	case errors.Is(err, unix.ELOOP) && how&follow != 0:
+		if fd, err = openPath(whole, unix.RESOLVE_NO_MAGICLINKS); err == nil {
+			e.Real, _ = os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+		}
+	}
 	if err != nil {
-		return Stamp{}, false
+		return nil
 	}
 	defer unix.Close(fd)
 	var st unix.Stat_t
-	err = unix.Fstat(fd, &st)
-	return stampOf(&st), err == nil
+	if unix.Fstat(fd, &st) != nil || !path.IsAbs(e.Real) || under("/proc", e.Real) || strings.HasSuffix(e.Real, " (deleted)") {
+		return nil
+	}
+	e.Stamp = stampOf(&st)
+	return e
+}
+
+func openPath(path string, resolve uint64) (int, error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: resolve})
 }
 
 // walk goes one name at a time, since /proc/self must mean t and not the tracer.

@@ -1,5 +1,10 @@
 // Package trace watches which files, programs and hosts a command and all its
 // descendants use. It works on Linux, with no privileges. Start at [Start].
+//
+// It does not see stat, chmod, the use of inherited descriptors, datagrams sent with
+// sendmsg, or work done by daemons. A traced command can tell in three ways: ptrace
+// fails, set-uid programs gain nothing unless root runs the tracer, and a signal that
+// is ignored still ends epoll_wait and the like with EINTR, as Ctrl-Z does.
 package trace
 
 import "io/fs"
