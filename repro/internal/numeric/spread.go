@@ -36,6 +36,9 @@ func SpreadOf(samples []float64) Spread {
 	}
 	s.Deviation /= math.Sqrt(n - 1)
 	reach := student(len(samples)-1) * s.Deviation * math.Sqrt(1+1/n)
+	if math.IsInf(reach, 0) {
+		reach = math.NaN()
+	}
 	s.Low, s.High = s.Mean-reach, s.Mean+reach
 	return s
 }
