@@ -35,7 +35,7 @@ func (b *builder) installConda(ctx context.Context, prefix string) error {
 }
 
 // unavailable matches a package that micromamba, or conda, finds in no channel.
-var unavailable = regexp.MustCompile(`(?m)^[├└]─ ([\w.+-]+) .*does not exist|^  - ([\w.+-]+)==\S+\s*$`)
+var unavailable = regexp.MustCompile(`(?m)^ *[├└]─ ([\w.+-]+) .*does not exist|^  - ([\w.+-]+)==\S+\s*$`)
 
 // dropUnavailable leaves out the packages that the solver says this platform
 // does not have, and reports whether to try again.

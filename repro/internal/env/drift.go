@@ -49,7 +49,7 @@ func Drift(recorded, present Environment, was, is Machine) []Difference {
 			{"interpreter", "python", recorded.Python.describe(), present.Python.describe()},
 			{"interpreter", "conda's Python packages", recorded.reach(present), present.reach(recorded)},
 		},
-		compare("package", recorded.Packages, present.Packages),
+		compare("package", withHashes(recorded.Packages, present.Packages), withHashes(present.Packages, recorded.Packages)),
 		compare("conda", recorded.Conda, present.Conda),
 		compare("lock", recorded.Locks, present.Locks),
 		[]Difference{
@@ -61,6 +61,22 @@ func Drift(recorded, present Environment, was, is Machine) []Difference {
 		},
 	)
 	return slices.DeleteFunc(all, func(d Difference) bool { return d.Recorded == d.Present })
+}
+
+// withHashes lends packages the hashes that others have for the same URLs, so that
+// an unknown hash is no difference: uv checks an archive's hash but keeps none.
+func withHashes(packages, others []Package) []Package {
+	hashes := map[string]string{}
+	for _, p := range others {
+		if p.URL != "" {
+			hashes[p.URL] = p.SHA256
+		}
+	}
+	packages = slices.Clone(packages)
+	for i, p := range packages {
+		packages[i].SHA256 = cmp.Or(p.SHA256, hashes[p.URL])
+	}
+	return packages
 }
 
 // reach says whether Python imports conda's packages, if both sides have some.

@@ -152,7 +152,7 @@ func (r recipe) unmet(present Environment) (names []string) {
 	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
 	for _, want := range r.pip {
 		if !slices.ContainsFunc(present.Packages, func(p Package) bool {
-			sameSource := p.URL == want.URL || want.Commit != "" || want.SHA256 != "" && p.SHA256 == want.SHA256
+			sameSource := p.URL == want.URL && !p.Local || want.Commit != "" || want.SHA256 != "" && p.SHA256 == want.SHA256
 			return p.Name == want.Name && p.Version == want.Version && !p.Editable && sameSource &&
 				p.Commit == want.Commit && p.Subdirectory == want.Subdirectory && agree(p.SHA256, want.SHA256)
 		}) {
