@@ -118,7 +118,10 @@ func (c *commandLine) value(word string, start int, hint string) (span, string) 
 	if c.inShell {
 		isLiteral := strings.HasPrefix(word[start:], "'")
 		start, end = unquoted(word, start, end)
-		if value := word[start:end]; !isLiteral && (isExpansion(value) || strings.Contains(value, "${")) {
+		value := word[start:end]
+		// The script may be python -c "login(token=args.token)".
+		isExpression := start > 0 && end == len(word) && value != "" && isLower(word[0]) && isCode(value)
+		if isExpression || !isLiteral && (isExpansion(value) || strings.Contains(value, "${")) {
 			return span{}, ""
 		}
 	}

@@ -15,6 +15,10 @@ func isUpper(b byte) bool        { return 'A' <= b && b <= 'Z' }
 func isLower(b byte) bool        { return 'a' <= b && b <= 'z' }
 func isAlphanumeric(b byte) bool { return isDigit(b) || isUpper(b) || isLower(b) }
 
+// isNameByte tests for nameBytes without building a set, which would be most of
+// the cost of scanning a log.
+func isNameByte(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' || b == '.' }
+
 // consistsOf reports whether s is not empty and has only bytes from set.
 func consistsOf(s, set string) bool { return s != "" && leading(s, set) == len(s) }
 

@@ -34,13 +34,17 @@ func hasSuffixFold(s, suffix string) bool {
 // nameAround returns the name that spans before and text, what precedes it, and
 // where it ends in text.
 func nameAround(before, text string) (lead, name string, end int) {
-	lead = strings.TrimRight(before, nameBytes)
+	for lead = before; lead != "" && isNameByte(lead[len(lead)-1]); {
+		lead = lead[:len(lead)-1]
+	}
 	if strings.HasSuffix(lead, "\x1b[") || strings.HasSuffix(lead, ";") {
 		if escape := strings.LastIndexByte(lead, '\x1b'); escape >= 0 {
 			lead = before[:max(len(lead), escape+colourLen(before[escape:]))]
 		}
 	}
-	end = leading(head(text, maxName), nameBytes)
+	for end < min(len(text), maxName) && isNameByte(text[end]) {
+		end++
+	}
 	return lead, before[len(lead):] + text[:end], end
 }
 

@@ -171,7 +171,7 @@ func (s *Secrets) nameFor(value string, found span, holder string) string {
 		hint = holder + "_" + hint
 	}
 	parts := words(hint)
-	if len(parts) == 0 {
+	if len(parts) == 0 || looksRandom(hint) { // a name may itself hold a secret
 		parts = []string{"value"}
 	}
 	stem := madePrefix + strings.ToUpper(strings.Join(parts, "_"))

@@ -60,7 +60,8 @@ func (s *shape) find(before, text string, prefixLen int) (span, bool) {
 	// Names such as sk-learn-random-forest-baseline-model have the same form.
 	isName := consistsOf(body, lowerLetters+digits+"_-") && strings.ContainsAny(body, "_-") &&
 		prefixLen <= len("sk-") && !looksRandom(body)
-	return span{end: prefixLen + len(body), kind: byShape, hint: s.name}, !isName
+	isCall := strings.HasPrefix(rest[len(body):], "(")
+	return span{end: prefixLen + len(body), kind: byShape, hint: s.name}, !isName && !isCall
 }
 
 // startsWord reports whether a word can start after before. An escape such as
