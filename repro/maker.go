@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
 
 	"lineal/lineage"
+	"lineal/repro/internal/observe"
 	"lineal/snapshot"
 )
 
@@ -49,10 +51,7 @@ func outputOf(ctx context.Context, repo *snapshot.Repository, m lineage.Match) (
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(r.Outputs, func(out Output) bool { return out.Dataset == m.Version.Dataset }); i >= 0 {
-		return &r.Outputs[i], nil
-	}
-	return nil, nil
+	return r.output(m.Version.Dataset), nil
 }
 
 // earlierHolder returns the match's parent, if that has the same bytes at its path.
@@ -77,6 +76,11 @@ func earlierHolder(ctx context.Context, repo *snapshot.Repository, m lineage.Mat
 // never credits a run with a file that it only found in its output folder.
 func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage.Subject, error) {
 	subject, err := lineage.Open(repo).Find(ctx, name, lineage.Upstream)
+	if errors.Is(err, lineage.ErrUnknownBytes) {
+		if found := findHashed(ctx, repo, name); found != nil {
+			return found, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +95,21 @@ func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage
 		}
 	}
 	return subject, nil
+}
+
+// findHashed returns the run that made a file and recorded it only by its hash, or nil.
+func findHashed(ctx context.Context, repo *snapshot.Repository, name string) *lineage.Subject {
+	if w := repo.Workspace(); w != nil && !filepath.IsAbs(name) {
+		name = filepath.Join(w.Dir(), name)
+	}
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	n, err := observe.HashFile(ctx, repo, name)
+	if run := leftBy(ctx, repo, n.ID); err == nil && !run.IsZero() {
+		return &lineage.Subject{Content: n.ID, Matches: []lineage.Match{{ID: run}}}
+	}
+	return nil
 }
 
 // Maker returns the run that a match is, or that made it. It returns nil for a

@@ -2,24 +2,67 @@ package repro
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"lineal/repro/internal/metrics"
+	"lineal/repro/internal/slash"
 )
 
 // A Metric is a number as a run wrote it, or else NaN, Infinity or -Infinity. In
 // JSON those three are strings.
 type Metric = metrics.Value
 
-// readMetrics reads those of the metrics files under root that the run wrote. With
-// several files, each name begins with its file's.
-func (e *execution) readMetrics(root string, wrote func(path string) bool) {
+// isMetrics reports whether a file holds metrics, by its name.
+func isMetrics(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch ext := path.Ext(base); ext {
+	case ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".txt":
+		stem := strings.TrimSuffix(base, ext)
+		return strings.HasPrefix(stem, "metrics") || strings.HasSuffix(stem, "metrics") || ext == ".json" && (stem == "scores" || stem == "all_results")
+	}
+	return false
+}
+
+// maxFoundMetrics is how many undeclared files of metrics a run may have, and have read.
+const maxFoundMetrics = 3
+
+// findMetrics reads the declared files of metrics, or else those that look like it.
+func (c *closer) findMetrics(plan *outputPlan) {
+	if len(c.Declared.Metrics) == 0 {
+		c.MetricsFiles = nil
+		for _, p := range plan.products {
+			for _, key := range p.keys {
+				if !isMetrics(key) || p.Source != "" || !slash.IsPlain(key) {
+					continue
+				}
+				if values, err := metrics.ReadFile(slash.At(c.Root, key)); err == nil && len(values) > 0 {
+					c.MetricsFiles = append(c.MetricsFiles, key)
+				}
+			}
+		}
+		if len(c.MetricsFiles) > maxFoundMetrics {
+			c.MetricsFiles = nil
+		}
+	}
+	c.readMetrics(func(name string) string {
+		if !slices.ContainsFunc(plan.products, func(p *product) bool { return p.wrotePath(name) }) {
+			return ""
+		}
+		return slash.At(c.Root, name)
+	})
+}
+
+// readMetrics reads the metrics files from where written says they are, which is "" for
+// one that the run did not write. With several, each name begins with its file's.
+func (e *execution) readMetrics(written func(name string) string) {
 	e.Metrics = map[string]Metric{}
 	for _, name := range e.MetricsFiles {
-		if !wrote(name) {
+		place := written(name)
+		if place == "" {
 			continue
 		}
-		values, err := metrics.ReadFile(at(root, name))
+		values, err := metrics.ReadFile(place)
 		if err != nil {
 			e.warn("no metrics were read from %s: %v", name, err)
 		}

@@ -3,6 +3,7 @@ package repro
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -35,33 +38,38 @@ func (p pattern) matches(root string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "." })
 }
 
-// matching returns the paths on the stage that match the run's patterns.
-func (s *stage) matching() (names []string) {
-	for _, text := range s.of.Patterns {
-		names = append(names, pattern{text: text}.matches(s.Root)...)
+// covers reports whether a path is at or under a match.
+func (p pattern) covers(name string) bool {
+	for dir := range slash.Up(name) {
+		if matched, _ := doublestar.Match(p.text, dir); matched {
+			return true
+		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return false
 }
 
-// extras returns the matches that the replay made and the recorded run did not.
-func (s *stage) extras() []string {
-	return slices.DeleteFunc(s.matching(), func(name string) bool {
-		_, given := slices.BinarySearch(s.given, name)
-		return given || slices.ContainsFunc(s.of.Outputs, func(out Output) bool { return out.wrotePath(name) })
-	})
+func (d *declared) matches(name string) bool {
+	return slices.ContainsFunc(d.patterns, func(p pattern) bool { return p.covers(name) })
 }
 
-// addMatches declares what has come to match the patterns.
-func (r *recorder) addMatches(ctx context.Context) {
+// addMatches declares what has come to match the patterns. If all was seen, that is
+// only what this command wrote.
+func (r *recorder) addMatches(ctx context.Context, seen *observe.Observation) {
+	if len(r.patterns) == 0 {
+		return
+	}
+	written := foldersAbove(maps.Keys(seen.Written))
+	foreign := func(name string) bool { _, ok := seen.Written[name]; return r.sawAll() && !ok && !written[name] }
+	r.outputs = slices.DeleteFunc(r.outputs, func(out declaredOutput) bool { return out.matched && foreign(out.Dataset) })
 	for _, p := range r.patterns {
 		names := p.matches(r.Root)
 		if r.Patterns = append(r.Patterns, p.text); len(names) == 0 {
 			r.warn("no output matches %s", p.text)
 			r.unmatched = append(r.unmatched, p.text)
 		}
-		for _, name := range names {
-			one, err := locate(ctx, r.w, at(r.Root, name), true)
-			if i := slices.IndexFunc(r.outputs, func(out declaredOutput) bool { return under(one.dataset, out.Dataset) }); i >= 0 {
+		for _, name := range slices.DeleteFunc(names, foreign) {
+			one, err := locate(ctx, r.w, slash.At(r.Root, name), true)
+			if i := slices.IndexFunc(r.outputs, func(out declaredOutput) bool { return slash.Under(one.dataset, out.Dataset) }); i >= 0 {
 				one.dataset = r.outputs[i].Dataset
 			} else if err == nil && one.path != one.dataset {
 				err = r.w.CheckCurrent(ctx, one.dataset)
@@ -74,14 +82,13 @@ func (r *recorder) addMatches(ctx context.Context) {
 			one.kind, one.matched = p.kind, true
 			// A new folder takes in the outputs that were declared under it.
 			r.outputs = slices.DeleteFunc(r.outputs, func(out declaredOutput) bool {
-				inner := out.Dataset != one.dataset && under(out.Dataset, one.dataset)
-				if inner && out.kind == "model" {
-					one.kind = out.kind
+				inner := out.Dataset != one.dataset && slash.Under(out.Dataset, one.dataset)
+				if inner && out.Kind == "model" {
+					one.kind = out.Kind
 				}
 				return inner
 			})
 			r.addOutput(one)
-			r.code.data[one.dataset] = true
 		}
 	}
 	r.MetricsFiles = r.metrics

@@ -49,7 +49,7 @@ func open(t *testing.T, dir string, wrap func(objstore.Store) objstore.Store) *s
 }
 
 func copying(to string) repro.Spec {
-	return repro.Spec{Inputs: []string{"in"}, Outputs: []string{to}, Command: []string{"/bin/sh", "-c", "read x < in; echo $x $0 > $0", to}}
+	return repro.Spec{Declarations: repro.Declarations{Inputs: []string{"in"}, Outputs: []string{to}}, Command: []string{"/bin/sh", "-c", "read x < in; echo $x $0 > $0", to}}
 }
 
 func TestAFaultAtAnyWriteLosesNothing(t *testing.T) {

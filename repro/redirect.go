@@ -2,6 +2,7 @@ package repro
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,14 +12,19 @@ import (
 	"slices"
 	"strings"
 
-	"lineal/repro/internal/redact"
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/slash"
 )
 
 // ErrAbsolutePath reports code that would reach the real workspace from a replay.
 var ErrAbsolutePath = errors.New("names the workspace by its absolute path")
 
-// A move leads from an absolute path to its stand-in on the stage.
-type move struct{ from, to string }
+// A move leads from an absolute path to its stand-in. With namespaces it is a mount, and
+// otherwise it rewrites the command and its variables.
+type move struct {
+	from, to string
+	readOnly bool
+}
 
 // findMoves covers each workspace, and the real places of the run's datasets, which
 // links may have put elsewhere.
@@ -27,24 +33,72 @@ func (s *stage) findMoves() {
 	if w := s.repo.Workspace(); w != nil {
 		roots = append(roots, w.Root())
 	}
-	for _, input := range s.Inputs {
+	for _, input := range s.of.Inputs {
 		if input.Source == "" {
 			names = append(names, input.Dataset)
 		}
 	}
 	for _, out := range s.of.Outputs {
-		names = append(names, out.Dataset)
+		if out.Source == "" {
+			names = append(names, out.Dataset)
+		}
 	}
 	for _, root := range roots {
-		s.moves = append(s.moves, move{root, s.Root})
+		s.addMove(move{from: root, to: s.Root})
 		for _, name := range slices.Concat(names, s.of.Folders) {
-			if real, err := filepath.EvalSymlinks(at(root, name)); err == nil && real != at(root, name) {
-				s.moves = append(s.moves, move{real, at(s.Root, name)})
+			if real, err := filepath.EvalSymlinks(slash.At(root, name)); err == nil && s.moved(real) == "" {
+				s.addMove(move{from: real, to: slash.At(s.Root, name)})
 			}
 		}
 	}
-	s.moves = slices.DeleteFunc(s.moves, func(m move) bool { return !filepath.IsAbs(m.from) || filepath.Dir(m.from) == m.from })
-	slices.SortStableFunc(s.moves, func(a, b move) int { return len(b.from) - len(a.from) })
+	for real, name := range s.of.Aliases {
+		s.addMove(move{from: real, to: slash.At(s.Root, name)})
+	}
+}
+
+// addMove keeps the moves in order, the longest first.
+func (s *stage) addMove(m move) {
+	if filepath.IsAbs(m.from) && filepath.Dir(m.from) != m.from && !slices.ContainsFunc(s.moves, func(other move) bool { return other.from == m.from }) {
+		s.moves = append(s.moves, m)
+		slices.SortStableFunc(s.moves, func(a, b move) int { return len(b.from) - len(a.from) })
+	}
+}
+
+// moved returns the stand-in for a key, or "" for an outside one that has none.
+func (s *stage) moved(key string) string {
+	if key == "" {
+		return ""
+	} else if !isOutside(key) {
+		return slash.At(s.Root, key)
+	}
+	for _, m := range s.moves {
+		if from := filepath.ToSlash(m.from); slash.Under(filepath.ToSlash(key), from) {
+			return slash.At(m.to, slash.Inside(filepath.ToSlash(key), from))
+		}
+	}
+	return ""
+}
+
+// place is moved that also knows where writes to other outside paths are caught.
+func (s *stage) place(key string) string {
+	if place := s.moved(key); place != "" {
+		return place
+	}
+	if dir, ok := slash.Enclosing(s.overlays, key); ok {
+		return slash.At(s.overlays[dir], slash.Inside(key, dir))
+	}
+	return ""
+}
+
+// split returns a key's place as a folder that the replay made, and a path under it.
+func (s *stage) split(key string) (base, rest string) {
+	place, base := filepath.ToSlash(s.place(key)), s.temp
+	if slash.Under(place, filepath.ToSlash(s.Root)) {
+		base = s.Root
+	} else if !slash.Under(place, filepath.ToSlash(base)) {
+		return base, ".." // which whoever uses it refuses
+	}
+	return base, cmp.Or(slash.Inside(place, filepath.ToSlash(base)), ".")
 }
 
 // moveAt returns the move whose whole path stands in text at i, or nil.
@@ -80,29 +134,18 @@ func (s *stage) redirect(text string) string {
 	return out.String()
 }
 
-// isEquipment reports whether a path in the workspace is in an environment or a
-// cache, or is a secret. No replay has its own, so a variable keeps leading there.
-func (s *stage) isEquipment(name string) bool {
-	for dir := name; filepath.IsAbs(dir) && s.moveAt(dir, 0) != nil && s.redirect(dir) != s.Root; dir = filepath.Dir(dir) {
-		if isCache(filepath.Base(dir)) || isInstalled(dir) || redact.SecretName(filepath.Base(dir)) {
-			return true
-		}
-	}
-	return false
-}
-
 // redirectLinks mends the links on the stage that lead to the workspace.
 func (s *stage) redirectLinks() error {
-	home, err := filepath.EvalSymlinks(s.Root)
-	if err != nil {
-		return err
+	if s.trial.Sandbox == Namespaces {
+		return nil
 	}
+	home := s.Root
 	return filepath.WalkDir(home, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() != fs.ModeSymlink {
+		if err != nil || entry.Type() != fs.ModeSymlink || s.props[filepath.ToSlash(name)] {
 			return err
 		}
 		target, err := os.Readlink(name)
-		if real, _ := filepath.EvalSymlinks(name); err == nil && s.moveAt(target, 0) == nil && !under(filepath.ToSlash(real), filepath.ToSlash(home)) {
+		if real, _ := filepath.EvalSymlinks(name); err == nil && s.moveAt(target, 0) == nil && !slash.Under(filepath.ToSlash(real), filepath.ToSlash(home)) {
 			target = real
 		}
 		if err != nil || s.moveAt(target, 0) == nil {
@@ -112,11 +155,14 @@ func (s *stage) redirectLinks() error {
 	})
 }
 
-// checkCode refuses code that names the workspace. That cannot be mended, and would
-// read today's files or overwrite them. Logs and notes often name it and do no harm,
+// checkCode refuses code that names the workspace, where paths cannot be remapped: it
+// would read today's files or overwrite them. Logs and notes often name it and do no harm,
 // so a file counts only if it is a program or settings, or if one of those or the
 // command names it.
-func (s *stage) checkCode(force bool) error {
+func (s *stage) checkCode() error {
+	if s.trial.Sandbox == Namespaces {
+		return nil
+	}
 	var naming, maybe []string
 	err := s.eachText(func(name, text string, isSource bool) {
 		switch {
@@ -140,16 +186,16 @@ func (s *stage) checkCode(force bool) error {
 		err = s.eachText(promote)
 	}
 	if len(maybe) > 0 {
-		s.warn("%s %v; if the command follows that, it uses today's files", some(maybe), ErrAbsolutePath)
+		s.warn("%s %v; if the command follows that, it uses today's files", slash.Some(maybe), ErrAbsolutePath)
 	}
 	switch {
 	case err != nil || len(naming) == 0:
 		return err
-	case force:
-		s.warn("%s %v, so the replay may have used today's files", some(naming), ErrAbsolutePath)
+	case s.Force:
+		s.warn("%s %v, so the replay may have used today's files", slash.Some(naming), ErrAbsolutePath)
 		return nil
 	}
-	return fmt.Errorf("%s %w, so a replay could read or overwrite today's files", some(naming), ErrAbsolutePath)
+	return fmt.Errorf("%s %w, so a replay could read or overwrite today's files", slash.Some(naming), ErrAbsolutePath)
 }
 
 func (s *stage) namesWorkspace(text string) bool {
@@ -168,26 +214,19 @@ func (s *stage) namesWorkspace(text string) bool {
 }
 
 func (s *stage) eachText(visit func(name, text string, isSource bool)) error {
-	top := s.Root + string(filepath.Separator) // so that a link to the stage is followed
+	top := s.Root + string(filepath.Separator)
 	return filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		info, err := entry.Info()
-		if err != nil || info.Size() > maxSearched {
+		if err != nil || info.Size() > observe.MaxSearched {
 			return err
 		}
 		text, err := os.ReadFile(name)
 		if bytes.IndexByte(text, 0) < 0 {
-			visit(filepath.ToSlash(strings.TrimPrefix(name, top)), string(text), info.Mode()&0o100 != 0 || bytes.HasPrefix(text, []byte("#!")) || isSource(entry.Name()))
+			visit(filepath.ToSlash(strings.TrimPrefix(name, top)), string(text), info.Mode()&0o100 != 0 || bytes.HasPrefix(text, []byte("#!")) || observe.IsSource(name) || path.Ext(name) == ".json")
 		}
 		return err
 	})
-}
-
-func isSource(name string) bool {
-	return slices.Contains([]string{"Makefile", "Snakefile", "justfile"}, name) || slices.Contains([]string{
-		".py", ".sh", ".bash", ".r", ".jl", ".js", ".go", ".rb", ".pl", ".m", ".scala", ".c", ".cpp", ".rs", ".mk", ".smk", ".sql",
-		".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin",
-	}, strings.ToLower(path.Ext(name)))
 }

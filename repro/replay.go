@@ -9,9 +9,21 @@ import (
 	"strings"
 
 	"lineal/lineage"
-	"lineal/repro/internal/child"
-	"lineal/repro/internal/env"
+	"lineal/repro/internal/redact"
+	"lineal/repro/internal/sandbox"
 	"lineal/snapshot"
+)
+
+// A Sandbox is a means of keeping a replay away from today's files.
+type Sandbox = sandbox.Level
+
+// The sandboxes, strongest first.
+const (
+	// Namespaces shows the recorded files at the recorded paths.
+	Namespaces = sandbox.Namespaces
+	// Landlock only refuses access to today's.
+	Landlock  = sandbox.Landlock
+	NoSandbox = sandbox.None
 )
 
 // ReplayOptions steer a replay. The zero value works.
@@ -19,8 +31,24 @@ type ReplayOptions struct {
 	// To is an empty or new folder to replay in. Without it a temporary one is
 	// used, and is kept only if the replay is not identical.
 	To string
-	// Force replays code that names the workspace by its absolute path.
+	// Sandbox is the strongest one to try. Network lets the command out of it.
+	Sandbox Sandbox
+	Network bool
+	// Force replays code that names the workspace by its absolute path, where that
+	// cannot be remapped.
 	Force bool
+	// KeepEnv uses the present environment, however it differs.
+	KeepEnv bool
+	// Tolerance, if positive, is how far numbers may differ in equivalent outputs.
+	Tolerance float64
+	// Repeat is how many times to replay, if more than once.
+	Repeat int
+	// Deep first replays the runs that made the inputs, and theirs in turn.
+	Deep bool
+	// Approve is called for each run before anything is run. Its error stops that.
+	Approve func(r *Run, in Sandbox) error
+	// Log is told of each long step.
+	Log func(string)
 	Console
 }
 
@@ -29,18 +57,31 @@ type Outcome struct {
 	// Run is the replay, if it was recorded, and Replays the run that it repeated.
 	Run      snapshot.ID `json:"run,omitzero"`
 	Replays  snapshot.ID `json:"replays"`
+	Job      string      `json:"job"`
 	Verdict  Verdict     `json:"verdict"`
 	ExitCode int         `json:"exit_code"`
 	Outputs  []Judgement `json:"outputs"`
 	Drift    []Drift     `json:"drift"`
-	// Reasons says what else may explain a verdict other than Identical.
+	Sandbox  Sandbox     `json:"sandbox"`
+	// Environment is where one that was rebuilt lies.
+	Environment string `json:"rebuilt_environment,omitempty"`
+	// Reasons says what may explain a verdict other than Identical, the likeliest first.
 	Reasons  []string          `json:"reasons"`
 	Metrics  map[string]Metric `json:"metrics"`
 	Warnings []string          `json:"warnings"`
+	// Noise is set by Repeat.
+	Noise *Noise `json:"noise,omitempty"`
+	// Steps are the earlier runs of a Deep replay, in order. Departs is the first run,
+	// of those and this one, that was neither identical nor equivalent.
+	Steps   []*Outcome  `json:"steps,omitempty"`
+	Departs snapshot.ID `json:"departs,omitzero"`
 	// Dir is where the replay's files are, if they were kept.
 	Dir string `json:"dir,omitempty"`
 	// Interrupted is set if a signal stopped the command.
 	Interrupted bool `json:"interrupted,omitempty"`
+
+	// facts are the Reasons that are sure, and guesses the rest.
+	facts, guesses []string
 }
 
 // ToReplay returns the run that a name stands for, as in [Find]: the
@@ -57,7 +98,7 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		if err != nil {
 			return nil, err
 		}
-		if r != nil {
+		if r != nil && !slices.ContainsFunc(makers, func(other *Run) bool { return other.ID == r.ID }) {
 			makers = append(makers, r)
 		}
 	}
@@ -77,102 +118,118 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 	return Load(ctx, repo, r.Replays)
 }
 
-// Replay rebuilds a run's code and inputs in a fresh folder, runs its command
-// there, and judges the outputs. It records that as a run, or warns that it could
-// not, and changes what no name points to.
+// Replay rebuilds a run's code, inputs and environment in a fresh folder, runs its
+// command there, and judges the outputs. It records that as a run, or warns that it
+// could not, and changes what no name points to.
 func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts ReplayOptions) (*Outcome, error) {
+	chain := []*Run{of}
+	var err error
+	if opts.Deep {
+		if chain, err = ancestry(ctx, repo, of); err != nil {
+			return nil, err
+		}
+	}
+	if opts.Log == nil {
+		opts.Log = func(string) {}
+	}
+	wanted := opts.Sandbox
+	var why string
+	if opts.Sandbox, why = sandbox.Best(wanted); why != "" && opts.Sandbox != wanted {
+		repo.Options().Warn(fmt.Sprintf("the sandbox is %s: %s", opts.Sandbox, why))
+	}
+	for _, r := range chain {
+		if err := r.checkReplayable(); err != nil {
+			return nil, err
+		}
+		if opts.Approve != nil {
+			if err := opts.Approve(r, opts.Sandbox); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return replayChain(ctx, repo, chain, opts)
+}
+
+func (r *Run) checkReplayable() error {
 	switch {
-	case of.Status == lineage.Unfinished:
-		return nil, fmt.Errorf("%s has not finished, so it has no result to compare with", of)
-	case of.Masked:
-		return nil, fmt.Errorf("%s cannot be replayed: its command or parameters held a password, which was not stored", of)
-	case len(of.Command) == 0 || of.ExitCode == nil:
-		return nil, fmt.Errorf("%w: the manifest of %s has no command or no exit status", snapshot.ErrDamaged, of)
-	case of.Status == lineage.Succeeded && len(of.Unstored) > 0 && !slices.ContainsFunc(of.Outputs, func(out Output) bool { return !slices.Contains(of.Unstored, out.Dataset) }):
-		return nil, fmt.Errorf("%s stored no file of its outputs, so a replay has nothing to compare with: %s", of, strings.Join(of.Warnings, "; "))
+	case r.Status == lineage.Unfinished:
+		return fmt.Errorf("%s has not finished, so it has no result to compare with", r)
+	case len(r.Command) == 0 || r.ExitCode == nil:
+		return fmt.Errorf("%w: the manifest of %s has no command or no exit status", snapshot.ErrDamaged, r)
+	case r.Status == lineage.Succeeded && len(r.Unstored) > 0 && !slices.ContainsFunc(r.Outputs, func(out Output) bool { return !slices.Contains(r.Unstored, out.key("")) }):
+		return fmt.Errorf("%s stored no file of its outputs, so a replay has nothing to compare with: %s", r, strings.Join(r.Warnings, "; "))
 	}
-	recorded, err := of.Environment(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
+	_, err := r.checkSecrets()
+	return err
+}
+
+// A trial is one execution of a replay.
+type trial struct {
+	ReplayOptions
+	// swaps put other files in the place of some inputs. Such a replay is not recorded,
+	// since it is no test of the record.
+	swaps []swap
+	// again is set if only the verdict is to be stored.
+	again bool
+}
+
+// replayOnce returns the stage too, whose files the caller must keep or remove.
+func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial) (_ *Outcome, _ *stage, err error) {
 	r := &Run{Job: of.Job, Code: of.Code, Replays: of.ID, Manifest: Manifest{
-		Command: of.Command, Exact: of.Exact, Params: of.Params, Dir: of.Dir, Git: of.Git, Inputs: slices.Clone(of.Inputs), MetricsFiles: of.MetricsFiles,
+		Command: of.Command, Exact: of.Exact, Params: of.Params, Given: of.Given, Variables: of.Variables, Named: of.Named,
+		Dir: of.Dir, Git: of.Git, Inputs: slices.Clone(of.Inputs), MetricsFiles: of.MetricsFiles, Sandbox: t.Sandbox,
 	}}
-	for i := range r.Inputs {
-		r.Inputs[i].Committed = false
+	for i, in := range r.Inputs {
+		r.Inputs[i] = Input{Dataset: in.Dataset, Version: in.Version, Source: in.Source}
 	}
-	e, err := newExecution(repo, r)
+	e, err := newExecution(repo, r, redact.New(os.Environ(), slices.Concat(of.Declared.Secrets, redact.Needs(of.Command...))))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer e.close()
-	s, err := newStage(e, of, opts.To)
+	s, err := newStage(e, of, t)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	outcome := &Outcome{Replays: of.ID}
 	defer func() {
-		if outcome.Dir == "" {
+		if err != nil {
 			s.remove()
 		}
 	}()
-	command, err := s.build(ctx, opts.Force)
-	if err != nil {
-		return nil, err
+	command, err := s.build(ctx)
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		return nil, nil, err
 	}
-	present := s.survey(ctx, recorded, command)
-	if _, err := child.Find(command.Args[0], command.Dir); err != nil || ctx.Err() != nil {
-		return nil, errors.Join(context.Cause(ctx), err)
-	}
-	ctx, stop := e.execute(ctx, command, opts.Console)
+	ctx, stop := e.execute(ctx, command, s.console)
 	defer stop()
-	if opts.To != "" {
-		outcome.Dir = s.Root
+	s.strike()
+	o := &Outcome{Replays: of.ID, Job: of.Job, Sandbox: t.Sandbox, Environment: s.rebuilt}
+	if err := s.judge(ctx, o); err != nil {
+		return nil, nil, err
 	}
-	if err := s.judge(ctx, outcome); err != nil {
-		return nil, err
-	}
-	if outcome.Verdict != Identical {
-		outcome.Dir = s.Root
-	}
-	if err := s.record(ctx, present, outcome); err != nil {
-		e.warn("the replay was not recorded in %s: %v", repo, err)
-	} else {
-		outcome.Run = r.ID
-	}
-	r.fill()
-	outcome.Drift, outcome.Metrics, outcome.Warnings = append([]Drift{}, r.Drift...), r.Metrics, r.Warnings
-	return outcome, nil
-}
-
-// survey returns the environment that the command will get, and notes its drift.
-func (s *stage) survey(ctx context.Context, recorded Environment, command child.Command) Environment {
-	found := env.Capture(ctx, env.Query{Root: s.Root, Dir: command.Dir, Args: command.Args})
-	present, machine, gaps := found.Environment, found.Machine, found.Gaps
-	// Lock files come with the code, unless they were ignored; neither is drift.
-	present.Locks, s.Machine = recorded.Locks, machine
-	s.Drift = append(s.Drift, env.Drift(recorded, present, s.of.Machine, machine)...)
-	for _, gap := range gaps {
-		s.warn("%s", gap)
-	}
-	for _, p := range present.Packages {
-		if p.Editable {
-			s.warn("the package %s is an editable install, so the replay may import today's files of it and not the recorded ones", p.Name)
+	if len(t.swaps) == 0 {
+		if err := s.record(ctx, o); err != nil {
+			e.warn("the replay was not recorded in %s: %v", repo, err)
+		} else {
+			o.Run = r.ID
 		}
 	}
-	return present
+	r.fill()
+	o.Drift, o.Metrics, o.Warnings = append([]Drift{}, r.Drift...), r.Metrics, r.Warnings
+	return o, s, nil
 }
 
 // record adds the replay in one entry. Only an output that differs is stored, so
 // that a model's bytes keep leading to the one run that made them.
-func (s *stage) record(ctx context.Context, present Environment, outcome *Outcome) error {
+func (s *stage) record(ctx context.Context, o *Outcome) error {
 	roots := map[int]snapshot.Node{}
 	return s.repo.Update(ctx, "repro", func(tx *snapshot.Tx) error {
-		for i, j := range outcome.Outputs[:len(s.of.Outputs)] {
-			source, err := snapshot.SourceAt(s.Root, j.Dataset)
-			if _, missing := os.Stat(source.Path); j.Verdict == Identical || missing != nil {
+		for i, j := range o.Outputs[:len(s.of.Outputs)] {
+			place := s.find(s.of.Outputs[i].key(""))
+			if j.Verdict == Identical || j.Log || place == "" || s.again {
 				continue
 			}
+			source, err := s.sourceAt(place)
 			if err == nil {
 				roots[i], err = tx.Snapshot(ctx, source)
 			}
@@ -183,7 +240,7 @@ func (s *stage) record(ctx context.Context, present Environment, outcome *Outcom
 		return s.storeLog(ctx, tx)
 	}, func(tx *snapshot.Tx) error {
 		s.Outputs = nil
-		if err := s.addStart(ctx, tx, present); err != nil {
+		if err := s.addStart(ctx, tx, s.present); err != nil {
 			return err
 		}
 		for i, was := range s.of.Outputs {
@@ -198,8 +255,8 @@ func (s *stage) record(ctx context.Context, present Environment, outcome *Outcom
 			if err := tx.Produce(ctx, v); err != nil {
 				return err
 			}
-			s.Outputs = append(s.Outputs, Output{Dataset: v.Dataset, Version: v.ID, Paths: was.Paths})
+			s.Outputs = append(s.Outputs, Output{Dataset: v.Dataset, Version: v.ID, Source: was.Source, Paths: was.Paths})
 		}
-		return s.addEnd(ctx, tx)
+		return s.addEnd(ctx, tx, lineage.End{}, snapshot.Record{})
 	})
 }

@@ -1,15 +1,20 @@
 // Package repro records what a command ran on and what it made, and runs it again.
 //
-// Start at [Record] to make a run, [Load] to read one, and [Replay] to repeat it.
+// Start at [Record] to make a run, [Load] to read one, [Replay] to repeat it, and
+// [Stale] to find those whose outputs are out of date.
 package repro
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"iter"
-	"time"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
 
 	"lineal/lineage"
 	"lineal/repro/internal/env"
@@ -26,6 +31,8 @@ type (
 	Drift = env.Difference
 	// Git is the state of the git work tree that held the code.
 	Git = gitinfo.Info
+	// A Place is where an environment lay on the machine of a run.
+	Place = env.Place
 )
 
 // A Run is one execution of a command.
@@ -38,71 +45,9 @@ type Run struct {
 	Env    snapshot.ID    `json:"env"`
 	// Replays is the run that this one repeats, if any.
 	Replays snapshot.ID `json:"replays,omitzero"`
+	// Members are set if it stands for all the runs of a group.
+	Members []snapshot.ID `json:"members,omitempty"`
 	Manifest
-}
-
-// A Manifest is all else that is known of a run. Passwords in URLs are masked.
-type Manifest struct {
-	// Command is as it was started, with its parameters filled in.
-	Command []string `json:"command"`
-	// Exact repeats Command if that is not all UTF-8.
-	Exact [][]byte `json:"exact_command,omitempty"`
-	// Masked is set if the command or a parameter lost a password.
-	Masked bool              `json:"masked,omitempty"`
-	Params map[string]string `json:"params"`
-	// Root is where the workspace was, and Dir the command's folder in it.
-	Root    string  `json:"root"`
-	Dir     string  `json:"dir"`
-	Host    string  `json:"host"`
-	Machine Machine `json:"machine"`
-	Git     *Git    `json:"git,omitempty"`
-	Inputs  []Input `json:"inputs"`
-	// MetricsFiles are paths from the top of the workspace.
-	MetricsFiles []string  `json:"metrics_files,omitempty"`
-	Started      time.Time `json:"started"`
-	// Warnings say what was not captured, or not as declared.
-	Warnings []string `json:"warnings"`
-
-	// The rest is known when the run ends.
-	Ended    time.Time         `json:"ended,omitzero"`
-	ExitCode *int              `json:"exit_code"`
-	Signal   string            `json:"signal,omitempty"`
-	Outputs  []Output          `json:"outputs"`
-	Metrics  map[string]Metric `json:"metrics"`
-	// Patterns are the outputs that were declared as such.
-	Patterns []string `json:"patterns,omitempty"`
-	// Unstored are the declared outputs of which no file was stored.
-	Unstored []string `json:"unstored,omitempty"`
-	// Folders are those at or above a declared output that were there beforehand.
-	Folders []string `json:"folders,omitempty"`
-	// Log names a file with all that the command printed.
-	Log snapshot.ID `json:"log,omitzero"`
-	// Verdict and Drift are set for a replay.
-	Verdict Verdict `json:"verdict,omitempty"`
-	Drift   []Drift `json:"drift,omitempty"`
-}
-
-// An Input is a version that a run was given.
-type Input struct {
-	Dataset string      `json:"dataset"`
-	Version snapshot.ID `json:"version"`
-	// Committed is set if the run had to make the version.
-	Committed bool `json:"committed,omitempty"`
-	// Source is where a dataset outside the workspace was.
-	Source string `json:"source,omitempty"`
-}
-
-const (
-	maxManifestSize = 32 << 20
-	// maxManifestObjects bounds the memory that a manifest takes once it is decoded.
-	maxManifestObjects = 100_000
-)
-
-func checkManifest(data []byte) error {
-	if len(data) > maxManifestSize || bytes.Count(data, []byte("{")) > maxManifestObjects || bytes.Count(data, []byte(",")) > 10*maxManifestObjects {
-		return fmt.Errorf("it is above the limit of %d MiB, %d objects or %d values", maxManifestSize>>20, maxManifestObjects, 10*maxManifestObjects)
-	}
-	return nil
 }
 
 // Load reads the run with the given id.
@@ -128,6 +73,7 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	for _, other := range about {
 		if end, ok := lineage.EndOf(other); ok && end.Run == r.ID {
 			r.Status, manifest, ends = end.Status, end.Manifest, ends+1
+			r.Code, r.Env = cmp.Or(end.Code, r.Code), cmp.Or(end.Env, r.Env)
 		}
 	}
 	note, err := repo.Note(ctx, record.Note)
@@ -144,29 +90,11 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest of %s: %w", r, err)
 	}
-	if r.Exact != nil { // what is shown must be what would run
-		r.Command = nil
-		for _, arg := range r.Exact {
-			r.Command = append(r.Command, string(arg))
-		}
-	}
 	if ends > 1 {
 		r.ExitCode, r.Warnings = nil, append(r.Warnings, "several records claim to end this run, so what it says of itself cannot be trusted")
 	}
 	r.fill()
 	return r, nil
-}
-
-// fill makes the lists that are absent empty.
-func (m *Manifest) fill() {
-	m.Command, m.Warnings = append([]string{}, m.Command...), append([]string{}, m.Warnings...)
-	m.Inputs, m.Outputs = append([]Input{}, m.Inputs...), append([]Output{}, m.Outputs...)
-	if m.Params == nil {
-		m.Params = map[string]string{}
-	}
-	if m.Metrics == nil {
-		m.Metrics = map[string]Metric{}
-	}
 }
 
 // String names the run as a user would.
@@ -197,30 +125,8 @@ func All(ctx context.Context, repo *snapshot.Repository) iter.Seq2[*Run, error] 
 }
 
 // Repeats returns the replays of the run, oldest first.
-func (r *Run) Repeats(ctx context.Context, repo *snapshot.Repository) (replays []*Run, err error) {
-	about, err := repo.About(ctx, r.ID)
-	for _, record := range about {
-		if start, ok := lineage.StartOf(record); ok && start.Replays == r.ID {
-			replay, err := load(ctx, repo, record)
-			if err != nil {
-				return nil, err
-			}
-			replays = append(replays, replay)
-		}
-	}
-	return replays, err
-}
-
-func (r *Run) storeManifest(ctx context.Context, tx *snapshot.Tx) (snapshot.Keep, error) {
-	r.fill()
-	data, err := json.Marshal(r.Manifest)
-	if err != nil {
-		return snapshot.Keep{}, err
-	}
-	if err := checkManifest(data); err != nil {
-		return snapshot.Keep{}, fmt.Errorf("store the run's manifest: %w; declare fewer paths", err)
-	}
-	return tx.StoreMetadata(ctx, data)
+func (r *Run) Repeats(ctx context.Context, repo *snapshot.Repository) ([]*Run, error) {
+	return startsAbout(ctx, repo, r.ID, func(s lineage.Start) bool { return s.Replays == r.ID })
 }
 
 // addStart adds the record that gives the run its id. This attempt must have
@@ -234,30 +140,62 @@ func (r *Run) addStart(ctx context.Context, tx *snapshot.Tx, software Environmen
 	if err != nil {
 		return err
 	}
-	start := lineage.Start{Job: r.Job, Code: r.Code, Env: environment.ID, Manifest: manifest.ID, Replays: r.Replays}
+	start := lineage.Start{Job: r.Job, Code: r.Code, Env: environment.ID, Manifest: manifest.ID, Replays: r.Replays, Group: groupID(r.Group)}
 	for _, input := range r.Inputs {
 		start.Inputs = append(start.Inputs, input.Version)
 	}
-	record := &snapshot.Record{Kind: lineage.KindRun, Keeps: []snapshot.Keep{environment, manifest}}
+	record := &snapshot.Record{Kind: lineage.KindRun, Keeps: []snapshot.Keep{environment, manifest}, About: []snapshot.ID{r.Replays}}
 	if r.Replays.IsZero() {
-		record.Keeps = append(record.Keeps, snapshot.KeepOf(r.Code))
-	} else {
-		record.About = []snapshot.ID{r.Replays}
+		record.Keeps, record.About = append(record.Keeps, snapshot.KeepOf(r.Code)), []snapshot.ID{r.recipe()}
+	}
+	if r.Group != "" {
+		record.About = append(record.About, start.Group)
 	}
 	err = tx.Add(ctx, record, start, "")
 	r.ID, r.Env = record.ID, environment.ID
 	return err
 }
 
-// addEnd adds the record that ends the run. This attempt must have stored the log.
-func (r *Run) addEnd(ctx context.Context, tx *snapshot.Tx) error {
+// addEnd adds the record that ends the run, filling in what end and record lack. This
+// attempt must have stored the log, and what the record keeps.
+func (r *Run) addEnd(ctx context.Context, tx *snapshot.Tx, end lineage.End, record snapshot.Record) error {
 	manifest, err := r.storeManifest(ctx, tx)
 	if err != nil {
 		return err
 	}
-	record := &snapshot.Record{Kind: lineage.KindEnd, About: []snapshot.ID{r.ID}, Keeps: []snapshot.Keep{manifest}}
+	record.Kind, record.About, record.Keeps = lineage.KindEnd, slices.Concat([]snapshot.ID{r.ID}, record.About), slices.Concat([]snapshot.Keep{manifest}, record.Keeps)
 	if !r.Log.IsZero() {
 		record.Keeps = append(record.Keeps, snapshot.Keep{ID: r.Log})
 	}
-	return tx.Add(ctx, record, lineage.End{Run: r.ID, Status: r.Status, Manifest: manifest.ID}, "")
+	end.Run, end.Status, end.Manifest = r.ID, r.Status, manifest.ID
+	return tx.Add(ctx, &record, end, "")
+}
+
+// recipe is the same for the runs of one command line in one folder, in any workspace.
+func (m *Manifest) recipe() (id snapshot.ID) {
+	parts := append([]string{m.Dir}, m.Command...)
+	for _, key := range slices.Sorted(maps.Keys(m.Given)) {
+		parts = append(parts, "", key, m.Given[key])
+	}
+	text := strings.Join(parts, "\x00")
+	if len(m.Root) > 1 {
+		text = strings.ReplaceAll(text, m.Root, "\x01")
+	}
+	blake3.DeriveKey("lineal 1 recipe", []byte(text), id[:])
+	return id
+}
+
+// startsAbout returns the runs whose start names an id, oldest first.
+func startsAbout(ctx context.Context, repo *snapshot.Repository, id snapshot.ID, wanted func(lineage.Start) bool) (runs []*Run, err error) {
+	about, err := repo.About(ctx, id)
+	for _, record := range about {
+		if start, ok := lineage.StartOf(record); ok && wanted(start) {
+			r, err := load(ctx, repo, record)
+			if err != nil {
+				return nil, err
+			}
+			runs = append(runs, r)
+		}
+	}
+	return runs, err
 }

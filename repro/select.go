@@ -72,9 +72,9 @@ func compare(a, b string) int {
 	return cmp.Compare(x, y)
 }
 
-// Select returns the chosen runs.
+// Select returns the chosen runs. A group counts as one.
 func Select(ctx context.Context, repo *snapshot.Repository, s Selection) ([]*Run, error) {
-	runs, sortable := []*Run{}, false
+	runs, sortable, grouped := []*Run{}, false, map[string]bool{}
 	// A name that no run has may be mistyped.
 	unmet := map[string]bool{"of the job " + s.Job: s.Job != ""}
 	for _, c := range s.Where {
@@ -83,6 +83,13 @@ func Select(ctx context.Context, repo *snapshot.Repository, s Selection) ([]*Run
 	for r, err := range All(ctx, repo) {
 		if err != nil {
 			return nil, err
+		}
+		if grouped[r.Group] {
+			continue
+		} else if grouped[r.Group] = r.Group != ""; r.Group != "" {
+			if r, err = r.Whole(ctx, repo); err != nil {
+				return nil, err
+			}
 		}
 		delete(unmet, "of the job "+r.Job)
 		for _, c := range s.Where {

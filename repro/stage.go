@@ -6,46 +6,87 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lineal/repro/internal/child"
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/sandbox"
+	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
-// A stage is the fresh folder of a replay, at the execution's Root.
+// A stage is the fresh folder of a replay, at the execution's Root, and all that is
+// arranged around it.
 type stage struct {
 	*execution
+	trial
 	of *Run
-	// given are the paths that matched the run's patterns before the command started.
-	given []string
-	// remove takes away what the replay made.
+	// files is the recorded run's own listing.
+	files   []File
+	console Console
+	// temp is a private folder, with areas folders in it. Remove takes away all that the
+	// replay made.
+	temp   string
+	areas  int
 	remove func()
-	// moves lead from the recorded workspace, and the present one, into the stage.
-	moves []move
+
+	// moves lead from recorded places, and the present workspace, to their stand-ins.
+	// Overlays have the folders that catch writes to others, and mounts all else.
+	moves    []move
+	overlays map[string]string
+	mounts   []sandbox.Mount
+	// props are the paths that only stand for something else, by their place.
+	props map[string]bool
+
+	recorded, present Environment
+	rebuilt           string
+	// unset are the secrets that the recorded run had, and the replay lacks.
+	unset []string
+
+	// baseline and before are how the stage and the outputs were as the command started.
+	baseline *observe.Baseline
+	before   map[string]uint64
+	// wrote is what changed since, and pairs lead from recorded keys with a time in
+	// them to the places that the replay made instead.
+	wrote *observe.Observation
+	pairs map[string]string
 }
 
-func newStage(e *execution, of *Run, to string) (s *stage, err error) {
-	s = &stage{execution: e, of: of}
-	if w := e.repo.Workspace(); w != nil && to != "" && !filepath.IsAbs(to) {
-		to = filepath.Join(w.Dir(), to)
-	}
-	if to == "" {
-		// The folder above is private too, for a command that writes to "..".
-		temp, err := os.MkdirTemp("", "lineal-replay-")
-		if err != nil {
-			return nil, err
-		}
-		s.Root, s.remove = filepath.Join(temp, "work"), func() { os.RemoveAll(temp) }
-		return s, os.Mkdir(s.Root, 0o777)
-	}
-	if s.Root, err = filepath.Abs(to); err != nil {
+func newStage(e *execution, of *Run, t trial) (s *stage, err error) {
+	s = &stage{execution: e, trial: t, of: of, console: t.Console, overlays: map[string]string{}, props: map[string]bool{}, pairs: map[string]string{}}
+	if s.temp, err = os.MkdirTemp("", "lineal-replay-"); err != nil {
 		return nil, err
 	}
+	// The folder above the stage is private too, for a command that writes to "..".
+	s.temp = filepath.FromSlash(slash.Real(s.temp))
+	s.Root, s.remove = filepath.Join(s.temp, "work"), func() { _ = sandbox.Remove(s.temp) }
+	if t.To != "" {
+		err = s.moveTo(t.To)
+	}
+	if err == nil {
+		err = os.MkdirAll(s.Root, 0o777)
+	}
+	if err != nil {
+		_ = sandbox.Remove(s.temp)
+	}
+	return s, err
+}
+
+func (s *stage) moveTo(to string) (err error) {
+	if w := s.repo.Workspace(); w != nil && !filepath.IsAbs(to) {
+		to = filepath.Join(w.Dir(), to)
+	}
+	if s.Root, err = filepath.Abs(to); err != nil {
+		return err
+	}
+	s.Root = filepath.FromSlash(slash.Real(s.Root))
 	entries, err := os.ReadDir(s.Root)
 	if len(entries) > 0 {
-		return nil, fmt.Errorf("%s has files in it; name an empty or new folder", s.Root)
+		return fmt.Errorf("%s has files in it; name an empty or new folder", to)
 	}
 	isNew := errors.Is(err, fs.ErrNotExist)
 	s.remove = func() {
@@ -53,132 +94,243 @@ func newStage(e *execution, of *Run, to string) (s *stage, err error) {
 		for _, entry := range made {
 			os.RemoveAll(filepath.Join(s.Root, entry.Name()))
 		}
-		if isNew {
+		if _ = sandbox.Remove(s.temp); isNew {
 			os.Remove(s.Root)
 		}
 	}
-	return s, os.MkdirAll(s.Root, 0o777)
+	return nil
 }
 
-// build puts the code and inputs in place, and returns the command.
-func (s *stage) build(ctx context.Context, force bool) (c child.Command, err error) {
-	versions := make([]*snapshot.Version, len(s.Inputs))
-	for i, input := range s.Inputs {
-		if versions[i], err = s.repo.Version(ctx, input.Version); err != nil {
-			return c, err
-		}
-		if versions[i].Expired {
-			return c, fmt.Errorf("%s cannot be replayed: its input %s %w", s.of, versions[i], snapshot.ErrExpired)
-		}
-	}
-	if err := s.repo.Extract(ctx, s.Code, "the code of "+s.of.String(), s.Root, ""); err != nil {
-		return c, err
-	}
-	// A short input may be a list of paths, and so is checked with the code.
-	isShort := func(v *snapshot.Version) bool { return v.Root.Type != snapshot.Folder && v.Root.Size <= maxSearched }
-	if err := s.placeInputs(ctx, versions, isShort); err != nil {
-		return c, err
-	}
-	s.findMoves()
-	if err := s.checkCode(force); err != nil {
-		return c, err
-	}
-	if err := s.placeInputs(ctx, versions, func(v *snapshot.Version) bool { return !isShort(v) }); err != nil {
-		return c, err
-	}
-	if err := s.redirectLinks(); err != nil {
-		return c, err
-	}
-	root, err := os.OpenRoot(s.Root)
+// newArea makes an empty folder in temp.
+func (s *stage) newArea() (string, error) {
+	s.areas++
+	dir := filepath.Join(s.temp, "outside", strconv.Itoa(s.areas))
+	return dir, os.MkdirAll(dir, 0o777)
+}
+
+// build puts all in place, and returns the command. What may be refused comes first.
+func (s *stage) build(ctx context.Context) (c child.Command, err error) {
+	versions, err := s.load(ctx)
 	if err != nil {
 		return c, err
 	}
-	defer root.Close()
-	for _, dir := range append([]string{s.Dir}, s.of.Folders...) {
-		if err := root.MkdirAll(filepath.FromSlash(dir), 0o777); err != nil {
+	// A short input may be a list of paths, and so is checked with the code.
+	isShort := func(v *snapshot.Version) bool {
+		return v.Root.Type != snapshot.Folder && v.Root.Size <= observe.MaxSearched
+	}
+	s.findMoves()
+	for _, step := range []func() error{
+		func() error { return s.arrangeOutside(ctx, versions) },
+		func() error { return s.repo.Extract(ctx, s.of.Code, "the code of "+s.of.String(), s.Root, "") },
+		func() error { return s.lendUnstored(ctx) },
+		func() error { return s.placeInputs(ctx, versions, isShort) },
+		s.checkCode,
+		func() error {
+			return s.placeInputs(ctx, versions, func(v *snapshot.Version) bool { return !isShort(v) })
+		},
+		s.redirectLinks,
+		s.addProps,
+		func() (err error) { c, err = s.equip(ctx); return err },
+		func() error { return s.confine(&c) },
+		func() error { return s.noteBefore(ctx) },
+		s.openStdin,
+	} {
+		if err := step(); err != nil {
 			return c, err
 		}
 	}
-	s.given = s.matching()
-	return s.command(), nil
+	return c, nil
 }
 
-func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, now func(*snapshot.Version) bool) (err error) {
-	for i := 0; i < len(versions) && err == nil; i++ {
-		switch v := versions[i]; {
-		case !now(v):
-		case s.Inputs[i].Source != "":
-			err = s.checkOutside(ctx, v, s.Inputs[i].Source)
-		default:
-			err = s.repo.Extract(ctx, v.Root, v.String(), s.Root, v.Dataset)
+// load reads what the manifest names, and returns the version of each input.
+func (s *stage) load(ctx context.Context) (versions []*snapshot.Version, err error) {
+	if s.recorded, err = s.of.Environment(ctx, s.repo); err != nil {
+		return nil, err
+	}
+	if s.files, err = readListing(ctx, s.repo, s.of.Listing); err != nil {
+		return nil, err
+	}
+	keys := append(pathsOf(s.files), s.of.Folders...)
+	for _, in := range s.of.Inputs {
+		v, err := s.repo.Version(ctx, in.Version)
+		if err != nil {
+			return nil, err
+		}
+		if versions, keys = append(versions, v), append(keys, inputKey(in)); v.Expired {
+			return nil, fmt.Errorf("%s cannot be replayed: its input %s %w", s.of, v, snapshot.ErrExpired)
 		}
 	}
+	for _, out := range s.of.Outputs {
+		for _, inner := range out.Paths {
+			keys = append(keys, out.key(""), out.key(inner))
+		}
+	}
+	for _, name := range s.of.Aliases {
+		keys = append(keys, name)
+	}
+	if i := slices.IndexFunc(append(keys, s.of.Dir, s.of.Stdin), climbs); i >= 0 {
+		return nil, fmt.Errorf("%w: the manifest of %s has a path with .. in it", snapshot.ErrDamaged, s.of)
+	}
+	if s.unset, _ = s.of.checkSecrets(); len(s.unset) > 0 {
+		s.warn("the recorded run had secrets that are not set now: %s", strings.Join(s.unset, ", "))
+	}
+	if s.of.Group != "" {
+		s.warn("only this one process of the group %s is replayed", s.of.Group)
+	}
+	return versions, nil
+}
+
+func climbs(key string) bool {
+	return slices.Contains(strings.Split(filepath.ToSlash(key), "/"), "..")
+}
+
+// inputKey returns where an input is from the top of the workspace, or else absolute.
+func inputKey(in Input) string {
+	if in.Source != "" {
+		return filepath.ToSlash(in.Source)
+	}
+	return in.Dataset
+}
+
+// An input past either of these is mounted, if it is on disk as it was recorded.
+const largeInput, manyInputFiles = 64 << 20, 1000
+
+func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, now func(*snapshot.Version) bool) error {
+	for i, v := range versions {
+		in := s.of.Inputs[i]
+		key := inputKey(in)
+		if !now(v) || s.place(key) == "" {
+			continue
+		}
+		if w := s.repo.Workspace(); w != nil && in.Source == "" && s.mayMount(in, v) {
+			if source, err := w.Source(in.Dataset); err == nil && s.holds(ctx, source, in, v) {
+				if err := s.lend(key, source.Path); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		base, rest := s.split(key)
+		if err := s.repo.Extract(ctx, v.Root, v.String(), base, rest); err != nil {
+			return err
+		}
+		if err := s.applySwaps(in, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayMount reports whether an input is worth mounting, and will only be read.
+func (s *stage) mayMount(in Input, v *snapshot.Version) bool {
+	return s.trial.Sandbox == Namespaces && (v.Root.Size >= largeInput || v.Root.Files >= manyInputFiles) && !s.writesIn(in)
+}
+
+func (s *stage) writesIn(in Input) bool {
+	return in.Touched || s.of.output(in.Dataset) != nil || slices.ContainsFunc(s.swaps, func(one swap) bool { return one.out.Dataset == in.Dataset })
+}
+
+func (s *stage) holds(ctx context.Context, source snapshot.Source, in Input, v *snapshot.Version) bool {
+	changes, err := diffInput(ctx, s.repo, source, in, v)
+	return err == nil && changes.Count() == 0
+}
+
+// addProps makes the folders that the run found, and empty files for those of which it
+// saw only the names.
+func (s *stage) addProps() error {
+	keys := mapped(append([]string{s.of.Dir}, s.of.Folders...), func(dir string) string { return dir + "/" })
+	for _, key := range append(keys, pathsOf(withUse(s.files, present))...) {
+		name, isFolder := strings.CutSuffix(key, "/")
+		if _, lent := slash.Enclosing(s.props, filepath.ToSlash(s.place(name))); lent || s.moved(name) == "" {
+			continue
+		}
+		err := s.within(name, func(root *os.Root, rest string) error {
+			if _, err := root.Lstat(rest); err == nil {
+				return nil
+			} else if isFolder {
+				return root.MkdirAll(rest, 0o777)
+			}
+			return root.WriteFile(rest, nil, 0o666)
+		})
+		// A folder that a link leads to needs no stand-in.
+		if err != nil && name == s.of.Dir {
+			return err
+		}
+	}
+	return nil
+}
+
+// within calls do with the folder that stands in for a key, and the rest of the way. It
+// first makes the folders on that way. No link leads out of a root.
+func (s *stage) within(key string, do func(root *os.Root, rest string) error) error {
+	base, rest := s.split(key)
+	root, err := os.OpenRoot(base)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.FromSlash(path.Dir(rest)), 0o777); err != nil {
+		return err
+	}
+	return do(root, filepath.FromSlash(rest))
+}
+
+func (s *stage) noteBefore(ctx context.Context) (err error) {
+	skip := map[string]bool{}
+	for _, in := range s.of.Inputs {
+		skip[in.Dataset] = in.Source == "" && !s.writesIn(in)
+	}
+	for place := range s.props {
+		if root := filepath.ToSlash(s.Root); slash.Under(place, root) {
+			skip[slash.Inside(place, root)] = true
+		}
+	}
+	s.before = map[string]uint64{}
+	for _, key := range s.outputKeys() {
+		if place := s.place(key); place != "" {
+			s.before[key] = fingerprint(place)
+		}
+	}
+	s.baseline, err = observe.Scan(ctx, s.Root, skip)
 	return err
 }
 
-// checkOutside makes sure that the place where the command will look for an outside
-// dataset has the recorded files.
-func (s *stage) checkOutside(ctx context.Context, v *snapshot.Version, place string) error {
-	source, err := snapshot.SourceAt(place, "")
-	var now snapshot.Node
-	if err == nil {
-		now, err = s.repo.Hash(ctx, source)
+// outputKeys returns each path that the recorded run made.
+func (s *stage) outputKeys() (keys []string) {
+	for _, out := range s.of.Outputs {
+		keys = append(keys, mapped(out.Paths, out.key)...)
 	}
-	if err == nil && now.ID == v.Root.ID || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return fmt.Errorf("%s read %s at %s, which does not hold it now; to put it there: lineal restore %s --to %s", s.of, v, place, v, place)
+	return append(keys, pathsOf(withUse(s.files, HashedOutput))...)
 }
 
-func (s *stage) command() child.Command {
-	c := child.Command{Args: slices.Clone(s.Command), Dir: at(s.Root, s.Dir)}
-	for i, arg := range c.Args {
-		c.Args[i] = s.redirect(arg)
+func (s *stage) openStdin() error {
+	if s.of.Stdin == "" || s.of.Stdin == pipe {
+		return nil
 	}
-	c.Args[0] = s.program(c.Args[0], c.Dir)
-	params := map[string]string{}
-	for key, value := range s.Params {
-		params[key] = s.redirect(value)
-	}
-	c.Env = variables(c.Dir, params)
-	for i, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if name == "PWD" || strings.HasPrefix(name, paramPrefix) || s.redirect(value) == value {
-			continue
+	key := s.of.Stdin
+	for _, in := range s.of.Inputs {
+		if in.Source != "" && slash.Under(key, in.Dataset) {
+			key = path.Join(inputKey(in), slash.Inside(key, in.Dataset))
 		}
-		entries := filepath.SplitList(value)
-		for j, entry := range entries {
-			if !s.isEquipment(entry) {
-				entries[j] = s.redirect(entry)
-			}
-		}
-		c.Env[i] = name + "=" + strings.Join(entries, string(filepath.ListSeparator))
 	}
-	return c
+	file, err := os.Open(s.shown(key))
+	if err != nil {
+		return fmt.Errorf("open the command's input: %w", err)
+	}
+	s.console.Stdin = file
+	return nil
 }
 
-// program finds a stand-in for a program that was named by a path, and is not in the
-// code: as in .venv/bin/python, the one in the workspace, or else one on PATH.
-func (s *stage) program(name, dir string) string {
-	if _, err := child.Find(name, dir); err == nil || filepath.Base(name) == name {
-		return name
+// strike takes away, once the command has ended, what only served to run it.
+func (s *stage) strike() {
+	if file, ok := s.console.Stdin.(*os.File); ok && s.console.Stdin != s.trial.Stdin {
+		file.Close()
 	}
-	abs, candidates := name, []string{filepath.Base(name)}
-	if !filepath.IsAbs(name) {
-		abs = filepath.Join(dir, name)
-	}
-	if rel, err := filepath.Rel(s.Root, abs); err == nil && s.repo.Workspace() != nil {
-		if other := filepath.Join(s.repo.Workspace().Root(), rel); isInstalled(filepath.Dir(filepath.Dir(other))) {
-			candidates = slices.Insert(candidates, 0, other)
+	for place := range s.props {
+		if info, err := os.Lstat(place); err == nil && (!info.Mode().IsRegular() || info.Size() == 0) {
+			os.Remove(place)
 		}
 	}
-	for _, other := range candidates {
-		if found, err := child.Find(other, dir); err == nil {
-			if other == filepath.Base(name) {
-				s.Drift = append(s.Drift, Drift{Kind: "program", Name: "path", Recorded: s.Command[0], Present: found})
-			}
-			return found
-		}
-	}
-	return name
+	_ = sandbox.Remove(filepath.Join(s.temp, scratchName))
+	os.Remove(s.temp) // it is empty unless it holds the stage or an outside file
 }

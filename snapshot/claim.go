@@ -1,12 +1,14 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"lineal/snapshot/internal/disk"
 	"lineal/snapshot/internal/tree"
@@ -20,13 +22,16 @@ var ErrClaimed = errors.New("is an output of a run that is still going on")
 // Nothing waits for it, and it lapses with its process.
 type Claim struct {
 	path string
-	// met is set if another was there first.
-	met bool
+	// party names its group, or else the claim, and others those that were there first.
+	party  string
+	others []string
+	// offset is how long the list of writes was.
+	offset int64
 }
 
 type claimed struct {
 	Paths []string
-	Group string
+	Party string
 }
 
 // Claim claims paths from the top of the workspace. It overlooks the claims of its
@@ -36,19 +41,23 @@ func (w *Workspace) Claim(paths []string, group string, overlook []string) (Clai
 	dir := filepath.Join(w.cache, "claims")
 	disk.SweepTemp(dir)
 	c := Claim{path: filepath.Join(dir, disk.TempName())}
-	data, _ := json.Marshal(claimed{paths, group})
+	c.party = fileName(cmp.Or(group, c.Name()))
+	data, _ := json.Marshal(claimed{paths, c.party})
 	// Each writes before it looks, so of two at once at least one sees the other.
 	if err := disk.WriteHint(c.path, data); err != nil {
 		return c, err
+	}
+	if info, err := os.Stat(c.writes()); err == nil {
+		c.offset = info.Size()
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		var theirs claimed
 		if data, _ := os.ReadFile(filepath.Join(dir, e.Name())); json.Unmarshal(data, &theirs) != nil ||
-			e.Name() == c.Name() || slices.Contains(overlook, e.Name()) || !disk.OwnerLives(e.Name()) || group != "" && group == theirs.Group {
+			e.Name() == c.Name() || slices.Contains(overlook, e.Name()) || !disk.OwnerLives(e.Name()) || c.party == theirs.Party {
 			continue
 		}
-		c.met = true
+		c.others = append(c.others, theirs.Party)
 		for _, path := range paths {
 			if slices.ContainsFunc(theirs.Paths, func(other string) bool { return path == other || tree.Under(path, other) || tree.Under(other, path) }) {
 				c.Release()
@@ -56,14 +65,43 @@ func (w *Workspace) Claim(paths []string, group string, overlook []string) (Clai
 			}
 		}
 	}
+	if len(entries) == 1 && c.offset > 0 && os.Remove(c.writes()) == nil {
+		c.offset = 0
+	}
 	return c, nil
+}
+
+// writes is the file in which overlapping runs list what they write.
+func (c Claim) writes() string { return filepath.Dir(c.path) + "-writes" }
+
+// Writing tells the other runs of paths that this one is about to write.
+func (c Claim) Writing(paths []string) {
+	var lines strings.Builder
+	for _, path := range paths {
+		lines.WriteString(c.party + " " + path + "\x00")
+	}
+	_ = appendTo(c.writes(), lines.String()) // the others then only lose a warning
+}
+
+// Shared returns the paths that runs which overlap this one have said they write.
+func (c Claim) Shared() map[string]bool {
+	data, _ := os.ReadFile(c.writes())
+	shared, offset := map[string]bool{}, int64(0)
+	for line := range strings.SplitSeq(string(data), "\x00") {
+		party, path, ok := strings.Cut(line, " ")
+		if ok && party != c.party && (offset >= c.offset || slices.Contains(c.others, party)) {
+			shared[path] = true
+		}
+		offset += int64(len(line)) + 1
+	}
+	return shared
 }
 
 // Name names the claim, for another to overlook.
 func (c Claim) Name() string { return filepath.Base(c.path) }
 
 // Met reports whether another run was going on when the claim was made.
-func (c Claim) Met() bool { return c.met }
+func (c Claim) Met() bool { return len(c.others) > 0 }
 
 // Release ends the claim.
 func (c Claim) Release() { _ = os.Remove(c.path) }

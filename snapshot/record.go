@@ -26,7 +26,7 @@ type Record struct {
 	Note ID `json:"note,omitzero"`
 	// Keeps is the content that the record keeps alive. Nothing else does.
 	Keeps []Keep `json:"keeps,omitempty"`
-	// About names other records from which this one can be found.
+	// About names other records, or any ids, from which this one can be found.
 	About []ID            `json:"about,omitempty"`
 	Body  json.RawMessage `json:"body"`
 

@@ -92,6 +92,13 @@ func auditNote(r *audit.Report, n *lineage.Node) term.Text {
 		return briefly(n)
 	}
 	note := term.Escape(extent(v.Root))
+	for _, run := range r.Runs {
+		for _, in := range run.Inputs {
+			if in.Version == v.ID && !in.Listing.IsZero() && in.Read < v.Root.Files {
+				note += term.Sprintf(", of which run %s read %d", run.ID.Short(), in.Read)
+			}
+		}
+	}
 	if len(n.Tags) > 0 {
 		note = term.Sprintf("%s; %s", v.ID.Short(), note)
 	}

@@ -38,7 +38,7 @@ func commands() []group {
 			initCommand(), commitCommand(), statusCommand(), logCommand(), lsCommand(), catCommand(), showCommand(),
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
 		}},
-		{"Runs", []*command{runCommand(), runsCommand(), reproCommand()}},
+		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), envCommand()}},
 		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},
 		{"Sharing and care", []*command{
 			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),

@@ -100,6 +100,9 @@ func (a *app) advise(err error) string {
 		}
 		return advice
 	}
+	if unfinished, ok := errors.AsType[*repro.UnfinishedError](err); ok {
+		return "mend that, and before the outputs change: lineal run --finish " + unfinished.Run.Short()
+	}
 	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
 		return "nothing was changed; merge again with --ours or --theirs"
 	}
@@ -141,8 +144,9 @@ type adviceOn struct {
 func advice() []adviceOn {
 	return []adviceOn{
 		{errNeedsYes, "", "pass --yes to go ahead, or --dry-run to see only the plan"},
+		{errUnconfined, "", "read it, and pass --yes if you trust it"},
 		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
-		{snapshot.ErrNoWorkspace, "commit run status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
+		{snapshot.ErrNoWorkspace, "commit run update status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
 		{snapshot.ErrNoWorkspace, "", "name a repository with --remote URL, or make a workspace with lineal init"},
 		{snapshot.ErrNewerFormat, "", "install a newer lineal; nothing was changed"},
 		{objstore.ErrNoBucket, "", "check the bucket's name and AWS_ENDPOINT_URL; lineal does not create buckets"},
@@ -158,11 +162,13 @@ func advice() []adviceOn {
 		{snapshot.ErrExists, "remote clone", "choose another name, or use lineal remote remove first"},
 		{snapshot.ErrNested, "commit run import", "name the dataset itself, or a path beside it; lineal ls lists the datasets"},
 		{snapshot.ErrOutside, "restore", "say where it goes with --to PATH"},
-		{snapshot.ErrOutside, "commit run", "give an outside folder a name with lineal commit DIR --as NAME"},
+		{snapshot.ErrOutside, "run", "store an outside input with --capture PATH; an outside output needs no flag"},
+		{snapshot.ErrOutside, "commit", "give an outside folder a name with lineal commit DIR --as NAME"},
 		{snapshot.ErrPartial, "commit", "restore the whole dataset first, or pass --force to commit only these files"},
 		{snapshot.ErrPartial, "", "restore the whole dataset first"},
 		{snapshot.ErrClaimed, "", "wait for it, or give each run its own outputs, as in --model 'models/{depth}.json'"},
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
+		{snapshot.ErrUncommitted, "update", "nothing was run; move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
@@ -170,6 +176,8 @@ func advice() []adviceOn {
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
+		{repro.ErrSecret, "", "export those variables and try again; lineal show RUN has the command"},
+		{repro.ErrUnstored, "", "put them at those paths; lineal show RUN --files lists each with its hash"},
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
 		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},
 		{snapshot.ErrUnknown, "", "lineal ls, lineal log DATASET and lineal runs list what there is; lineal pull brings in the rest"},

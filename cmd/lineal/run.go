@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
@@ -24,12 +28,11 @@ func repeated(name, alias, usage string) cli.Flag {
 func runCommand() *command {
 	return &command{
 		name: "run", args: "[FLAGS] -- COMMAND...", summary: "run a command, and record what it used and made",
-		details: `First it stores the inputs, the code and the environment; afterwards the outputs
-and the log. The code is the workspace less datasets, ignored files, caches,
-virtual environments, secrets and files over 32 MiB. The command keeps its
-terminal and signals, and its exit status is lineal's. Flags that take a path or
-a parameter may be repeated.`,
-		example: "lineal run -n train -i data/clean.csv --model model.json --metrics metrics.json \\\n    -p depth=3 -- python3 train.py {depth}",
+		details: `On Linux it needs no flags: it sees each file that the command reads and writes,
+and stores the inputs, code, environment, outputs and log. Elsewhere, declare the
+inputs with -i. The command keeps its terminal and signals, and its exit status is
+lineal's. Flags that take a path, a parameter or a variable may be repeated.`,
+		example: "lineal run -- python3 train.py --depth 3",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "job", Aliases: []string{"n"}, Usage: "the `NAME` that repeated runs share (default: the script's)"},
 			repeated("input", "i", "the command reads `PATH`; it is committed if it has changed"),
@@ -37,6 +40,14 @@ a parameter may be repeated.`,
 			repeated("model", "", "the output `PATH` is a model"),
 			repeated("metrics", "", "the output `FILE` holds metrics, as JSON, JSON Lines, CSV or name: value"),
 			repeated("param", "p", "record `K=V`; {K} in the command and paths, and $LINEAL_PARAM_K, give V"),
+			repeated("env", "e", "record the variable `VAR`, which the code does not name"),
+			repeated("secret", "", "mask the value of the variable `VAR` wherever it shows"),
+			repeated("capture", "", "store all of `PATH`, an input outside the workspace"),
+			&cli.StringFlag{Name: "group", Usage: "count as one run with the other processes given this `ID`"},
+			&cli.BoolFlag{Name: "no-trace", Usage: "go by declarations, and by what changes in the workspace"},
+			&cli.StringFlag{Name: "max-output", Usage: "only hash undeclared outputs past `SIZE` (default: 1GiB)"},
+			&cli.StringFlag{Name: "max-outside", Usage: "only hash what is read outside the workspace past `SIZE` (default: 1GiB)"},
+			&cli.StringFlag{Name: "finish", Usage: "run nothing, and complete the record of `RUN`, which could not be stored"},
 		},
 		run: (*app).run,
 	}
@@ -53,19 +64,12 @@ func (a *app) console() repro.Console {
 }
 
 func (a *app) run(c *cli.Context) error {
-	if len(a.child) == 0 {
-		return usageError("run needs a command after --")
+	if c.IsSet("finish") {
+		return a.finish(c.String("finish"))
 	}
-	spec := repro.Spec{
-		Job: c.String("job"), Command: a.child, Params: map[string]string{}, Console: a.console(),
-		Inputs: c.StringSlice("input"), Outputs: c.StringSlice("output"), Models: c.StringSlice("model"), Metrics: c.StringSlice("metrics"),
-	}
-	for _, param := range c.StringSlice("param") {
-		key, value, ok := strings.Cut(param, "=")
-		if _, twice := spec.Params[key]; !ok || twice {
-			return usageError("-p takes K=V, once for each K, not %q", param)
-		}
-		spec.Params[key] = value
+	spec, err := a.spec(c)
+	if err != nil {
+		return err
 	}
 	w, err := a.workspace()
 	if err != nil {
@@ -75,27 +79,105 @@ func (a *app) run(c *cli.Context) error {
 	if r == nil {
 		return err
 	}
-	// Standard output is the command's.
-	err = errors.Join(err, a.answer(r, func() {
-		a.notices.Line("%s %s", a.notices.Paint(term.Bold, r), ending(r, a.notices.Paint))
-		for _, in := range r.Inputs {
-			if in.Committed {
-				a.notices.Line("  %s@%s (an input, committed as it was found)", in.Dataset, in.Version.Short())
-			}
-		}
-		for _, out := range r.Outputs {
-			a.notices.Line("  %s@%s", out.Dataset, out.Version.Short())
-		}
-		if len(r.Metrics) > 0 {
-			a.notices.Line("  %s", pairs(r.Metrics))
-		}
-	}))
+	return withStatusOf(r, errors.Join(err, a.answer(r, func() { a.printRun(r) })))
+}
+
+// withStatusOf adds the exit status of a run's command to an error, which may be nil.
+func withStatusOf(r *repro.Run, err error) error {
 	if *r.ExitCode == 0 {
 		return err
 	} else if err == nil {
 		return exitStatus(*r.ExitCode)
 	}
 	return errors.Join(err, exitStatus(*r.ExitCode))
+}
+
+func (a *app) spec(c *cli.Context) (spec repro.Spec, err error) {
+	if len(a.child) == 0 {
+		return spec, usageError("run needs a command after --")
+	}
+	spec = repro.Spec{Job: c.String("job"), Command: a.child, Params: map[string]string{}, Group: c.String("group"), Console: a.console()}
+	spec.Declarations = repro.Declarations{
+		Inputs: c.StringSlice("input"), Outputs: c.StringSlice("output"), Models: c.StringSlice("model"), Metrics: c.StringSlice("metrics"),
+		Capture: c.StringSlice("capture"), Variables: c.StringSlice("env"), Secrets: c.StringSlice("secret"), NoTrace: c.Bool("no-trace"),
+	}
+	for _, param := range c.StringSlice("param") {
+		key, value, ok := strings.Cut(param, "=")
+		if _, twice := spec.Params[key]; !ok || twice {
+			return spec, usageError("-p takes K=V, once for each K, not %q", param)
+		}
+		spec.Params[key] = value
+	}
+	for flag, limit := range map[string]*int64{"max-output": &spec.MaxOutput, "max-outside": &spec.MaxOutside} {
+		if !c.IsSet(flag) {
+			continue
+		}
+		bytes, err := humanize.ParseBytes(c.String(flag))
+		if *limit = cmp.Or(int64(min(bytes, math.MaxInt64)), -1); err != nil {
+			return spec, usageError("--%s takes a size such as 500MB or 20GiB, not %q", flag, c.String(flag))
+		}
+	}
+	return spec, nil
+}
+
+func (a *app) finish(name string) error {
+	if len(a.child) > 0 {
+		return usageError("--finish runs no command")
+	}
+	w, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	id, err := lineage.FindRun(a.ctx, w.Repository, name)
+	if err != nil {
+		return err
+	}
+	r, err := repro.Finish(a.ctx, w, id)
+	if r == nil {
+		return err
+	}
+	return errors.Join(err, a.answer(r, func() { a.printRun(r) }))
+}
+
+// printRun sums a run up among the notices, since standard output is its command's.
+func (a *app) printRun(r *repro.Run) {
+	a.notices.Line("%s %s", a.notices.Paint(term.Bold, r), ending(r, a.notices.Paint))
+	line := func(label string, items []any) {
+		const shown = 10
+		if len(items) > shown {
+			items = append(items[:shown], fmt.Sprintf("and %d more", len(items)-shown))
+		}
+		for _, item := range items {
+			a.notices.Line("  %s %v", a.notices.Paint(term.Dim, label), item)
+		}
+	}
+	line("read ", append(each(r.Inputs, func(in repro.Input) any {
+		if in.Committed {
+			return inputText(in) + ", committed as it was found"
+		}
+		return inputText(in)
+	}), each(r.Upstream, func(from lineage.Published) any { return from })...))
+	line("wrote", each(r.Outputs, outputText))
+	if len(r.Metrics) > 0 {
+		a.notices.Line("  %s", pairs(r.Metrics))
+	}
+}
+
+func inputText(in repro.Input) string {
+	text := placed(in.Dataset+"@"+in.Version.Short(), in.Source)
+	if !in.Listing.IsZero() {
+		text += " (" + count(in.Read, "file") + ")"
+	}
+	return text
+}
+
+func outputText(out repro.Output) any { return placed(out.Dataset+"@"+out.Version.Short(), out.Source) }
+
+func placed(ref, source string) string {
+	if source != "" {
+		return ref + " at " + source
+	}
+	return ref
 }
 
 func (a *app) ending(r *repro.Run) term.Text { return ending(r, a.out.Paint) }

@@ -18,7 +18,7 @@ func showCommand() *command {
 	return &command{
 		name: "show", args: "REF|RUN", least: 1, most: 1, summary: "describe a version or a run",
 		example: "lineal show last --log",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"}, remoteFlag()},
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"}, &cli.BoolFlag{Name: "files", Usage: "list each file that the run was seen to read"}, remoteFlag()},
 		run:     (*app).show,
 	}
 }
@@ -34,10 +34,10 @@ func (a *app) show(c *cli.Context) error {
 	switch {
 	case err == nil && runErr == nil && !t.Bare:
 		return fmt.Errorf("%w id %s: it could be %s or run %s", snapshot.ErrAmbiguous, name, t.Version, id.Short())
-	case err == nil && !c.Bool("log"):
+	case err == nil && !c.Bool("log") && !c.Bool("files"):
 		return a.showVersion(repo, t)
 	case err == nil && t.Version.Run.IsZero():
-		return fmt.Errorf("no run made %s, so it has no log", t.Version)
+		return fmt.Errorf("no run made %s, so it has no log and read no files", t.Version)
 	case err == nil:
 		id = t.Version.Run
 	case !errors.Is(err, snapshot.ErrUnknown):
@@ -50,6 +50,9 @@ func (a *app) show(c *cli.Context) error {
 	r, err := repro.Load(a.ctx, repo, id)
 	if err != nil {
 		return err
+	}
+	if c.Bool("files") {
+		return a.showFiles(repo, r)
 	}
 	if !c.Bool("log") {
 		return a.showRun(repo, r)
@@ -117,65 +120,4 @@ func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
 		a.out.Line("%s %s", a.out.Paint(term.Bold, t.Version), a.out.Paint(term.Yellow, d.marks()))
 		a.out.Table(f.table)
 	})
-}
-
-func (a *app) showRun(repo *snapshot.Repository, r *repro.Run) error {
-	software, err := r.Environment(a.ctx, repo)
-	if err != nil {
-		return err
-	}
-	repeats, err := r.Repeats(a.ctx, repo)
-	if err != nil {
-		return err
-	}
-	doc := struct {
-		*repro.Run
-		Software repro.Environment `json:"environment"`
-	}{r, software}
-	return a.answer(doc, func() {
-		f := a.runFacts(r, software, repeats)
-		f.add("inputs", each(r.Inputs, func(in repro.Input) any { return in.Dataset + "@" + in.Version.Short() })...)
-		f.add("outputs", each(r.Outputs, func(out repro.Output) any { return out.Dataset + "@" + out.Version.Short() })...)
-		f.add("drift", drift(r.Drift)...)
-		f.add("warnings", each(r.Warnings, func(text string) any { return text })...)
-		a.out.Line("%s", a.out.Paint(term.Bold, r))
-		a.out.Table(f.table)
-	})
-}
-
-// runFacts tells of a run, apart from its data.
-func (a *app) runFacts(r *repro.Run, software repro.Environment, repeats []*repro.Run) *facts {
-	f := &facts{w: a.out}
-	f.add("status", a.ending(r))
-	f.add("started", fmt.Sprintf("%s by %s on %s", when(r.Started), r.Author, r.Host))
-	if f.add("command", term.Quote(r.Command...)); r.Dir != "." {
-		f.add("folder", r.Dir)
-	}
-	f.add("params", pairs(r.Params))
-	f.add("metrics", pairs(r.Metrics))
-	code := r.Code.ID.Short() + ": " + extent(r.Code)
-	if r.Git != nil && r.Git.Commit != "" {
-		if code += "; git " + r.Git.Commit[:min(len(r.Git.Commit), 10)]; r.Git.Dirty {
-			code += " with uncommitted changes"
-		}
-	}
-	f.add("code", code)
-	f.add("env", r.Env.Short()+": "+software.Summary())
-	f.add("machine", r.Machine.Summary())
-	if !r.Replays.IsZero() {
-		f.add("replays", term.Sprintf("run %s: %s", r.Replays.Short(), a.verdict(r.Verdict)))
-	}
-	if len(repeats) > 0 {
-		verdicts := map[string]int{}
-		for _, repeat := range repeats {
-			verdicts[string(repeat.Verdict)]++
-		}
-		last := repeats[len(repeats)-1]
-		text := term.Sprintf("%s on %s by %s", a.verdict(last.Verdict), when(last.Started), last.Author)
-		if len(repeats) > 1 {
-			text += term.Sprintf("; in all, %s", pairs(verdicts))
-		}
-		f.add("replayed", text)
-	}
-	return f
 }

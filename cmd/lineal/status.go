@@ -7,15 +7,16 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
 func statusCommand() *command {
 	return &command{
-		name: "status", args: "[DATASET...]", most: many, summary: "show changed datasets and unpushed work",
+		name: "status", args: "[DATASET...]", most: many, summary: "show changed datasets, stale outputs and unpushed work",
 		details: "It does not use the network.",
 		example: "lineal status --exit-code",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if a dataset is modified or missing"}},
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if a dataset is modified, missing or stale"}},
 		run:     (*app).status,
 	}
 }
@@ -35,17 +36,26 @@ func (a *app) status(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	statuses := make([]*snapshot.DatasetStatus, len(names))
+	for i, name := range names {
+		if statuses[i], err = w.Status(a.ctx, name); err != nil {
+			return err
+		}
+	}
+	stale, err := repro.Stale(a.ctx, w, statuses)
+	if err != nil {
+		return err
+	}
 	var table term.Table
 	var notes []string
-	datasets, changed := []object{}, false
-	for _, name := range names {
-		st, err := w.Status(a.ctx, name)
-		if err != nil {
-			return err
+	datasets, changed := []object{}, len(stale) > 0
+	for _, st := range statuses {
+		if st.State == snapshot.Absent && c.NArg() == 0 && repro.IsCaptured(st.Tip) {
+			continue
 		}
 		changed = changed || st.State == snapshot.Modified || st.State == snapshot.Missing
 		datasets = append(datasets, statusJSON(st))
-		table.Add(a.out.Paint(term.Bold, name), st.Branch, a.describe(st))
+		table.Add(a.out.Paint(term.Bold, st.Dataset), st.Branch, a.describe(st))
 		for _, ref := range st.Diverged {
 			notes = append(notes, fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(ref)))
 		}
@@ -65,12 +75,18 @@ func (a *app) status(c *cli.Context) error {
 			notes = append(notes, fmt.Sprintf("not pushed to %s: %s", remote.Name, records(counts)))
 		}
 	}
-	err = a.answer(object{"datasets": datasets, "changed": changed, "unpushed": unpushed}, func() {
+	err = a.answer(object{"datasets": datasets, "changed": changed, "stale": list(each(stale, stepJSON)), "unpushed": unpushed}, func() {
 		if a.out.Table(table); len(names) == 0 {
 			a.out.Line("no datasets yet; to make one: lineal commit PATH")
 		}
+		for _, step := range stale {
+			a.printStep(step)
+		}
 		for _, note := range notes {
 			a.out.Line("%s", a.out.Paint(term.Yellow, note))
+		}
+		if len(stale) > 0 {
+			a.hint("lineal update runs what is stale")
 		}
 	})
 	if err == nil && changed && c.Bool("exit-code") {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"lineal/lineage"
 	"lineal/repro"
@@ -84,9 +85,6 @@ func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, e
 			return nil, err
 		}
 	}
-	if len(r.Runs) > 0 {
-		r.gap("inputs and outputs are as declared; other datasets, ignored files, variables and the network were not watched")
-	}
 	return r, nil
 }
 
@@ -99,6 +97,9 @@ func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *linea
 	if run.Run, err = repro.Load(ctx, repo, n.ID); err != nil {
 		return err
 	}
+	if run.Run, err = run.Whole(ctx, repo); err != nil {
+		return err
+	}
 	if run.Software, err = run.Environment(ctx, repo); err != nil {
 		return err
 	}
@@ -107,8 +108,14 @@ func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *linea
 	if run.Status != lineage.Succeeded {
 		r.gap("%s is marked as %s", run, run.Status)
 	}
-	if len(run.Inputs) == 0 {
-		r.gap("%s declared no inputs", run)
+	if run.Watch != repro.Traced && run.Replays.IsZero() {
+		r.gap("%s was not traced (%s), so its %d inputs are as declared; other datasets, ignored files and the network were not watched", run, run.Untraced, len(run.Inputs))
+	}
+	if len(run.Hosts) > 0 && !slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, run.Hosts[0]) }) {
+		r.gap("%s reached for %s on its own machine, and what it got there was not captured", run, strings.Join(run.Hosts, ", "))
+	}
+	if run.Stdin == "|" {
+		r.gap("%s had a pipe for its standard input, and what came through that was not captured", run)
 	}
 	for _, warning := range run.Warnings {
 		r.gap("%s: %s", run, warning)
@@ -150,7 +157,7 @@ func (r *Report) addVersion(ctx context.Context, repo *snapshot.Repository, n *l
 
 // Run returns the report's run with the given id, or nil.
 func (r *Report) Run(id snapshot.ID) *Run {
-	if i := slices.IndexFunc(r.Runs, func(run *Run) bool { return run.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Runs, func(run *Run) bool { return run.ID == id || slices.Contains(run.Members, id) }); i >= 0 {
 		return r.Runs[i]
 	}
 	return nil

@@ -12,6 +12,10 @@ import (
 // Names such as .cache sort first.
 const maxOverlays = 200
 
+// Whiteout marks a path in the From of an Overlay, so that what it would cover is not
+// seen. The mark stays unless the command writes there.
+func Whiteout(path string) error { return unix.Mknod(path, unix.S_IFCHR, 0) }
+
 // overlay lets the command write at place, into upper. Where overlayfs refuses the
 // whole, upper itself goes there, with the old entries mounted in it: under an
 // overlay each if that works, as it does beside a submount, and else read-only.
@@ -30,6 +34,12 @@ func (v *view) overlay(upper, place string) error {
 	tries := 0
 	for _, name := range v.list(place) {
 		from, to := filepath.Join(lower, name), filepath.Join(merged, name)
+		if info, err := os.Lstat(to); err == nil && !info.IsDir() { // upper covers it
+			if info.Mode()&os.ModeCharDevice != 0 {
+				_ = os.Remove(to) // else the command finds it in its way, and says so
+			}
+			continue
+		}
 		if err := mirror(from, to); err != nil {
 			return err
 		}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage"
+	"lineal/repro"
+)
+
+func updateCommand() *command {
+	return &command{
+		name: "update", args: "[DATASET...]", most: many, summary: "run again the commands whose code or inputs have changed",
+		details: `It runs what status shows as stale, in order, in the workspace; with arguments,
+only what those datasets need. Where a recorded run had the same code, inputs,
+parameters and environment, its outputs are restored instead. Pull first to get
+those of teammates.`,
+		example: "lineal update model.json",
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what is stale, and run nothing"},
+			&cli.BoolFlag{Name: "no-reuse", Usage: "run each command even if its result is recorded"},
+			&cli.BoolFlag{Name: "force", Usage: "overwrite outputs that were edited by hand"},
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
+		},
+		run: (*app).update,
+	}
+}
+
+func (a *app) update(c *cli.Context) error {
+	w, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	opts := repro.UpdateOptions{Datasets: c.Args().Slice(), Force: c.Bool("force"), NoReuse: c.Bool("no-reuse"), Console: a.console(), Done: a.printUpdated}
+	opts.Approve = func(step *repro.Step) error { return a.approve(c, w.Repository, "updating", step.Run, false) }
+	for i, name := range opts.Datasets {
+		if opts.Datasets[i], err = w.Dataset(a.ctx, name); err != nil {
+			return err
+		}
+	}
+	plan, err := repro.PlanUpdate(a.ctx, w, opts)
+	if err != nil {
+		return err
+	}
+	if c.Bool("dry-run") || len(plan.Steps) == 0 {
+		return a.answer(object{"steps": list(each(plan.Steps, stepJSON))}, func() {
+			for _, step := range plan.Steps {
+				a.printStep(step)
+			}
+			if len(plan.Steps) == 0 {
+				a.out.Line("nothing is stale")
+			}
+		})
+	}
+	done, err := plan.Apply(a.ctx)
+	if len(done) == 0 {
+		return err
+	}
+	err = errors.Join(err, a.answer(object{"steps": each(done, updatedJSON)}, func() {}))
+	last := done[len(done)-1].By
+	switch {
+	case last == nil || last.ExitCode == nil:
+		return err
+	case last.Status == lineage.Interrupted && err == nil:
+		return exitStatus(exitInterrupted)
+	}
+	return withStatusOf(last, err)
+}
+
+func stepJSON(step *repro.Step) any {
+	return object{"run": step.Run.ID, "job": step.Run.Job, "outputs": step.Outputs, "reasons": step.Reasons}
+}
+
+func updatedJSON(u *repro.Updated) any {
+	doc := stepJSON(u.Step).(object)
+	if doc["action"], doc["by"] = "current", nil; u.By != nil {
+		doc["action"], doc["by"] = map[bool]string{true: "reused", false: "ran"}[u.Reused], u.By.ID
+	}
+	return doc
+}
+
+func (a *app) printStep(step *repro.Step) {
+	a.out.Line("%s %s, made by %s", a.out.Paint(term.Yellow, "stale:"), a.out.Paint(term.Bold, strings.Join(step.Outputs, ", ")), step.Run)
+	for _, reason := range step.Reasons {
+		a.out.Line("  %s", reason)
+	}
+}
+
+func (a *app) printUpdated(u *repro.Updated) {
+	switch outputs := strings.Join(u.Outputs, ", "); {
+	case u.By == nil:
+		a.notices.Line("%s: current, since its inputs came out the same", outputs)
+	case u.Reused:
+		a.notices.Line("%s: restored from %s of %s by %s, which had the same code, inputs and environment", outputs, u.By, when(u.By.Started), u.By.Author)
+	default:
+		a.printRun(u.By)
+	}
+}

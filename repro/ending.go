@@ -1,0 +1,363 @@
+package repro
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"lineal/lineage"
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/slash"
+	"lineal/snapshot"
+)
+
+// An ending is all that is known, besides the run itself, when a command has ended and
+// nothing of that is stored yet. It survives encoding/gob.
+type ending struct {
+	Seen *observe.Observation
+	// Settled are the declared outputs that were written.
+	Settled  []product
+	Software []byte
+	// Globs are as in observe.Mentions.
+	Globs []string
+}
+
+// A closer stores an ending.
+type closer struct {
+	*execution
+	ending
+	w      *snapshot.Workspace
+	layout *observe.Layout
+	// code has the nodes of the run's code, by path. Amended is set once they are not
+	// those that it began with.
+	code    map[string]snapshot.Node
+	amended bool
+	// files are for the run's own listing, and reads for that of each input.
+	files []File
+	reads map[string][]File
+	// observed has the inputs that the command was seen to use.
+	observed map[string]bool
+}
+
+func newCloser(e *execution, w *snapshot.Workspace, end ending) *closer {
+	return &closer{execution: e, ending: end, w: w, layout: observe.NewLayout(e.Root), reads: map[string][]File{}, observed: map[string]bool{}}
+}
+
+// end looks at what the command left, before anything else can change it.
+func (r *recorder) end(ctx context.Context) *closer {
+	end := ending{Seen: r.observed(ctx), Software: r.first.Encode()}
+	for _, gap := range r.first.Gaps {
+		r.warn("%s", gap)
+	}
+	r.addMatches(ctx, end.Seen)
+	r.Unstored = append(r.Unstored, r.unmatched...)
+	for i := range r.outputs {
+		out := &r.outputs[i]
+		if r.Folders = append(r.Folders, out.folders...); out.settle(r.Root, r.warn) {
+			end.Settled = append(end.Settled, out.product)
+		} else if !out.matched {
+			r.Unstored = append(r.Unstored, out.Dataset)
+		}
+	}
+	if len(end.Settled) == 0 && len(r.unmatched) == 0 {
+		for _, p := range r.patterns {
+			r.warn("the command wrote nothing that matches %s", p.text)
+			r.Unstored = append(r.Unstored, p.text)
+		}
+	}
+	mentions := r.mentions(ctx, end.Seen)
+	r.setVariables(r.vars, mentions.Variables, r.secrets)
+	end.Globs = mentions.Globs
+	return newCloser(r.execution, r.w, end)
+}
+
+// maxSearchedFiles bounds the source that is searched for an untraced run's variables.
+const maxSearchedFiles = 5000
+
+// mentions gathers what the command line and the code name.
+func (r *recorder) mentions(ctx context.Context, seen *observe.Observation) (m observe.Mentions) {
+	m.Add([]byte(strings.Join(r.spec.Command, "\n")))
+	for _, f := range seen.Files {
+		m.Merge(f.Mentions)
+	}
+	if r.sawAll() {
+		return m
+	}
+	searched := 0
+	for item, err := range r.repo.Walk(ctx, r.Code) {
+		if err != nil || searched == maxSearchedFiles {
+			break
+		}
+		if item.Type.IsFile() && item.Size <= observe.MaxSearched && (observe.IsSource(item.Path) || item.Type == snapshot.Executable) {
+			text, _ := os.ReadFile(slash.At(r.Root, item.Path)) // one that has gone names nothing
+			m.Add(text)
+			searched++
+		}
+	}
+	return m
+}
+
+// conclude stores the ending. Until that is done, a copy on disk lets [Finish] do it.
+func (c *closer) conclude(ctx context.Context) error {
+	pending, saveErr := c.save()
+	recorded, err := c.store(ctx)
+	if recorded {
+		pending.remove()
+		return err
+	}
+	c.Status, c.Outputs = lineage.Unfinished, []Output{}
+	if saveErr != nil {
+		return fmt.Errorf("the command ended and its outputs are in place, but they were not recorded: %w", errors.Join(err, saveErr))
+	}
+	return &UnfinishedError{Run: c.ID, Err: err}
+}
+
+// errReplan reports that another run made a dataset where an output was to go.
+var errReplan = errors.New("the datasets have changed")
+
+// store adds the inputs that were found, and then in one entry the outputs and the end.
+// One output that cannot be read does not stop the others.
+func (c *closer) store(ctx context.Context) (recorded bool, err error) {
+	if err := c.addInputs(ctx); err != nil {
+		return false, err
+	}
+	c.addFolders()
+	for attempt := 0; ; attempt++ {
+		plan, err := c.planOutputs(ctx)
+		if err != nil {
+			return false, err
+		}
+		if recorded, err = c.storeOutputs(ctx, plan, attempt < 10); !errors.Is(err, errReplan) {
+			return recorded, err
+		}
+	}
+}
+
+func (c *closer) storeOutputs(ctx context.Context, plan *outputPlan, mayReplan bool) (recorded bool, err error) {
+	began, unstored := c.Code, slices.Clip(c.Unstored)
+	hashed := c.hashOutputs(ctx, plan.hashed)
+	c.findMetrics(plan)
+	var end lineage.End
+	var record snapshot.Record
+	var versions []*snapshot.Version
+	var unread error
+	err = c.w.Update(ctx, "run", func(tx *snapshot.Tx) (err error) {
+		end, record, unread, c.Code = lineage.End{Upstream: c.Upstream}, snapshot.Record{}, nil, began
+		for _, p := range plan.products {
+			unread = errors.Join(unread, c.storeProduct(ctx, tx, p))
+		}
+		if unread != nil && ctx.Err() == nil {
+			c.warn("%v", unread)
+		}
+		return cmp.Or(context.Cause(ctx), c.storeRest(ctx, tx, hashed, &end, &record), c.storeLog(ctx, tx))
+	}, func(tx *snapshot.Tx) error {
+		c.Outputs, c.Unstored, end.Wrote, versions = nil, unstored, nil, nil
+		for _, p := range plan.products {
+			v, err := c.produce(ctx, tx, p)
+			switch {
+			case errors.Is(err, snapshot.ErrNested) && p.Observed && mayReplan:
+				return errReplan
+			case errors.Is(err, snapshot.ErrNested):
+				unread = errors.Join(unread, err) // the other dataset came while the command ran
+				c.warn("the output %s was not stored: %v", p.Dataset, err)
+			case err != nil:
+				return err
+			}
+			if v == nil || p.root.Files == 0 {
+				c.Unstored = append(c.Unstored, p.key(""))
+			}
+			if v == nil {
+				continue
+			}
+			if versions, c.Outputs = append(versions, v), append(c.Outputs, p.Output); c.Watch == Traced && len(p.keys) > 0 {
+				end.Wrote = append(end.Wrote, v.ID)
+			}
+		}
+		return c.addEnd(ctx, tx, end, record)
+	})
+	if err != nil {
+		c.Code, c.Unstored = began, unstored
+		return false, err
+	}
+	if len(versions) > 0 {
+		c.w.Pin(versions...)
+	}
+	return true, unread
+}
+
+// storeProduct reads an output. A file in it that another process keeps changing is
+// left out, and one of the command's own that has changed since spoils it.
+func (c *closer) storeProduct(ctx context.Context, tx *snapshot.Tx, p *product) error {
+	source, err := c.sourceOf(p)
+	for without := map[string]snapshot.Node{}; err == nil; {
+		p.root, err = tx.Amend(ctx, source, without)
+		changing, ok := errors.AsType[*snapshot.ChangingError](err)
+		if !ok || !slash.Under(changing.Path, source.Path) {
+			break
+		}
+		inner := slash.Inside(changing.Path, source.Path)
+		if _, tried := without[inner]; !tried && !p.wrote(inner) {
+			without[inner], err = snapshot.Node{}, nil
+		}
+	}
+	for _, key := range p.keys {
+		was := c.Seen.Written[key]
+		if now, _ := observe.StampOf(was.Real); err == nil && !observe.SameBytes(now, was.Stamp) {
+			err = fmt.Errorf("%s changed after the command ended", key)
+		}
+	}
+	if p.stored = err == nil; !p.stored {
+		return fmt.Errorf("the output %s was not stored: %w", p.key(""), err)
+	}
+	if p.root.Files < p.Files {
+		c.warn("%d of the files in the output %s were not stored; see .linealignore", p.Files-p.root.Files, p.Dataset)
+	}
+	return nil
+}
+
+func (c *closer) sourceOf(p *product) (snapshot.Source, error) {
+	if observe.IsOutsideName(p.Dataset) && p.Source != "" {
+		return snapshot.SourceAt(p.Source, "")
+	}
+	return c.w.Source(p.Dataset)
+}
+
+func (c *closer) produce(ctx context.Context, tx *snapshot.Tx, p *product) (*snapshot.Version, error) {
+	if !p.stored {
+		return nil, nil
+	}
+	v := &snapshot.Version{Dataset: p.Dataset, Kind: p.Kind, Root: p.root, Run: c.ID, Outside: p.Source != ""}
+	v.Extends = !p.Covers("") && c.input(p.Dataset) == nil
+	if c.Status != lineage.Succeeded {
+		v.Standing = snapshot.Failed
+	}
+	if err := tx.Produce(ctx, v); err != nil {
+		return nil, err
+	}
+	p.Version = v.ID
+	return v, nil
+}
+
+// maxAbout bounds the hashed outputs from which a run's end can be found.
+const maxAbout = 2000
+
+// storeRest stores the final code, environment and listings, and names them in the end.
+func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, end *lineage.End, record *snapshot.Record) error {
+	code, err := c.storeCode(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if code != c.Code {
+		c.Code, end.Code, record.Keeps = code, code, append(record.Keeps, snapshot.KeepOf(code))
+	}
+	software, err := tx.StoreMetadata(ctx, c.Software)
+	if err != nil {
+		return err
+	}
+	c.Env, end.Env, record.Keeps = software.ID, software.ID, append(record.Keeps, software)
+	list := func(files []File) (id snapshot.ID) {
+		if len(files) > 0 && err == nil {
+			var keep snapshot.Keep
+			keep, err = storeListing(ctx, tx, files)
+			id, record.Keeps = keep.ID, append(record.Keeps, keep)
+		}
+		return id
+	}
+	c.Listing = list(slices.Concat(c.files, hashed))
+	for i, in := range c.Inputs {
+		if c.Inputs[i].Listing = list(c.reads[in.Dataset]); c.observed[in.Dataset] {
+			end.Read = append(end.Read, in.Version)
+		}
+	}
+	slices.SortStableFunc(hashed, func(a, b File) int { return cmp.Compare(b.Size, a.Size) })
+	for _, f := range hashed[:min(len(hashed), maxAbout)] {
+		record.About = append(record.About, f.ID)
+	}
+	return err
+}
+
+// storeCode returns the code with all that was read. What the command was seen to
+// overwrite unread is left out, or a replay could pass by not writing it.
+func (c *closer) storeCode(ctx context.Context, tx *snapshot.Tx) (snapshot.Node, error) {
+	nodes, amended := maps.Clone(c.code), c.amended
+	if c.sawAll() {
+		read := map[string]bool{}
+		for _, f := range withUse(c.files, Code) {
+			read[f.Path] = true
+		}
+		for key := range c.Seen.Written {
+			if _, ok := nodes[key]; ok && !read[key] {
+				delete(nodes, key)
+				amended = true
+			}
+		}
+	}
+	if !amended {
+		return c.Code, nil
+	}
+	if err := tx.Keep(ctx, slices.DeleteFunc(slices.Collect(maps.Values(nodes)), func(n snapshot.Node) bool { return !n.Type.IsFile() })...); err != nil {
+		return snapshot.Node{}, fmt.Errorf("store the code: %w", err)
+	}
+	return tx.Build(nodes)
+}
+
+// maxSiblings bounds the numbered folders that are noted beside a new one.
+const maxSiblings = 1000
+
+// addFolders notes the folders that a replay must find, and the places that links made
+// the same as a path in the workspace.
+func (c *closer) addFolders() {
+	c.Folders = slices.AppendSeq(c.Folders, maps.Keys(c.Seen.Folders))
+	for dir := range c.Seen.Listed {
+		if _, inInput := slash.Enclosing(c.observed, dir); !observe.IsOutside(dir) && dir != "." && !inInput {
+			c.Folders = append(c.Folders, dir)
+		}
+	}
+	// A command that finds exp and exp2 makes exp3.
+	unnumbered := func(name string) string { return strings.TrimRight(name, "0123456789") }
+	searched := map[string]bool{}
+	for made := range c.Seen.Made {
+		dir, stem := path.Dir(made), unnumbered(made)
+		if observe.IsOutside(made) || c.Seen.Made[dir] || stem == made || searched[stem] || hasTime(made) {
+			continue
+		}
+		searched[stem] = true
+		entries, _ := os.ReadDir(slash.At(c.Root, dir))
+		for _, e := range entries[:min(len(entries), maxSiblings)] {
+			if name := path.Join(dir, e.Name()); e.IsDir() && unnumbered(name) == stem && !c.Seen.Made[name] {
+				c.Folders = append(c.Folders, name)
+			}
+		}
+	}
+	c.Folders = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.Folders))), func(dir string) bool {
+		dataset, _ := slash.Enclosing(c.outsideDatasets(), dir)
+		return !slash.IsPlain(dir) || dataset != ""
+	})
+	c.Folders = c.Folders[:min(len(c.Folders), maxKept)]
+	c.Aliases = map[string]string{}
+	if c.layout.Root != c.Root {
+		c.Aliases[c.layout.Root] = ""
+	}
+	for _, v := range c.Seen.Visits {
+		if v.Source == "" && v.Real != path.Join(c.layout.Root, v.Dataset) {
+			c.Aliases[v.Real] = v.Dataset
+		}
+	}
+}
+
+// outsideDatasets returns where the outside datasets that the command used are.
+func (c *closer) outsideDatasets() map[string]string {
+	sources := map[string]string{}
+	for _, v := range c.Seen.Visits {
+		if v.Source != "" {
+			sources[v.Dataset] = v.Source
+		}
+	}
+	return sources
+}

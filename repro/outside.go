@@ -1,0 +1,304 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/zeebo/blake3"
+
+	"lineal/repro/internal/child"
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/sandbox"
+	"lineal/repro/internal/slash"
+	"lineal/snapshot"
+)
+
+// ErrUnstored reports files that a run read, that were only hashed, and that are not here.
+var ErrUnstored = errors.New("needs files that were recorded only by their hash")
+
+func isOutside(key string) bool { return path.IsAbs(key) || filepath.IsAbs(key) }
+
+// arrangeOutside finds a stand-in for each place outside the workspace that the run wrote
+// to, or that does not hold what it read.
+func (s *stage) arrangeOutside(ctx context.Context, versions []*snapshot.Version) error {
+	remaps := s.trial.Sandbox == Namespaces
+	var written []string
+	for i, in := range s.of.Inputs {
+		key, v := inputKey(in), versions[i]
+		if in.Source == "" {
+			continue
+		}
+		source, _ := snapshot.SourceAt(in.Source, "")
+		switch {
+		case (s.mayMount(in, v) || !remaps && !s.writesIn(in)) && s.moved(key) == "" && s.holds(ctx, s.repo.Remembering(source), in, v):
+			s.mounts = append(s.mounts, sandbox.Mount{From: in.Source, To: in.Source})
+		case remaps && v.Root.Type != snapshot.Folder && s.writesIn(in):
+			written = append(written, key) // a file that is mounted cannot be replaced
+		case remaps:
+			if err := s.standIn(key); err != nil {
+				return err
+			}
+		case !s.divert(key):
+			return fmt.Errorf("%s read %s at %s, which does not hold it now or would be overwritten; to put it there: lineal restore %s --to %s", s.of, v, in.Source, v, in.Source)
+		}
+	}
+	for _, key := range slices.Concat(written, s.outputKeys()) {
+		var err error
+		switch {
+		case !isOutside(key) || s.moved(key) != "":
+		case remaps:
+			err = s.catch(key, slices.Contains(written, key))
+		case !s.divert(key):
+			err = fmt.Errorf("%s wrote %s, and without namespaces a replay cannot write that elsewhere", s.of, key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// standIn moves an outside path to a new area.
+func (s *stage) standIn(key string) error {
+	area, err := s.newArea()
+	s.addMove(move{from: filepath.FromSlash(key), to: filepath.Join(area, path.Base(key))})
+	return err
+}
+
+// divert moves an outside path, or a folder above it, if the command line names that.
+func (s *stage) divert(key string) bool {
+	layout := observe.NewLayout(s.of.Root)
+	for dir := range slash.Up(key) {
+		if s.moved(key) != "" || layout.IsShared(dir) {
+			break
+		}
+		named := &stage{moves: []move{{from: filepath.FromSlash(dir)}}}
+		if slices.ContainsFunc(slices.AppendSeq(slices.Clone(s.Command), maps.Values(s.Given)), func(arg string) bool { return named.redirect(arg) != arg }) && s.standIn(dir) == nil {
+			return s.within(key, func(*os.Root, string) error { return nil }) == nil
+		}
+	}
+	return s.moved(key) != ""
+}
+
+// catch lets the command write at an outside path, and hides what is there today.
+func (s *stage) catch(key string, isInput bool) error {
+	if i := slices.IndexFunc(s.of.Outputs, func(out Output) bool { return out.key("") == key }); i >= 0 && s.of.Outputs[i].Existed || path.Dir(key) == "/" {
+		if err := s.standIn(key); err != nil {
+			return err
+		}
+		return os.Mkdir(s.place(key), 0o777)
+	}
+	dir := path.Dir(key)
+	for hasTime(dir) {
+		dir = path.Dir(dir)
+	}
+	if err := s.overlay(dir); err != nil || isInput || dir != path.Dir(key) {
+		return err
+	}
+	if _, err := os.Lstat(key); err == nil && sandbox.Whiteout(s.place(key)) == nil {
+		s.props[s.place(key)] = true
+	}
+	return nil
+}
+
+func (s *stage) overlay(dir string) (err error) {
+	if _, ok := s.overlays[dir]; !ok && dir != "/" {
+		s.overlays[dir], err = s.newArea()
+	}
+	return err
+}
+
+// maxLent bounds the files that are lent one by one.
+const maxLent = 5000
+
+// lendUnstored finds each file that the run read and did not store, and names those that
+// are missing.
+func (s *stage) lendUnstored(ctx context.Context) error {
+	var missing []string
+	for _, f := range withUse(s.files, HashedInput, Secret) {
+		places := s.placesFor(f.Path)
+		i := slices.IndexFunc(places, func(place string) bool {
+			info, err := os.Stat(place)
+			if err != nil || f.Use == Secret || info.Size() != f.Size {
+				return err == nil && f.Use == Secret
+			}
+			n, err := observe.HashFile(ctx, s.repo, place)
+			return err == nil && n.ID == f.ID
+		})
+		var err error
+		switch {
+		case i < 0 && f.Use == Secret && !isOutside(f.Path):
+			s.unset = append(s.unset, f.Path)
+			s.warn("the recorded run read %s, which was not stored because it holds a secret; put it in this workspace", f.Path)
+		case f.Use == Secret && isOutside(f.Path):
+		case i < 0 && s.pinRevision(f):
+		case i < 0:
+			missing = append(missing, fmt.Sprintf("%s (%s, BLAKE3 %s)", f.Path, humanize.IBytes(uint64(max(f.Size, 0))), f.ID.Short()))
+		case s.moved(f.Path) == "" && (places[i] == f.Path || s.trial.Sandbox != Namespaces):
+		case len(s.mounts) > maxLent:
+			err = fmt.Errorf("%s read more than %d unstored files that lie elsewhere now; put them at their recorded paths, as at %s", s.of, maxLent, f.Path)
+		default:
+			if err = s.lend(f.Path, places[i]); f.Use == Secret {
+				observe.Learn(s.secrets, places[i])
+				s.warn("the replay reads today's %s: it holds a secret, and so was not stored", f.Path)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(missing) == 0 || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for _, from := range s.of.Upstream {
+		if folder := strings.ReplaceAll(strings.TrimPrefix(strings.TrimPrefix(from.Name, "hf://"), "datasets/"), "/", "--"); strings.Contains(strings.Join(missing, " "), folder) {
+			missing = slices.Insert(missing, 0, from.String())
+		}
+	}
+	return fmt.Errorf("%s %w, and these are missing or have changed: %s", s.of, ErrUnstored, slash.Some(missing))
+}
+
+// placesFor returns where this machine may have a file that the run read.
+func (s *stage) placesFor(key string) (places []string) {
+	if !isOutside(key) {
+		if w := s.repo.Workspace(); w != nil {
+			places = append(places, slash.At(w.Root(), key))
+		}
+		return append(places, slash.At(s.of.Root, key))
+	}
+	places = []string{key}
+	home, _ := os.UserHomeDir()
+	if s.of.Home != "" && slash.Under(key, s.of.Home) {
+		places = append(places, slash.At(home, slash.Inside(key, s.of.Home)))
+	}
+	if dir, rest, _, ok := observe.HubFile(key); ok {
+		for _, hub := range []string{os.Getenv("HF_HUB_CACHE"), path.Join(os.Getenv("HF_HOME"), "hub"), path.Join(home, ".cache/huggingface/hub")} {
+			if path.IsAbs(hub) {
+				places = append(places, path.Join(hub, path.Base(dir), rest))
+			}
+		}
+	}
+	return places
+}
+
+// pinRevision makes again the file by which a hub's cache names its current revision.
+func (s *stage) pinRevision(f File) bool {
+	for _, from := range s.of.Upstream {
+		if s.trial.Sandbox == Namespaces && f.ID == blake3.Sum256([]byte(from.Revision)) {
+			area, err := s.newArea()
+			place := filepath.Join(area, "revision")
+			return err == nil && os.WriteFile(place, []byte(from.Revision), 0o666) == nil && s.lend(f.Path, place) == nil
+		}
+	}
+	return false
+}
+
+// lend shows one of this machine's files or folders at a key, only to be read.
+func (s *stage) lend(key, from string) error {
+	from, place := filepath.FromSlash(slash.Real(from)), s.moved(key)
+	if place != "" {
+		s.props[filepath.ToSlash(place)] = true
+	}
+	if s.trial.Sandbox != Namespaces {
+		s.mounts = append(s.mounts, sandbox.Mount{From: from, To: from})
+		return s.within(key, func(root *os.Root, rest string) error { return root.Symlink(from, rest) })
+	}
+	if place == "" {
+		s.mounts = append(s.mounts, sandbox.Mount{From: from, To: key})
+	}
+	for _, m := range s.moves {
+		if slash.Under(place, m.to) {
+			s.mounts = append(s.mounts, sandbox.Mount{From: from, To: path.Join(m.from, slash.Inside(place, m.to))})
+		}
+	}
+	return nil
+}
+
+// shown returns the file on this machine that the command sees at a key.
+func (s *stage) shown(key string) string {
+	seen := key
+	if !isOutside(key) {
+		seen = slash.At(s.of.Root, key)
+	}
+	for _, m := range slices.Backward(s.mounts) {
+		if slash.Under(seen, m.To) {
+			return path.Join(m.From, slash.Inside(seen, m.To))
+		}
+	}
+	if place := s.place(key); place != "" {
+		return place
+	}
+	return key
+}
+
+const scratchName = "scratch"
+
+// confine sends the command through the sandbox.
+func (s *stage) confine(c *child.Command) error {
+	if s.trial.Sandbox == NoSandbox {
+		return nil
+	}
+	spec := sandbox.Spec{Level: s.trial.Sandbox, Network: s.Network, Scratch: filepath.Join(s.temp, scratchName)}
+	if err := os.Mkdir(spec.Scratch, 0o777); err != nil {
+		return err
+	}
+	spec.Mounts = []sandbox.Mount{{From: s.Root, To: s.Root, Mode: sandbox.Writable}}
+	if spec.Level == Landlock {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: s.temp, To: s.temp, Mode: sandbox.Writable})
+		for _, m := range s.moves {
+			spec.Hide = append(spec.Hide, m.from)
+		}
+		c.Env = append(c.Env, "TMPDIR="+spec.Scratch)
+	} else if err := s.addViews(&spec, c); err != nil {
+		return err
+	}
+	spec.Mounts = append(spec.Mounts, s.mounts...)
+	c.Through = spec.Through
+	return nil
+}
+
+// addViews shows each stand-in at its recorded path, and catches what programs write at
+// home and in temporary folders.
+func (s *stage) addViews(spec *sandbox.Spec, c *child.Command) error {
+	home := getVariable(c.Env, "HOME")
+	// The command may find a file by way of its home, which was another.
+	isAtHome := func(key string) bool { return slash.Under(key, s.of.Home) }
+	if path.IsAbs(s.of.Home) && s.of.Home != "/" && s.of.Home != home &&
+		(slices.ContainsFunc(s.outputKeys(), isAtHome) || slices.ContainsFunc(s.of.Inputs, func(in Input) bool { return isAtHome(in.Source) })) {
+		home, c.Env = s.of.Home, append(c.Env, "HOME="+s.of.Home)
+	}
+	for _, dir := range []string{home, "/tmp", "/var/tmp", getVariable(c.Env, "TMPDIR"), getVariable(c.Env, "XDG_CACHE_HOME")} {
+		if dir = path.Clean(dir); path.IsAbs(dir) && s.place(dir) == "" {
+			upper := filepath.Join(spec.Scratch, fmt.Sprint("upper", len(spec.Mounts)))
+			if err := os.Mkdir(upper, 0o777); err != nil {
+				return err
+			}
+			if covered := slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return slash.Under(dir, m.To) }); !covered && dir != "/" {
+				spec.Mounts = append(spec.Mounts, sandbox.Mount{From: upper, To: dir, Mode: sandbox.Overlay})
+			}
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(s.overlays)) {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: s.overlays[dir], To: dir, Mode: sandbox.Overlay})
+	}
+	for _, m := range s.moves {
+		mount := sandbox.Mount{From: m.to, To: m.from, Mode: sandbox.Writable}
+		if m.readOnly {
+			mount.Mode = sandbox.ReadOnly
+		}
+		if _, err := os.Stat(m.to); err == nil {
+			spec.Mounts = append(spec.Mounts, mount)
+		} else {
+			spec.Hide = append(spec.Hide, m.from)
+		}
+	}
+	return nil
+}
