@@ -1,84 +1,180 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/binary"
-	"io"
+	"os"
+	"sort"
+	"unsafe"
 
 	"go.etcd.io/bbolt"
 )
 
-// maxSwept is the largest file whose pages are checked. The check touches every
-// page, which beyond this would cost more than most queries do.
-const maxSwept = 64 << 20
-
-// soundPages reports whether the pages tile the file, and each that is in use has
-// exactly one parent. bbolt trusts both: a wrong length makes it exhaust memory
-// and a cycle overflows its stack, and no recover catches either. A pointer to a
-// freed page would give old pairs, whose checksums are right.
-func soundPages(btx *bbolt.Tx, file io.ReaderAt) bool {
-	size := btx.DB().Info().PageSize
-	count, free := int(btx.Size())/size, btx.DB().Stats().FreePageN
-	// parents counts, for each page, how many it lacks.
-	parents := map[uint64]int{uint64(btx.Cursor().Bucket().Root()): -1}
-	for id := 2; id < count; id++ {
-		page, err := btx.Page(id)
-		switch {
-		case err != nil:
-			return false
-		case page.Type == "free":
-			free--
-			continue
-		case page.OverflowCount < 0 || page.OverflowCount >= count-id:
-			return false
-		case page.Type != "freelist":
-			parents[uint64(id)]++
-			body := io.NewSectionReader(file, int64(id*size+pageHeaderSize), int64((page.OverflowCount+1)*size-pageHeaderSize))
-			if !soundItems(page.Type, page.Count, body, func(child uint64) { parents[child]-- }) {
-				return false
-			}
-		}
-		id += page.OverflowCount
-	}
-	switch table := btx.Bucket([]byte(tableName)); {
-	case table == nil:
-	case table.Root() != 0:
-		parents[uint64(table.Root())]--
-	default: // a small table lies inside the root page, so its pairs are checked instead
-		for p := seek(table, ""); p.key != nil; {
-			p.next()
-		}
-	}
-	for _, lacking := range parents {
-		if lacking != 0 {
-			return false
-		}
-	}
-	return free == 0
+// pages is a bbolt file as one transaction found it.
+//
+// bbolt trusts its file: a wrong length makes it exhaust memory and a cycle
+// overflows its stack, and no recover catches either. So reads go through these
+// pages instead, where damage can only panic, and bbolt is left to write over
+// pages that have been checked. The work follows what a transaction touches, and
+// not the size of the file.
+type pages struct {
+	data []byte
+	size int
+	// free has the numbers of the free pages, in order, in eight bytes each.
+	free []byte
+	// root is the table's top page. It is empty if there is no table yet.
+	root page
+	// checked has what check found, by each page's first byte.
+	checked map[*byte]int
 }
 
-// In bbolt's format, a page is a header, a list of items, and their bytes. A
-// leaf's item is flags, offset, key length and value length, of four bytes each.
-// A branch's is offset, key length and a child's page number.
-const pageHeaderSize, itemSize = 16, 16
+// In bbolt's format, a page is a header, a list of items, and their bytes. The
+// header is the page's number, its kind, the count of items, and how many more
+// pages it takes up. A leaf's item is flags, offset, key length and value length,
+// of four bytes each. A branch's is offset, key length and a child's page number.
+type page []byte
 
-// soundItems reports whether the items' bytes follow each other within the page.
-func soundItems(kind string, count int, body *io.SectionReader, child func(uint64)) bool {
-	items := make([]byte, count*itemSize)
-	if _, err := body.ReadAt(items, 0); err != nil {
-		return false
+const (
+	pageHeaderSize, itemSize = 16, 16
+	// A bucket's value is its root's page number, a counter, and, if that number is
+	// zero, the root itself.
+	bucketHeaderSize = 16
+	// These are places in a meta page.
+	metaRoot, metaFreelist = 32, 48
+
+	branchPage, leafPage, freelistPage = 0x01, 0x02, 0x10
+	// longFreelist is the count of a freelist whose first item is its real count.
+	longFreelist = 0xffff
+)
+
+func uint32At(b []byte, at int) int    { return int(binary.NativeEndian.Uint32(b[at:])) }
+func uint64At(b []byte, at int) uint64 { return binary.NativeEndian.Uint64(b[at:]) }
+
+func (p page) kind() uint16 { return binary.NativeEndian.Uint16(p[8:]) }
+func (p page) count() int   { return int(binary.NativeEndian.Uint16(p[10:])) }
+
+// item returns where item i's key begins, where its value does, and where that ends.
+func (p page) item(i int) (key, value, end int) {
+	at := pageHeaderSize + i*itemSize
+	if p.kind() == branchPage {
+		key = at + uint32At(p, at)
+		value = key + uint32At(p, at+4)
+		return key, value, value
 	}
-	field := func(at int) int64 { return int64(binary.NativeEndian.Uint32(items[at:])) }
-	end := int64(len(items))
-	for at := 0; at < len(items); at += itemSize {
-		offset, length := field(at+4), field(at+8)+field(at+12)
-		if kind == "branch" {
-			offset, length = field(at), field(at+4)
-			child(binary.NativeEndian.Uint64(items[at+8:]))
-		}
-		if int64(at)+offset != end {
-			return false
-		}
-		end += length
+	key = at + uint32At(p, at+4)
+	value = key + uint32At(p, at+8)
+	return key, value, value + uint32At(p, at+12)
+}
+
+func (p page) key(i int) []byte {
+	key, value, _ := p.item(i)
+	return p[key:value:value]
+}
+
+func (p page) value(i int) []byte {
+	_, value, end := p.item(i)
+	return p[value:end:end]
+}
+
+// used returns how many bytes the page uses, if its items' bytes follow each other
+// within it.
+func (p page) used() int {
+	used := pageHeaderSize + p.count()*itemSize
+	for i := range p.count() {
+		key, _, end := p.item(i)
+		must(key == used && key < end && end <= len(p))
+		used = end
 	}
-	return end <= body.Size()
+	return used
+}
+
+func openPages(btx *bbolt.Tx, file *os.File) (*pages, error) {
+	stat, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	must(btx.Size() <= stat.Size())
+	info := btx.DB().Info()
+	// Data is the address of bbolt's own map, which lasts until the commit.
+	ps := &pages{data: unsafe.Slice(*(**byte)(unsafe.Pointer(&info.Data)), btx.Size()), size: info.PageSize, checked: map[*byte]int{}}
+	last := btx.ID()
+	if btx.Writable() {
+		last--
+	}
+	meta := ps.data[last%2*ps.size:]
+	ps.readFreelist(uint64At(meta, metaFreelist))
+	if btx.Writable() {
+		ps.checkFreelist()
+	}
+	buckets := ps.node(uint64At(meta, metaRoot))
+	must(buckets.kind() == leafPage && buckets.count() <= 1)
+	if ps.check(buckets); buckets.count() == 0 {
+		ps.root = buckets
+		return ps, nil
+	}
+	must(string(buckets.key(0)) == tableName)
+	if bucket := buckets.value(0); uint64At(bucket, 0) != 0 {
+		ps.root = ps.node(uint64At(bucket, 0))
+	} else {
+		ps.root = bucket[bucketHeaderSize:]
+		must(ps.root.kind() == leafPage)
+	}
+	must(ps.root.count() > 0)
+	return ps, nil
+}
+
+func (ps *pages) count() uint64 { return uint64(len(ps.data) / ps.size) }
+
+func (ps *pages) page(id uint64) page {
+	must(id >= 2 && id < ps.count())
+	p := ps.data[int(id)*ps.size:]
+	length := uint64(binary.NativeEndian.Uint32(p[12:])) + 1
+	must(uint64At(p, 0) == id && length <= ps.count()-id)
+	return p[: int(length)*ps.size : int(length)*ps.size]
+}
+
+// node returns a branch or a leaf that is in use. A freed one would give old pairs,
+// whose checksums are right.
+func (ps *pages) node(id uint64) page {
+	p, n := ps.page(id), len(ps.free)/8
+	i := sort.Search(n, func(i int) bool { return uint64At(ps.free, 8*i) >= id })
+	must((i == n || uint64At(ps.free, 8*i) != id) && (p.kind() == branchPage || p.kind() == leafPage))
+	return p
+}
+
+func (ps *pages) child(branch page, i int) page {
+	p := ps.node(uint64At(branch, pageHeaderSize+i*itemSize+8))
+	must(p.count() > 0 && bytes.Equal(p.key(0), branch.key(i)))
+	return p
+}
+
+// check returns how many bytes a page uses, if bbolt can safely copy and free it.
+func (ps *pages) check(p page) int {
+	used, ok := ps.checked[&p[0]]
+	if !ok {
+		used = p.used()
+		must(used > len(p)-ps.size)
+		ps.checked[&p[0]] = used
+	}
+	return used
+}
+
+func (ps *pages) readFreelist(id uint64) {
+	list := ps.page(id)
+	count, ids := uint64(list.count()), list[pageHeaderSize:]
+	if count == longFreelist {
+		count, ids = uint64At(ids, 0), ids[8:]
+	}
+	must(list.kind() == freelistPage && count <= uint64(len(ids)/8))
+	ps.free = ids[:8*count]
+}
+
+// checkFreelist makes sure that bbolt will write within the file, and to no page
+// twice. If it writes over one that is in use, a later read finds a link broken.
+func (ps *pages) checkFreelist() {
+	for at, last := 0, uint64(1); at < len(ps.free); at += 8 {
+		id := uint64At(ps.free, at)
+		must(id > last && id < ps.count())
+		last = id
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-
-	"go.etcd.io/bbolt"
 )
 
 // A pair is a checked place in a table; past either end its key is nil.
@@ -15,7 +13,7 @@ import (
 // an altered pair, and the link a lost one. A failed check panics, which
 // Projection.transact turns into a rebuild.
 type pair struct {
-	cursor     *bbolt.Cursor
+	path       *path
 	key, value []byte
 	link       uint32
 }
@@ -32,11 +30,13 @@ func seal(key, value []byte, link uint32) []byte {
 
 func must(sound bool) {
 	if !sound {
-		panic("a pair is altered, lost or out of order")
+		panic("a page or a pair is altered, lost or out of order")
 	}
 }
 
-func (p *pair) set(key, stored []byte) {
+// load reads the pair that the path leads to.
+func (p *pair) load() {
+	key, stored := p.path.item()
 	if p.key, p.value, p.link = key, nil, 0; key == nil {
 		return
 	}
@@ -46,9 +46,11 @@ func (p *pair) set(key, stored []byte) {
 }
 
 // seek returns the first pair whose key is not below target.
-func seek(bucket *bbolt.Bucket, target string) pair {
-	p := pair{cursor: bucket.Cursor()}
-	if p.set(p.cursor.Seek([]byte(target))); p.key != nil && string(p.key) == target {
+func seek(ps *pages, target string) pair {
+	key := []byte(target)
+	p := pair{path: ps.descend(key)}
+	p.path.settle(key)
+	if p.load(); p.key != nil && string(p.key) == target {
 		return p
 	}
 	// Only the link across the gap shows that target is really absent. The
@@ -56,19 +58,21 @@ func seek(bucket *bbolt.Bucket, target string) pair {
 	before := p
 	before.previous()
 	must((p.key == nil || string(p.key) > target) && (before.key == nil || string(before.key) < target))
-	p.cursor.Seek([]byte(target))
+	p.path.move(+1)
 	return p
 }
 
 func (p *pair) next() {
 	from := p.key
-	p.set(p.cursor.Next())
+	p.path.move(+1)
+	p.load()
 	must(p.link == linkTo(from) || p.key == nil && string(from) == cursorKey)
 }
 
 func (p *pair) previous() {
 	link := p.link
-	p.set(p.cursor.Prev())
+	p.path.move(-1)
+	p.load()
 	must(link == linkTo(p.key))
 }
 

@@ -38,8 +38,6 @@ type Projection struct {
 
 	// reached is the newest entry that View must reflect.
 	reached atomic.Uint64
-	// swept is set once the file's pages have been checked.
-	swept atomic.Bool
 }
 
 // A cursor says what a file reflects. Build tells a file from its replacement.
@@ -50,8 +48,6 @@ type cursor struct {
 }
 
 const (
-	// tableName has eight bytes, which aligns a small table in its page. bbolt
-	// copies an unaligned one to the heap, where a damaged offset is fatal.
 	tableName = "keyvalue"
 	cursorKey = "\xffcursor"
 	// batchBytes bounds the entries that one transaction takes in.
@@ -245,11 +241,11 @@ func (p *Projection) transact(ctx context.Context, mode access, fn func(*Tx) err
 		run = db.View
 	}
 	err = run(func(btx *bbolt.Tx) error {
-		if !p.swept.Load() && btx.Size() <= maxSwept && !soundPages(btx, file) {
-			return fmt.Errorf("%w: %s: its pages do not form a tree", errBroken, p.Path)
+		ps, err := openPages(btx, file)
+		if err != nil {
+			return err
 		}
-		p.swept.Store(true)
-		return p.within(btx, fn)
+		return p.within(btx, &Tx{pages: ps}, fn)
 	})
 	return errors.Join(err, db.Close())
 }
@@ -261,9 +257,8 @@ func (p *Projection) open(ctx context.Context, mode access, file **os.File) (*bb
 		}
 	}
 	options := &bbolt.Options{
-		ReadOnly:        bool(mode),
-		PreLoadFreelist: !p.swept.Load(),
-		Timeout:         time.Nanosecond, // bbolt's own wait is coarse and cannot be cancelled
+		ReadOnly: bool(mode),
+		Timeout:  time.Nanosecond, // bbolt's own wait is coarse and cannot be cancelled
 		OpenFile: func(name string, flag int, perm os.FileMode) (f *os.File, err error) {
 			if *file, err = os.OpenFile(name, flag, perm); err != nil || mode == readWrite {
 				return *file, err
@@ -296,19 +291,15 @@ func (p *Projection) open(ctx context.Context, mode access, file **os.File) (*bb
 	}
 }
 
-func (p *Projection) within(btx *bbolt.Tx, fn func(*Tx) error) (err error) {
-	tx := &Tx{bucket: btx.Bucket([]byte(tableName))}
+func (p *Projection) within(btx *bbolt.Tx, tx *Tx, fn func(*Tx) error) error {
 	switch {
-	case tx.bucket != nil:
+	case tx.pages.root.count() > 0:
 		if json.Unmarshal(tx.Get(cursorKey), &tx.cursor) != nil || tx.cursor.Schema != p.Schema {
 			return errBroken
 		}
 	case !btx.Writable():
 		return fs.ErrNotExist
 	default:
-		if tx.bucket, err = btx.CreateBucket([]byte(tableName)); err != nil {
-			return fmt.Errorf("%w: %w", errBroken, err)
-		}
 		tx.cursor = cursor{Schema: p.Schema, Build: rand.Text()}
 	}
 	if err := fn(tx); err != nil || !btx.Writable() {
@@ -319,5 +310,12 @@ func (p *Projection) within(btx *bbolt.Tx, fn func(*Tx) error) (err error) {
 		return err
 	}
 	tx.Put(cursorKey, encoded)
-	return tx.flush()
+	bucket, err := btx.CreateBucketIfNotExists([]byte(tableName))
+	if err == nil {
+		err = tx.flush(bucket)
+	}
+	if errors.Is(err, bolterrors.ErrIncompatibleValue) {
+		return fmt.Errorf("%w: %w", errBroken, err)
+	}
+	return err
 }

@@ -14,7 +14,7 @@ import (
 //
 // Damage that a read meets abandons the transaction and causes a rebuild.
 type Tx struct {
-	bucket *bbolt.Bucket
+	pages  *pages
 	cursor cursor
 	// changes wait to be written in key order, since random inserts in bbolt
 	// take quadratic time. A nil value is a deletion.
@@ -29,7 +29,7 @@ func (tx *Tx) Get(key string) []byte {
 	if value, ok := tx.changes[key]; ok {
 		return value
 	}
-	if p := seek(tx.bucket, key); string(p.key) == key {
+	if p := seek(tx.pages, key); string(p.key) == key {
 		return p.value
 	}
 	return nil
@@ -42,7 +42,7 @@ func (tx *Tx) Scan(prefix string) iter.Seq2[[]byte, []byte] { return tx.ScanFrom
 // ScanFrom is Scan that starts at the key prefix+from.
 func (tx *Tx) ScanFrom(prefix, from string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		for p := seek(tx.bucket, prefix+from); p.under(prefix) && yield(p.key[len(prefix):], p.value); {
+		for p := seek(tx.pages, prefix+from); p.under(prefix) && yield(p.key[len(prefix):], p.value); {
 			p.next()
 		}
 	}
@@ -52,7 +52,7 @@ func (tx *Tx) ScanFrom(prefix, from string) iter.Seq2[[]byte, []byte] {
 // prefix+before.
 func (tx *Tx) ScanBack(prefix, before string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		p := seek(tx.bucket, prefix+before)
+		p := seek(tx.pages, prefix+before)
 		for p.previous(); p.under(prefix) && yield(p.key[len(prefix):], p.value); {
 			p.previous()
 		}
@@ -77,13 +77,12 @@ func (tx *Tx) change(key string, value []byte) {
 	tx.changes[key] = value
 }
 
-// flush writes the changes, and relinks each unchanged pair that follows one. It
-// reads all that it needs first, since a write invalidates bbolt's cursors.
-func (tx *Tx) flush() error {
+// flush writes the changes, and relinks each unchanged pair that follows one.
+func (tx *Tx) flush(bucket *bbolt.Bucket) error {
 	type write struct{ key, stored []byte }
 	writes := make([]write, 0, len(tx.changes))
 	for names := slices.Sorted(maps.Keys(tx.changes)); len(names) > 0; {
-		old := seek(tx.bucket, names[0])
+		old := seek(tx.pages, names[0])
 		link := old.link
 		for ; len(names) > 0 && (old.key == nil || names[0] <= string(old.key)); names = names[1:] {
 			w := write{key: []byte(names[0])}
@@ -101,9 +100,11 @@ func (tx *Tx) flush() error {
 	for _, w := range writes {
 		var err error
 		if w.stored == nil {
-			err = tx.bucket.Delete(w.key)
+			tx.pages.checkDelete(w.key)
+			err = bucket.Delete(w.key)
 		} else {
-			err = tx.bucket.Put(w.key, w.stored)
+			tx.pages.checkPut(w.key)
+			err = bucket.Put(w.key, w.stored)
 		}
 		if err != nil {
 			return err
