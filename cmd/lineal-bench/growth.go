@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -28,6 +26,7 @@ var checks = []check{
 	{"history", (*bench).history},
 	{"million", (*bench).million},
 	{"cores", (*bench).cores},
+	{"gc", (*bench).gc},
 	{"tenfold", (*bench).tenfold},
 }
 
@@ -112,61 +111,6 @@ func (b *bench) startup(ctx context.Context) error {
 
 func touch(s session) error {
 	return os.WriteFile(filepath.Join(s.dir, "data", "0"), fmt.Append(nil, time.Now().UnixNano()), 0o666)
-}
-
-func (b *bench) history(ctx context.Context) error {
-	var both [2]session
-	length := max(20, int(10_000*b.opts.scale))
-	for i, length := range []int{length, 10} {
-		s, err := b.workspace(ctx, fmt.Sprint("history", i), "lineal init")
-		if err == nil {
-			err = lengthen(ctx, s, length)
-		}
-		if both[i] = s; err != nil {
-			return err
-		}
-	}
-	// Describing a Python would take most of a run's time, and hide any growth.
-	both[0].env, both[1].env = append(both[0].env, "PATH="), append(both[1].env, "PATH=")
-	command, err := exec.LookPath("true")
-	if err != nil {
-		return err
-	}
-	for _, l := range []lap{{line: "status"}, {line: "commit data", before: touch}, {line: "log data -n 10"}, {line: "run -- " + command}} {
-		long, short, err := race(ctx, 10*b.opts.repeats, lap{both[0], "lineal " + l.line, l.before}, lap{both[1], "lineal " + l.line, l.before})
-		if err != nil {
-			return err
-		}
-		b.bound("history", strings.Replace(l.line, command, "true", 1), fmt.Sprintf("with %d versions and runs, within 2x of 10", length), long, short, 2, "ms")
-	}
-	return nil
-}
-
-// lengthen adds versions and runs in this process, each as the program would. With
-// no PATH, the runs find no Python to describe, which would take most of the time.
-func lengthen(ctx context.Context, s session, length int) error {
-	command, err := exec.LookPath("true")
-	if err != nil {
-		return err
-	}
-	defer os.Setenv("PATH", os.Getenv("PATH"))
-	os.Setenv("PATH", "")
-	for range length {
-		w, err := snapshot.Find(ctx, s.dir, snapshot.Options{})
-		if err != nil {
-			return err
-		}
-		if err = touch(s); err == nil {
-			_, err = w.Commit(ctx, "data", snapshot.CommitOptions{})
-		}
-		if err == nil {
-			_, err = repro.Record(ctx, w, repro.Spec{Inputs: []string{"data"}, Command: []string{command}})
-		}
-		if err = errors.Join(err, w.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (b *bench) million(ctx context.Context) error {
