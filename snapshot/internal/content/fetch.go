@@ -20,8 +20,6 @@ const (
 	windowBlobs           = 8192
 	nearWindowBlobs       = 256
 	farWorkers            = 10
-	// farSpan bounds one request, so that a window uses two connections.
-	farSpan = farWindow * 9 / 16
 	// directSpan is the length from which a near span bypasses the page cache.
 	directSpan = 512 << 10
 )
@@ -154,7 +152,7 @@ func (w *window[T]) spans(spareGaps int64) (spans []span[T], total int64) {
 			maxGap = nearGap
 		}
 		if i == 0 || b.store != sorted[i-1].store || b.Pack != sorted[i-1].Pack ||
-			start-spans[len(spans)-1].end > min(maxGap, spareGaps) || start-spans[len(spans)-1].start > farSpan {
+			start-spans[len(spans)-1].end > min(maxGap, spareGaps) {
 			spans = append(spans, span[T]{start, start, sorted[i:i]})
 		}
 		s := &spans[len(spans)-1]
