@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -124,4 +125,26 @@ func TestProjectionSurvivesDamagedStructure(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDamageMetByTakeLeavesNoLock(t *testing.T) {
+	s, file := newDeepSettings(t)
+	for p := range slices.Chunk(file, os.Getpagesize()) {
+		if page(p).kind() == leafPage && bytes.Contains(p, []byte(deepSetting(150))) {
+			clear(p)
+		}
+	}
+	check(t, os.WriteFile(s.path, file, 0o666))
+	s.add(t, deepSetting(150)+"=new")
+	p := s.projection()
+	e, err := p.Log.Entry(t.Context(), 3)
+	check(t, err)
+	if err := p.Take(t.Context(), e); !errors.Is(err, errBroken) {
+		t.Fatalf("Take over a wiped page gave %v", err)
+	}
+	// With its context ended, a transaction fails instead of waiting for a lock.
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	check(t, p.transact(ended, readWrite, func(*Tx) error { return nil }))
+	check(t, s.updateAndAsk(t.Context()))
 }
