@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"lineal/objstore"
 )
@@ -24,29 +25,32 @@ func checkpointKey(after, span uint64) string {
 	return fmt.Sprintf("%s%012d-%012d", checkpointPrefix, after+1, after+span)
 }
 
-// next returns one or more entries that follow at, in as few requests as it can.
-func (l *Log) next(ctx context.Context, at Position) ([]*Entry, error) {
-	return l.nextUpTo(ctx, at, checkpointSpans[0])
-}
-
-func (l *Log) nextUpTo(ctx context.Context, at Position, longest uint64) ([]*Entry, error) {
-	for _, span := range checkpointSpans {
-		if span > longest || at.Number%span != 0 {
-			continue
+// next returns the entries that follow at: those of the longest checkpoint that
+// starts there and is within longest, or else up to count that it reads singly. It
+// asks for all of these at once.
+func (l *Log) next(ctx context.Context, at Position, longest, count uint64) ([]*Entry, error) {
+	var found [len(checkpointSpans)][]*Entry
+	var errs [len(checkpointSpans)]error
+	var reads sync.WaitGroup
+	for i, span := range checkpointSpans {
+		if span <= longest && at.Number%span == 0 {
+			reads.Go(func() { found[i], errs[i] = l.readCheckpoint(ctx, at.Number, span) })
+			count = 1
 		}
-		entries, err := l.readCheckpoint(ctx, at.Number, span)
-		if err != nil {
-			return nil, err
-		}
-		if entries == nil || entries[0].Prev != at.Hash {
-			continue
+	}
+	shortest := checkpointSpans[len(checkpointSpans)-1]
+	singles, err := l.several(ctx, at, min(count, shortest-at.Number%shortest))
+	reads.Wait()
+	for i, entries := range found {
+		if errs[i] != nil {
+			return nil, errs[i]
 		}
 		// The real last entry vouches, through the chain, for all the others.
-		if l.Holds(ctx, entries[span-1].Position()) == nil {
+		if entries != nil && entries[0].Prev == at.Hash && l.Holds(ctx, entries[len(entries)-1].Position()) == nil {
 			return entries, nil
 		}
 	}
-	return l.single(ctx, at)
+	return singles, err
 }
 
 // readCheckpoint returns nil for a checkpoint that is absent or unsound.
@@ -93,7 +97,7 @@ func (l *Log) writeCheckpoint(ctx context.Context, after, span uint64) error {
 	if err != nil {
 		return err
 	}
-	shorter := func(ctx context.Context, at Position) ([]*Entry, error) { return l.nextUpTo(ctx, at, span-1) }
+	shorter := func(ctx context.Context, at Position) ([]*Entry, error) { return l.next(ctx, at, span-1, maxAhead) }
 	var data []byte
 	for e, err := range l.read(ctx, Position{after, first.Prev}, shorter) {
 		if err != nil {

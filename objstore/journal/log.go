@@ -82,44 +82,20 @@ func (l *Log) Holds(ctx context.Context, p Position) error {
 // Read yields the entries that follow from, each checked against the one
 // before. It fails with ErrRewritten if the log does not pass through from.
 func (l *Log) Read(ctx context.Context, from Position) iter.Seq2[*Entry, error] {
-	return l.read(ctx, from, l.next)
+	return func(yield func(*Entry, error) bool) {
+		l.read(ctx, from, (&pass{log: l, from: from}).stride)(yield)
+	}
 }
 
 // ReadEach is Read from the start with no help from checkpoints, so that it
 // finds any damaged entry. It costs one request per entry.
 func (l *Log) ReadEach(ctx context.Context) iter.Seq2[*Entry, error] {
-	return l.read(ctx, Position{}, l.several)
+	return l.read(ctx, Position{}, func(ctx context.Context, at Position) ([]*Entry, error) {
+		return l.several(ctx, at, at.Number/8+1)
+	})
 }
 
-// maxAhead bounds the entries that are read at once.
-const maxAhead = 16
-
-// several returns the entry that follows at, and those after it that continue the
-// chain. It reads further ahead as the log proves longer.
-func (l *Log) several(ctx context.Context, at Position) ([]*Entry, error) {
-	entries := make([]*Entry, min(at.Number/8+1, maxAhead))
-	var reads sync.WaitGroup
-	for i := 1; i < len(entries); i++ {
-		reads.Go(func() { entries[i], _ = l.Entry(ctx, at.Number+1+uint64(i)) }) // a failure is met again, in its turn
-	}
-	var err error
-	entries[0], err = l.Entry(ctx, at.Number+1)
-	if reads.Wait(); err != nil {
-		return nil, err
-	}
-	n := 1
-	for n < len(entries) && entries[n] != nil && entries[n].Prev == entries[n-1].Position().Hash {
-		n++
-	}
-	return entries[:n], nil
-}
-
-func (l *Log) single(ctx context.Context, at Position) ([]*Entry, error) {
-	e, err := l.Entry(ctx, at.Number+1)
-	return []*Entry{e}, err
-}
-
-func (l *Log) read(ctx context.Context, from Position, next func(context.Context, Position) ([]*Entry, error)) iter.Seq2[*Entry, error] {
+func (l *Log) read(ctx context.Context, from Position, next stride) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		for at := from; ; {
 			entries, err := next(ctx, at)
@@ -155,7 +131,7 @@ func (l *Log) atEnd(ctx context.Context, from, at Position) ([]*Entry, error) {
 		return nil, err
 	}
 	if more {
-		entries, err := l.single(ctx, at)
+		entries, err := l.several(ctx, at, 1)
 		if errors.Is(err, objstore.ErrNotFound) {
 			err = &DamagedError{at.Number + 1, "it is missing, though later entries exist"}
 		}
@@ -195,14 +171,27 @@ func (l *Log) CheckEnd(ctx context.Context, n uint64) error {
 // look one number ahead.
 func (l *Log) goesOn(ctx context.Context, from Position, n uint64) (bool, error) {
 	if from.Number == 0 {
-		for info, err := range l.store.List(ctx, entryPrefix, entryKey(n)) {
-			if _, scanErr := fmt.Sscanf(info.Key, entryPrefix+"%d", &n); err != nil || scanErr == nil && info.Key == entryKey(n) {
-				return err == nil, err
-			}
-		}
-		return false, nil
+		last, err := l.listPast(ctx, n, n)
+		return last > n, err
 	}
 	return l.exists(ctx, n+1)
+}
+
+// listPast returns the number of the last entry past n, or n if there is none. It
+// stops at the first that is above limit.
+func (l *Log) listPast(ctx context.Context, n, limit uint64) (uint64, error) {
+	for info, err := range l.store.List(ctx, entryPrefix, entryKey(n)) {
+		if err != nil {
+			return n, err
+		}
+		var found uint64
+		if _, err := fmt.Sscanf(info.Key, entryPrefix+"%d", &found); err == nil && info.Key == entryKey(found) {
+			if n = found; n > limit {
+				break
+			}
+		}
+	}
+	return n, nil
 }
 
 func (l *Log) exists(ctx context.Context, n uint64) (bool, error) {
