@@ -28,6 +28,9 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 		if err != nil || len(e.Adds)+len(e.Retires)+len(e.Records) == 0 {
 			return err
 		}
+		if r.current().at != st.at {
+			continue // the slot is known to be taken, as when this writer has just saved its progress
+		}
 		if err := r.checkUnretired(ctx, e); err != nil {
 			return err
 		}

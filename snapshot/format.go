@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"lineal/objstore"
 )
@@ -77,11 +78,16 @@ func (f format) replace(ctx context.Context, store objstore.Store) error {
 
 // createFormat starts a store, or returns the format of whoever did so first.
 func createFormat(ctx context.Context, store objstore.Store, name, repository string) (format, error) {
-	if err := probe(ctx, store, name); err != nil {
+	key := tempPrefix + "probe-" + rand.Text()
+	err := probe(ctx, store, name, key)
+	var cleaning sync.WaitGroup
+	defer cleaning.Wait()
+	cleaning.Go(func() { _ = store.Delete(ctx, key) }) // keys that may not delete leave it for gc
+	if err != nil {
 		return format{}, err
 	}
 	f := format{Version: formatVersion, Repository: repository, Store: rand.Text()}
-	err := f.write(ctx, store, objstore.IfAbsent)
+	err = f.write(ctx, store, objstore.IfAbsent)
 	if errors.Is(err, objstore.ErrConflict) {
 		return readFormat(ctx, store, name)
 	}
@@ -90,15 +96,12 @@ func createFormat(ctx context.Context, store objstore.Store, name, repository st
 
 // probe creates one key twice. Some stores ignore the condition in silence, and
 // there two writers would overwrite each other's entries.
-func probe(ctx context.Context, store objstore.Store, name string) error {
-	key := tempPrefix + "probe-" + rand.Text()
+func probe(ctx context.Context, store objstore.Store, name, key string) error {
 	create := func() error { return store.Put(ctx, key, bytes.NewReader([]byte("probe\n")), objstore.IfAbsent) }
 	if err := create(); err != nil && !errors.Is(err, objstore.ErrConflict) {
 		return fmt.Errorf("write to %s: %w", name, err)
 	}
-	err := refused(name, create())
-	_ = store.Delete(ctx, key) // keys that may not delete leave it for gc
-	return err
+	return refused(name, create())
 }
 
 // refused judges the outcome of creating a key that exists.

@@ -151,15 +151,21 @@ func (w *Workspace) remoteAt(ctx context.Context, location, createAs string) (*R
 	if r := w.remotes[location]; r != nil {
 		return r, nil
 	}
-	r, err := openFar(ctx, location, w.cache, createAs, w.opts)
+	far, err := connect(ctx, location, createAs, w.opts)
 	if err != nil {
 		return nil, err
 	}
+	return w.openRemote(far), nil
+}
+
+// openRemote adds to the open remotes, whose lock the caller holds if need be.
+func (w *Workspace) openRemote(far farStore) *Repository {
+	r := far.open(w.cache, w.opts)
 	if r.opener, r.memory = w, w.memoryOf(r.name); w.remotes == nil {
 		w.remotes = map[string]*Repository{}
 	}
-	w.remotes[location] = r
-	return r, nil
+	w.remotes[far.location] = r
+	return r
 }
 
 // SyncOptions choose the remote of a push or pull, and what to overlook in it.
@@ -185,13 +191,18 @@ func (w *Workspace) partner(ctx context.Context, opts SyncOptions, createAs stri
 	if err != nil {
 		return nil, err
 	}
+	return r, w.meet(ctx, r, opts.Join)
+}
+
+// meet reads the journals of the workspace and of a remote that is related to it.
+func (w *Workspace) meet(ctx context.Context, r *Repository, join bool) error {
 	if err := w.Refresh(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	if err := w.relate(ctx, r, opts.Join); err != nil {
-		return nil, err
+	if err := w.relate(ctx, r, join); err != nil {
+		return err
 	}
-	return r, r.Refresh(ctx)
+	return r.Refresh(ctx)
 }
 
 // relate makes sure that the remote is a store of this repository. A workspace
@@ -221,10 +232,7 @@ func Clone(ctx context.Context, location, dir string, opts Options) (*Workspace,
 	}
 	// Nothing is made until the remote has answered.
 	location = absolute(here, location)
-	store, err := opts.OpenStore(ctx, location)
-	if err == nil {
-		_, err = readFormat(ctx, store, displayName(location))
-	}
+	store, err := connect(ctx, location, "", opts)
 	if err != nil {
 		return nil, err
 	}
@@ -232,11 +240,12 @@ func Clone(ctx context.Context, location, dir string, opts Options) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
-	if _, err = w.partner(ctx, SyncOptions{Remote: location}, ""); err == nil {
+	far := w.openRemote(store)
+	if err = w.meet(ctx, far, false); err == nil {
 		_, err = w.AddRemote(ctx, defaultRemote, location)
 	}
 	if err == nil {
-		_, err = w.Pull(ctx, SyncOptions{})
+		_, err = w.pull(ctx, far, location)
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())

@@ -59,7 +59,11 @@ func Open(ctx context.Context, location string, opts Options) (*Repository, erro
 	if err != nil {
 		return nil, err
 	}
-	return openFar(ctx, absolute(here, location), cache, "", opts)
+	far, err := connect(ctx, absolute(here, location), "", opts)
+	if err != nil {
+		return nil, err
+	}
+	return far.open(cache, opts), nil
 }
 
 // absolute returns a location that means the same from any folder. A URL, even a
@@ -86,25 +90,34 @@ func displayName(location string) string {
 	return location
 }
 
-// openFar opens a store through a cache. Given a repository's id, it starts a
-// store where there is none.
-func openFar(ctx context.Context, location, cacheRoot, createAs string, opts Options) (*Repository, error) {
-	store, err := opts.OpenStore(ctx, location)
-	if err != nil {
-		return nil, err
+// A farStore is a store that has answered with its format.
+type farStore struct {
+	objects  objstore.Store
+	location string
+	format   format
+	created  bool
+}
+
+// connect reads a store's format. Given a repository's id, it starts a store where
+// there is none.
+func connect(ctx context.Context, location, createAs string, opts Options) (s farStore, err error) {
+	s.location = location
+	if s.objects, err = opts.OpenStore(ctx, location); err != nil {
+		return s, err
 	}
-	name := displayName(location)
-	f, err := readFormat(ctx, store, name)
-	created := createAs != "" && errors.Is(err, ErrNoRepository)
-	if created {
-		f, err = createFormat(ctx, store, name, createAs)
+	s.format, err = readFormat(ctx, s.objects, displayName(location))
+	if s.created = createAs != "" && errors.Is(err, ErrNoRepository); s.created {
+		s.format, err = createFormat(ctx, s.objects, displayName(location), createAs)
 	}
-	if err != nil {
-		return nil, err
-	}
-	r := newRepository(store, name, f, filepath.Join(cacheRoot, "stores", fileName(f.Store+name)), opts)
-	r.location, r.probed = location, created
-	return r, nil
+	return s, err
+}
+
+// open returns the store's repository, read through a cache.
+func (s farStore) open(cacheRoot string, opts Options) *Repository {
+	name := displayName(s.location)
+	r := newRepository(s.objects, name, s.format, filepath.Join(cacheRoot, "stores", fileName(s.format.Store+name)), opts)
+	r.location, r.probed = s.location, s.created
+	return r
 }
 
 func newRepository(store objstore.Store, name string, f format, cache string, opts Options) *Repository {
@@ -279,12 +292,14 @@ func (r *Repository) checkWritable(ctx context.Context, at journal.Position) err
 	if probed {
 		return nil
 	}
-	if err := refused(r.name, r.format.write(ctx, r.objects, objstore.IfAbsent)); err != nil {
-		return err
-	}
 	// An append into a hole would fork the chain.
-	if err := r.log.CheckEnd(ctx, at.Number); err != nil {
-		return r.journalError(err)
+	hole := make(chan error, 1)
+	go func() { hole <- r.log.CheckEnd(ctx, at.Number) }()
+	switch err, holeErr := refused(r.name, r.format.write(ctx, r.objects, objstore.IfAbsent)), <-hole; {
+	case err != nil:
+		return err
+	case holeErr != nil:
+		return r.journalError(holeErr)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -70,10 +70,15 @@ func (w *Workspace) Pull(ctx context.Context, opts SyncOptions) (*Transfer, erro
 	if err != nil {
 		return nil, err
 	}
+	return w.pull(ctx, far, opts.Remote)
+}
+
+// pull is Pull from a remote that has just been read.
+func (w *Workspace) pull(ctx context.Context, far *Repository, remote string) (*Transfer, error) {
 	d := &delivery{from: far, to: w.Repository, op: opPull, extent: content.Outline}
 	pending, err := d.missing(ctx)
 	if err == nil && len(pending) > 0 {
-		err = w.adoptRemote(ctx, opts.Remote)
+		err = w.adoptRemote(ctx, remote)
 	}
 	if err != nil {
 		return nil, err

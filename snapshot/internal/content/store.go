@@ -60,10 +60,11 @@ type Store struct {
 	// gone, which gc does to a reader that is slower than its grace period.
 	Refresh func(context.Context) error
 
-	live      atomic.Pointer[[]*table]
-	mu        sync.Mutex
-	known     map[string]*table
-	downloads singleflight.Group
+	// fetched is the last set of live tables that fetchTables saw.
+	live, fetched atomic.Pointer[[]*table]
+	mu            sync.Mutex
+	known         map[string]*table
+	downloads     singleflight.Group
 }
 
 // Use makes the given index tables the live ones. They name only packs that
@@ -132,6 +133,7 @@ func (s *Store) fresh(ctx context.Context, fn func() error) error {
 // returns false. It may show a copy twice.
 func (s *Store) find(ctx context.Context, id *blob.ID, found func(pack.Entry) bool) error {
 	return s.fresh(ctx, func() (failed error) {
+		s.fetchTables(ctx)
 		more := true
 		for _, t := range s.tables() {
 			err := t.use(ctx, func(index *pack.Table) error {

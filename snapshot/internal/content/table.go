@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/edsrzf/mmap-go"
+	"golang.org/x/sync/errgroup"
 
 	"lineal/objstore"
 	"lineal/objstore/journal"
@@ -77,7 +78,7 @@ func (t *table) open(ctx context.Context) (*pack.Table, error) {
 	if index := t.mapped.Load(); index != nil {
 		return index, nil
 	}
-	if t.store.Near == nil && (t.requests.Load()+8)*bytesPerRequest < t.Size {
+	if t.ranged() {
 		if _, err := os.Stat(t.store.cachePath(t.Key)); err != nil {
 			return pack.OpenTable(t.Size, func(offset, length int64) ([]byte, error) {
 				t.requests.Add(1)
@@ -87,6 +88,28 @@ func (t *table) open(ctx context.Context) (*pack.Table, error) {
 		}
 	}
 	return t.whole(ctx)
+}
+
+// ranged reports whether the table is too far and too large to download yet.
+func (t *table) ranged() bool {
+	return t.store.Near == nil && (t.requests.Load()+8)*bytesPerRequest < t.Size
+}
+
+// fetchTables downloads together the small far tables, which a search would ask for
+// in turn. A failure is met again by whoever needs that table.
+func (s *Store) fetchTables(ctx context.Context) {
+	live := s.live.Load()
+	if s.Near != nil || s.fetched.Load() == live || s.fetched.Swap(live) == live || len(*live) < 2 {
+		return
+	}
+	var downloads errgroup.Group
+	downloads.SetLimit(farWorkers)
+	for _, t := range *live {
+		if t.mapped.Load() == nil && !t.ranged() {
+			downloads.Go(func() error { _, err := t.whole(ctx); return err })
+		}
+	}
+	_ = downloads.Wait()
 }
 
 // whole maps the table into memory.

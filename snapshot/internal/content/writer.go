@@ -55,6 +55,9 @@ type Writer struct {
 	running sync.WaitGroup
 	written atomic.Int64
 	saving  sync.Mutex
+	// ending is set while the last uploads finish, when a save would only delay the
+	// entry that adds them all.
+	ending atomic.Bool
 	// sizes has the length on disk of each near pack that was looked at.
 	sizes sync.Map
 	// renewed has the packs that outlives has fetched anew.
@@ -306,7 +309,7 @@ func (w *Writer) seal(class pack.Class, after func() error) {
 }
 
 func (w *Writer) saveIfDue() error {
-	if w.Save == nil || !w.saving.TryLock() {
+	if w.Save == nil || w.ending.Load() || !w.saving.TryLock() {
 		return nil
 	}
 	defer w.saving.Unlock()
@@ -355,6 +358,8 @@ func (w *Writer) index() (upload, error) {
 
 // sealAll stores the open packs, and waits for every upload.
 func (w *Writer) sealAll() error {
+	w.ending.Store(true)
+	defer w.ending.Store(false)
 	for _, class := range []pack.Class{pack.Data, pack.Metadata} {
 		if w.open[class] != nil {
 			w.seal(class, func() error { return nil })
