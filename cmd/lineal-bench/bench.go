@@ -47,6 +47,11 @@ func benchmark(ctx context.Context, opts *options) (*report, error) {
 	if err := b.findTools(ctx); err != nil {
 		return nil, err
 	}
+	if opts.resume {
+		if err := b.report.resume(opts.json); err != nil {
+			return nil, err
+		}
+	}
 	if opts.checks != nil {
 		b.runChecks(ctx)
 	} else {
@@ -70,7 +75,7 @@ func (b *bench) run(ctx context.Context) {
 					continue
 				}
 				for i := range b.tools {
-					t := &trial{bench: b, workload: w, route: r, tool: b.tools[(round+i)%len(b.tools)]}
+					t := &trial{bench: b, workload: w, route: r, tool: b.tools[(round+i)%len(b.tools)], round: round}
 					name, began := w.name+r.step(r.actions[0])+t.tool.name, time.Now()
 					if slow[name] {
 						continue
@@ -85,9 +90,20 @@ func (b *bench) run(ctx context.Context) {
 						log.Print(failure)
 						b.report.Failures = append(b.report.Failures, failure)
 					}
+					b.save()
 				}
 			}
 		}
+	}
+}
+
+// save keeps what has been measured so far, in case the run is cut off.
+func (b *bench) save() {
+	if b.opts.json == "" {
+		return
+	}
+	if err := b.report.writeJSON(b.opts.json); err != nil {
+		log.Print(err)
 	}
 }
 

@@ -46,6 +46,7 @@ func (b *bench) runChecks(ctx context.Context) {
 		if err = errors.Join(err, os.RemoveAll(filepath.Join(b.dir, "check"))); err != nil {
 			b.report.Failures = append(b.report.Failures, fmt.Sprintf("%s: %v", c.name, err))
 		}
+		b.save()
 	}
 }
 
@@ -196,7 +197,7 @@ func (b *bench) tenfold(ctx context.Context) error {
 	for i, factor := range []float64{1, 10} {
 		opts := *b.opts
 		opts.scale, opts.steps = factor*opts.scale, slices.DeleteFunc(slices.Clone(opts.steps), func(step string) bool { return strings.HasPrefix(step, "far-") })
-		if factor > 1 {
+		if opts.json = ""; factor > 1 {
 			opts.repeats = 1
 		}
 		other := &bench{opts: &opts, dir: b.dir, programs: b.programs, tools: tools[:2], digests: map[version]digest{}, report: newReport(&opts)}

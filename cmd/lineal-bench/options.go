@@ -20,6 +20,7 @@ type options struct {
 	rate                    float64 // MiB/s
 	lineal, dir             string
 	json, svg, from         string
+	resume                  bool
 }
 
 func parseOptions(args []string, usage io.Writer) (*options, error) {
@@ -38,7 +39,8 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	flags.Float64Var(&o.rate, "rate", 50, "the far link's cap on each connection, in `MiB/s`")
 	flags.StringVar(&o.lineal, "lineal", "", "time this `program` (default: build ./cmd/lineal)")
 	flags.StringVar(&o.dir, "dir", "", "work under this `folder`, on the disk to measure (default: the temporary folder)")
-	flags.StringVar(&o.json, "json", "", "write every sample and verdict to this `file`")
+	flags.StringVar(&o.json, "json", "", "write every sample and verdict to this `file`, after each trial or check")
+	flags.BoolVar(&o.resume, "resume", false, "keep the samples of steps that the -json file has, and time only those that it lacks")
 	flags.StringVar(&o.svg, "svg", "", "draw the chart in this `file`")
 	flags.StringVar(&o.from, "from", "", "time nothing, and report on these `files` from earlier runs with -json, each of other workloads")
 	if err := flags.Parse(args); err != nil {
@@ -53,6 +55,8 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 		return nil, errors.New("-repeats must be at least 1")
 	case !(o.rate > 0) || math.IsInf(o.rate, 0):
 		return nil, errors.New("-rate must be a number above zero")
+	case o.resume && (o.json == "" || o.checks != nil):
+		return nil, errors.New("-resume needs -json, and does not apply to -checks")
 	case o.delay < 0:
 		return nil, errors.New("-delay must not be negative")
 	}

@@ -2,7 +2,10 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -68,6 +71,8 @@ func readReports(paths []string) (all *report, err error) {
 	return all, nil
 }
 
+var errNoResults = errors.New("is not a report with results")
+
 func readReport(path string) (*report, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -78,7 +83,7 @@ func readReport(path string) (*report, error) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	if len(r.Results)+len(r.Checks) == 0 || slices.Contains(r.Results, nil) {
-		return nil, fmt.Errorf("%s is not a report with results", path)
+		return nil, fmt.Errorf("%s %w", path, errNoResults)
 	}
 	return r, nil
 }
@@ -88,7 +93,28 @@ func (r *report) writeJSON(path string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(data, '\n'), 0o666)
+	// A run that is killed meanwhile must leave the samples that it saved before.
+	if err := os.WriteFile(path+".new", append(data, '\n'), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// resume takes over the samples and failures of a run that was cut off, if there
+// was one.
+func (r *report) resume(path string) error {
+	old, err := readReport(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errNoResults):
+		return nil
+	case err != nil:
+		return err
+	case old.System != r.System || old.CPU != r.CPU || old.Cores != r.Cores || old.Scale != r.Scale ||
+		old.DelaySeconds != r.DelaySeconds || old.RateMiB != r.RateMiB || !maps.Equal(old.Versions, r.Versions):
+		return fmt.Errorf("%s was measured with another machine, scale, link or tools; leave out -resume to replace it", path)
+	}
+	r.Results, r.Failures = old.Results, old.Failures
+	return nil
 }
 
 func (r *report) conditions() string {

@@ -18,6 +18,8 @@ type trial struct {
 	workload workload
 	route    route
 	tool     *tool
+	// round counts from zero. A step that has this round's sample is not recorded again.
+	round int
 
 	dir      string
 	edited   bool
@@ -32,7 +34,10 @@ type version struct {
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
-	recorded, all := t.route.plan(t.tool, t.bench.opts.steps)
+	recorded, all := t.route.plan(t.tool, slices.DeleteFunc(slices.Clone(t.bench.opts.steps), func(step string) bool {
+		r := t.bench.report.Results.find(t.workload.name, step, t.tool.name)
+		return r != nil && len(r.Samples) > t.round
+	}))
 	if len(recorded) == 0 {
 		return nil
 	}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,7 +38,7 @@ func TestAStepAloneFollowsTheSameWrites(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
-	for _, args := range []string{"-scale 0", "-scale NaN", "-repeats 0", "-rate 0", "-delay -1s", "-steps push", "small"} {
+	for _, args := range []string{"-scale 0", "-scale NaN", "-repeats 0", "-rate 0", "-delay -1s", "-steps push", "-resume", "small"} {
 		if _, err := parseOptions(strings.Fields(args), io.Discard); err == nil {
 			t.Errorf("%s was accepted", args)
 		}
@@ -74,5 +76,25 @@ func TestServerCountsRequestsAndBytes(t *testing.T) {
 	}
 	if got := must(s.stored(ctx)); got != 21 {
 		t.Errorf("counted %d bytes, want 21", got)
+	}
+}
+
+func TestResumedRunTimesOnlyWhatIsLacking(t *testing.T) {
+	storetest.Program(t, "tar")
+	defer func(saved script) { flush = saved }(flush)
+	flush = nil
+	opts := &options{workloads: []string{"large"}, steps: []string{"commit"}, scale: 1e-9, repeats: 2, json: filepath.Join(t.TempDir(), "run.json")}
+	cut := newReport(opts)
+	cut.Results.add("large", "commit", floor, sample{Seconds: -1})
+	b := &bench{opts: opts, dir: t.TempDir(), tools: tools[1:2], digests: map[version]digest{}, report: newReport(opts)}
+	if err := errors.Join(cut.writeJSON(opts.json), b.report.resume(opts.json)); err != nil {
+		t.Fatal(err)
+	}
+	b.run(t.Context())
+	if saved := must(readReport(opts.json)).Results[0].Samples; len(saved) != 2 || saved[0].Seconds != -1 {
+		t.Errorf("saved %+v", saved)
+	}
+	if opts.scale = 1; newReport(opts).resume(opts.json) == nil {
+		t.Error("resumed a run of another scale")
 	}
 }
