@@ -75,22 +75,27 @@ func (l *link) serve(ctx context.Context, client net.Conn) {
 // relay copies until either side fails, and calls arrived before it passes on
 // each piece.
 func (l *link) relay(to, from net.Conn, arrived func()) {
-	buf := make([]byte, 256*kib)
+	held, err := newHold()
+	if err != nil {
+		return
+	}
+	defer held.close()
 	pace := pacer{rate: l.rate}
 	for {
-		n, err := from.Read(buf)
-		if n > 0 {
-			arrived()
-			time.Sleep(pace.wait(time.Now(), n))
-			if _, err := to.Write(buf[:n]); err != nil {
-				return
-			}
+		n, err := held.fill(from)
+		if n == 0 || err != nil {
+			return
 		}
-		if err != nil {
+		arrived()
+		time.Sleep(pace.wait(time.Now(), n))
+		if held.drain(to, n) != nil {
 			return
 		}
 	}
 }
+
+// pieceSize bounds what a hold takes in at once.
+const pieceSize = 256 * kib
 
 // A pacer spaces out bytes to keep them under a rate.
 type pacer struct {
