@@ -3,9 +3,7 @@
 package disk
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -23,18 +21,6 @@ const (
 	Link
 	Other
 )
-
-func kindOf(mode fs.FileMode) Kind {
-	switch {
-	case mode&fs.ModeSymlink != 0:
-		return Link
-	case mode.IsDir():
-		return Folder
-	case mode.Type()&^fs.ModeIrregular == 0: // cloud placeholders on Windows are irregular
-		return Regular
-	}
-	return Other
-}
 
 // A Stat is what changes when a file does. Times are Unix nanoseconds.
 type Stat struct {
@@ -67,20 +53,9 @@ type Name struct {
 
 // List returns the folder's entries in byte order. It may be called once.
 func (d *Dir) List() ([]Name, error) {
-	var names []Name
-	for {
-		entries, err := d.file.ReadDir(1024)
-		for _, e := range entries {
-			names = append(names, Name{e.Name(), kindOf(e.Type())})
-		}
-		if errors.Is(err, io.EOF) {
-			slices.SortFunc(names, func(a, b Name) int { return strings.Compare(a.Name, b.Name) })
-			return names, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
+	names, err := d.names()
+	slices.SortFunc(names, func(a, b Name) int { return strings.Compare(a.Name, b.Name) })
+	return names, err
 }
 
 // Close releases the folder.

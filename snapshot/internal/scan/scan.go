@@ -94,6 +94,8 @@ type scanner struct {
 	cache   *statcache.Cache
 	work    chan *batch
 	ordered chan *batch
+	// spare has the emptied items of full batches, for the walk to fill again.
+	spare chan []Item
 	// dirs are those still open.
 	dirs sync.Map
 	long longFiles
@@ -142,6 +144,7 @@ func newScanner(opts Options) *scanner {
 	}
 	s := &scanner{Options: opts, cache: statcache.Open(opts.Cache)}
 	s.work, s.ordered = make(chan *batch, 4*opts.Workers), make(chan *batch, 4*opts.Workers)
+	s.spare = make(chan []Item, cap(s.ordered))
 	s.long.init(opts.Workers + 2)
 	return s
 }
@@ -177,12 +180,32 @@ func (s *scanner) report(ctx context.Context, found func(*Item) error) error {
 				return err
 			}
 		}
+		s.recycle(b.items)
 		if b.last {
 			s.dirs.Delete(b.dir)
 			_ = b.dir.Close()
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (s *scanner) recycle(items []Item) {
+	if cap(items) == batchItems {
+		select {
+		case s.spare <- items[:0]:
+		default:
+		}
+	}
+}
+
+// room returns an empty list for the next batch of a folder that has count more names.
+func (s *scanner) room(count int) []Item {
+	select {
+	case items := <-s.spare:
+		return items
+	default:
+		return make([]Item, 0, min(batchItems, count))
+	}
 }
 
 // ErrNotData reports a root that is neither a file nor a folder.

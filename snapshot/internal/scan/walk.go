@@ -81,7 +81,7 @@ func (s *scanner) walk(ctx context.Context, f folder) error {
 	b := &batch{dir: f.dir}
 	for i, n := range names {
 		if b.items == nil {
-			b.items = make([]Item, 0, min(batchItems, len(names)-i))
+			b.items = s.room(len(names) - i)
 		}
 		item, ignored := s.item(f, n)
 		if len(n.Name) > tree.MaxName || f.depth >= tree.MaxDepth {

@@ -30,6 +30,8 @@ type Builder struct {
 	put func(blob.Key, []byte) error
 	// open is the root, then each folder down to the latest entry.
 	open []folder
+	// spare is the room for entries that the last finished folder left.
+	spare []Entry
 }
 
 type folder struct {
@@ -50,7 +52,7 @@ func (b *Builder) Add(path string, n Node) error {
 	}
 	_, name := Split(path)
 	if n.Type == Folder && n.ID.IsZero() {
-		b.open = append(b.open, folder{name: name, levels: []Page{{}}})
+		b.open, b.spare = append(b.open, folder{name: name, levels: []Page{{Entries: b.spare}}}), nil
 		return nil
 	}
 	return b.add(0, Entry{name, n})
@@ -73,6 +75,7 @@ func (b *Builder) closeTo(depth int) error {
 		if err != nil {
 			return err
 		}
+		b.spare = b.innermost().levels[0].Entries[:0]
 		b.open = b.open[:len(b.open)-1]
 		if err := b.add(0, Entry{name, n}); err != nil {
 			return err
