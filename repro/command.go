@@ -67,7 +67,13 @@ func (e *execution) close() {
 
 // warn tells the user, and keeps the warning in the manifest.
 func (e *execution) warn(format string, args ...any) {
-	if text := e.secrets.Text(fmt.Sprintf(format, args...)); !slices.Contains(e.Warnings, text) {
+	for i, arg := range args {
+		switch arg.(type) {
+		case string, error:
+			args[i] = e.secrets.Text(fmt.Sprint(arg))
+		}
+	}
+	if text := fmt.Sprintf(format, args...); !slices.Contains(e.Warnings, text) {
 		e.Warnings = append(e.Warnings, text)
 		e.repo.Options().Warn(text)
 	}

@@ -150,7 +150,10 @@ func (c *closer) checkInputs(ctx context.Context) {
 			continue // it is only a warning
 		}
 		gone, written := goneAndWritten(changes)
-		changed := slices.Concat(gone, written)
+		changed := slices.DeleteFunc(slices.Concat(gone, written), func(inner string) bool {
+			_, own := c.Seen.Written[path.Join(in.Dataset, inner)]
+			return c.Watch == Traced && (own || c.Seen.Removed[path.Join(in.Dataset, inner)])
+		})
 		if files, isFolder := c.reads[in.Dataset]; isFolder && c.sawAll() {
 			changed = among(changed, withUse(files, Read))
 		}

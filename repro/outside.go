@@ -276,15 +276,15 @@ func (s *stage) addViews(spec *sandbox.Spec, c *child.Command) error {
 		home, c.Env = s.of.Home, append(c.Env, "HOME="+s.of.Home)
 	}
 	for _, dir := range []string{home, "/tmp", "/var/tmp", getVariable(c.Env, "TMPDIR"), getVariable(c.Env, "XDG_CACHE_HOME")} {
-		if dir = path.Clean(dir); path.IsAbs(dir) && s.place(dir) == "" {
-			upper := filepath.Join(spec.Scratch, fmt.Sprint("upper", len(spec.Mounts)))
-			if err := os.Mkdir(upper, 0o777); err != nil {
-				return err
-			}
-			if covered := slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return slash.Under(dir, m.To) }); !covered && dir != "/" {
-				spec.Mounts = append(spec.Mounts, sandbox.Mount{From: upper, To: dir, Mode: sandbox.Overlay})
-			}
+		dir = path.Clean(dir)
+		if !path.IsAbs(dir) || dir == "/" || s.place(dir) != "" || slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return slash.Under(dir, m.To) }) {
+			continue
 		}
+		upper := filepath.Join(spec.Scratch, fmt.Sprint("upper", len(spec.Mounts)))
+		if err := os.Mkdir(upper, 0o777); err != nil {
+			return err
+		}
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: upper, To: dir, Mode: sandbox.Overlay})
 	}
 	for _, dir := range slices.Sorted(maps.Keys(s.overlays)) {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: s.overlays[dir], To: dir, Mode: sandbox.Overlay})

@@ -108,7 +108,7 @@ func (p *planner) lots(datasets map[string]*product) (lots []*lot) {
 		case ignored[path.Dir(key)] || !p.Seen.Made[path.Dir(key)] && rules.Ignores(key):
 		case known:
 			inDataset[dataset] = append(inDataset[dataset], key)
-		case observe.IsProgram(key) && p.code[key].Type.IsFile():
+		case observe.IsProgram(key) && !p.code[key].ID.IsZero():
 			p.hashed = append(p.hashed, key) // as a dataset it would no longer be code
 		default:
 			inside = append(inside, key)

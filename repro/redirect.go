@@ -157,16 +157,21 @@ func (s *stage) redirectLinks() error {
 
 // checkCode refuses code that names the workspace, where paths cannot be remapped: it
 // would read today's files or overwrite them. Logs and notes often name it and do no harm,
-// so a file counts only if it is a program or settings, or if one of those or the
-// command names it.
+// so a file counts only if it was read. Where that is unknown, it counts if it is a program
+// or settings, or if one of those or the command names it.
 func (s *stage) checkCode() error {
 	if s.trial.Sandbox == Namespaces {
 		return nil
 	}
 	var naming, maybe []string
+	read := pathsOf(withUse(s.files, Code))
 	err := s.eachText(func(name, text string, isSource bool) {
 		switch {
 		case !s.namesWorkspace(text):
+		case s.of.sawAll():
+			if slices.Contains(read, name) || s.of.input(name) != nil {
+				naming = append(naming, name)
+			}
 		case isSource:
 			naming = append(naming, name)
 		default:

@@ -135,16 +135,16 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 		return nil, fmt.Errorf("%s ran in %s, which is no folder of this workspace", step.Run, step.Run.Dir)
 	}
 	spec, vars := step.Run.again(w.Root())
-	if u.opts.Approve != nil {
-		if err := u.opts.Approve(step); err != nil {
-			return nil, err
-		}
-	}
 	if !u.opts.NoReuse {
 		if by, err := u.reuse(ctx, x, step.Run, env.Query{Root: w.Root(), Dir: w.Dir(), Args: spec.Command, Env: vars}); err != nil {
 			return nil, err
 		} else if by != nil {
 			return &Updated{step, by, true}, nil
+		}
+	}
+	if u.opts.Approve != nil {
+		if err := u.opts.Approve(step); err != nil {
+			return nil, err
 		}
 	}
 	if err := restoreInputs(ctx, x, step.Run); err != nil {

@@ -28,6 +28,8 @@ type watching struct {
 	baseline *observe.Baseline
 	// scanned is when the baseline was begun.
 	scanned time.Time
+	// piped is set if the input is a pipe.
+	piped func() bool
 }
 
 // chooseWatch starts a tracer, if that can be done.
@@ -118,7 +120,7 @@ func (r *recorder) watch(ctx context.Context, command *child.Command) (err error
 		if name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd())); err == nil && info.Mode().IsRegular() {
 			r.Stdin = w.Stdin(name)
 		} else if err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-			r.Stdin = pipe
+			r.piped = observe.WatchPipe(file)
 		}
 	}
 	r.watcher.Store(w)
@@ -135,7 +137,9 @@ func (r *recorder) observed(ctx context.Context) *observe.Observation {
 	if w == nil {
 		return r.scan(ctx)
 	}
-	r.stopTracing()
+	if r.stopTracing(); r.piped != nil && r.piped() {
+		r.Stdin = pipe
+	}
 	seen := w.End(ctx)
 	r.first, r.Probe = r.result(ctx, w)
 	r.Place, r.Blind, r.Upstream = r.first.Place, r.Blind || seen.Blind, seen.Upstream

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lineal": mai
 const scripts = "../../testdata/script"
 
 // TestScripts runs each user story. A line "# needs: A B" names the programs that
-// it runs, and "shared" the public test files. With a line "# remotes: both" it runs
+// it runs, "shared" the public test files, "linux" tracing and namespaces, and "conda"
+// a package cache with scikit-learn. With a line "# remotes: both" it runs
 // with $REMOTE in a folder and again on MinIO, and with "# remotes: minio" only so.
 func TestScripts(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(scripts, "*.txtar"))
@@ -57,6 +58,10 @@ func runScript(t *testing.T, file string, needs []string, remote string) {
 	for _, need := range needs {
 		if need == "shared" {
 			vars = append(vars, "SHARED="+storetest.Shared(t, "data"))
+		} else if need == "linux" {
+			needLinux(t)
+		} else if need == "conda" {
+			vars = append(vars, offlineConda(t)...)
 		} else {
 			storetest.Program(t, need)
 		}
@@ -71,8 +76,23 @@ func runScript(t *testing.T, file string, needs []string, remote string) {
 			env.Vars = append(append(env.Vars, "REMOTE="+filepath.Join(env.WorkDir, "bucket"), "XDG_CACHE_HOME="+filepath.Join(env.WorkDir, "cache")), vars...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "is": is, "get": get},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "is": is, "get": get, "nowhere": nowhere},
 	})
+}
+
+func needLinux(t *testing.T) {
+	if runtime.GOOS != "linux" || exec.Command("unshare", "--user", "--map-root-user", "--mount", "true").Run() != nil {
+		storetest.Missing(t, "Linux with user namespaces")
+	}
+}
+
+func offlineConda(t *testing.T) []string {
+	if storetest.Program(t, "micromamba"); os.Getenv("LINEAL_TEST_CONDA") == "" {
+		storetest.Missing(t, "a conda environment with scikit-learn, named by LINEAL_TEST_CONDA")
+	} else if testing.Short() {
+		t.Skip("it builds environments")
+	}
+	return []string{"CONDA=" + os.Getenv("LINEAL_TEST_CONDA"), "CONDA_PKGS_DIRS=" + os.Getenv("LINEAL_TEST_CONDA_PKGS"), "MAMBA_OFFLINE=true"}
 }
 
 // exits CODE PROGRAM ARGS runs a program that must end with that status.

@@ -123,7 +123,7 @@ func (w *Watcher) End(ctx context.Context) *Observation {
 	w.seen.Gaps = append(w.seen.Gaps, w.saver.gaps...)
 	var changed []string
 	for _, f := range w.seen.Files {
-		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && !w.seen.Removed[f.Key] && f.Role == Data {
+		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && w.changes[f.Real] == nil && f.Role == Data {
 			changed = append(changed, f.Key)
 		}
 	}

@@ -63,7 +63,10 @@ func (l *Layout) IsShared(dir string) bool {
 }
 
 func (l *Layout) isTemp(place string) bool {
-	return slices.ContainsFunc(l.temp, func(dir string) bool { return slash.Under(place, dir) })
+	return slices.ContainsFunc(l.temp, func(dir string) bool {
+		atHome := l.home != dir && slash.Under(l.home, dir) && slash.Under(place, l.home)
+		return slash.Under(place, dir) && !atHome
+	})
 }
 
 // isTool reports whether a real path is in an environment, a cache, or a program's
@@ -98,6 +101,8 @@ func (l *Layout) isToolTop(place string) bool {
 		return base[0] == '.'
 	case IsCache(base) || base == ".git" || base == ".lineal" || strings.HasSuffix(place, "/pkg/mod"):
 		return true
+	case !l.IsShared(place) && has(place, "shims") && (has(place, "versions") || has(place, "installs")):
+		return true // a version manager's, such as pyenv
 	case slices.Contains([]string{"bin", "sbin", "lib", "lib64", "libexec", "include", "share", "etc", "pkg", "src"}, base):
 		// A project that is checked out has such folders too.
 		return !l.IsShared(dir) && has(dir, "bin") && (has(dir, "lib") || has(dir, "lib64")) && !has(dir, ".git") && (base != "src" || has(dir, "VERSION"))
