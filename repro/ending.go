@@ -264,7 +264,7 @@ func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, 
 	list := func(files []File) (id snapshot.ID) {
 		if len(files) > 0 && err == nil {
 			var keep snapshot.Keep
-			keep, err = storeListing(ctx, tx, files)
+			keep, err = tx.StoreMetadata(ctx, encodeListing(files))
 			id, record.Keeps = keep.ID, append(record.Keeps, keep)
 		}
 		return id

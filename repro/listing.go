@@ -1,7 +1,6 @@
 package repro
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -58,10 +57,9 @@ func sortFiles(files []File) {
 	slices.SortFunc(files, func(a, b File) int { return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Use, b.Use)) })
 }
 
-// storeListing writes each file as "USE SIZE ID PATH" and a NUL, in order.
-func storeListing(ctx context.Context, tx *snapshot.Tx, files []File) (snapshot.Keep, error) {
+// encodeListing sorts the files, and writes each as "USE SIZE ID PATH" and a NUL.
+func encodeListing(files []File) (data []byte) {
 	sortFiles(files)
-	var data []byte
 	for _, f := range files {
 		if data = append(append(data, f.Use...), ' '); f.ID.IsZero() {
 			data = append(data, "  "...)
@@ -70,7 +68,7 @@ func storeListing(ctx context.Context, tx *snapshot.Tx, files []File) (snapshot.
 		}
 		data = append(append(data, f.Path...), 0)
 	}
-	return tx.StoreMetadata(ctx, data)
+	return data
 }
 
 func readListing(ctx context.Context, repo *snapshot.Repository, id snapshot.ID) (files []File, err error) {
@@ -85,8 +83,10 @@ func readListing(ctx context.Context, repo *snapshot.Repository, id snapshot.ID)
 }
 
 func parseListing(data []byte) (files []File, err error) {
-	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == 0 }) {
-		fields := strings.SplitN(string(line), " ", 4)
+	for rest := string(data); rest != ""; {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\x00")
+		fields := strings.SplitN(line, " ", 4)
 		if len(fields) < 4 {
 			return nil, fmt.Errorf("%w: the list of a run's files is malformed", snapshot.ErrDamaged)
 		}

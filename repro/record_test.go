@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"lineal/lineage"
@@ -57,7 +60,11 @@ func TestAFaultAtAnyWriteLosesNothing(t *testing.T) {
 		dir := project(t)
 		var crashing *storetest.Crashing
 		w := open(t, dir, func(s objstore.Store) objstore.Store { crashing = storetest.FailAfter(s, writes); return crashing })
-		r, err := repro.Record(t.Context(), w, copying("out"))
+		spec := copying("out")
+		if spec.Command[2] += "; echo said"; writes%2 == 0 && runtime.GOOS == "linux" {
+			spec.Declarations = repro.Declarations{}
+		}
+		r, err := repro.Record(t.Context(), w, spec)
 		if _, absent := os.Stat(filepath.Join(dir, "out")); (absent == nil) != (r != nil) || (err != nil) != crashing.Tripped() {
 			t.Fatalf("after %d writes: run %v, %v; output: %v", writes, r, err, absent)
 		}
@@ -73,6 +80,45 @@ func TestAFaultAtAnyWriteLosesNothing(t *testing.T) {
 		if err == nil {
 			return
 		}
+		if unfinished, ok := errors.AsType[*repro.UnfinishedError](err); ok != (r != nil) {
+			t.Fatalf("after %d writes: run %v, %v", writes, r, err)
+		} else if ok {
+			checkFinish(t, w, unfinished.Run)
+		}
+	}
+}
+
+func checkFinish(t *testing.T, w *snapshot.Workspace, id snapshot.ID) {
+	t.Helper()
+	r := must(repro.Finish(t.Context(), w, id))
+	log := must(w.ReadFile(t.Context(), r.Log, 100))
+	if o := must(repro.Replay(t.Context(), w.Repository, r, repro.ReplayOptions{})); len(r.Inputs) != 1 || len(o.Outputs) != 1 || o.Verdict != repro.Identical || string(log) != "said\n" {
+		t.Fatalf("finished as %+v with the log %q, and replayed as %+v", r, log, o)
+	}
+	if _, err := repro.Finish(t.Context(), w, id); err == nil {
+		t.Fatal("it was finished twice")
+	}
+}
+
+func TestALateFinishClaimsNothingThatChanged(t *testing.T) {
+	for _, declared := range []repro.Declarations{{}, {Outputs: []string{"out"}}} {
+		dir, spec := project(t), copying("out")
+		var full atomic.Bool
+		spec.Declarations, spec.Starting = declared, func(*repro.Run) { full.Store(true) }
+		r, _ := repro.Record(t.Context(), open(t, dir, func(s objstore.Store) objstore.Store {
+			return storetest.Intercept(s, func(_ context.Context, op storetest.Op, do func() error) error {
+				if op.Verb == "put" && full.Load() {
+					return syscall.ENOSPC
+				}
+				return do()
+			})
+		}), spec)
+		if err := os.WriteFile(filepath.Join(dir, "out"), []byte("another's\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if r, _ = repro.Finish(t.Context(), open(t, dir, nil), r.ID); len(r.Outputs) > 0 || !strings.Contains(fmt.Sprint(r.Warnings), "changed after the command ended") {
+			t.Errorf("got %+v", r)
+		}
 	}
 }
 
@@ -82,7 +128,11 @@ func TestRunsAtOnceKeepToTheirOwnOutputs(t *testing.T) {
 	for i := range 20 {
 		w := open(t, dir, nil)
 		group.Go(func() {
-			if _, err := repro.Record(t.Context(), w, copying(fmt.Sprint("out", i))); err != nil {
+			spec := copying(fmt.Sprint("out", i))
+			if i%4 > 0 && runtime.GOOS == "linux" {
+				spec.Declarations = repro.Declarations{}
+			}
+			if _, err := repro.Record(t.Context(), w, spec); err != nil {
 				t.Error(err)
 			}
 		})

@@ -27,6 +27,7 @@ var checks = []check{
 	{"million", (*bench).million},
 	{"cores", (*bench).cores},
 	{"gc", (*bench).gc},
+	{"tracing", (*bench).tracing},
 	{"tenfold", (*bench).tenfold},
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"lineal/objstore/storetest"
+
 	"github.com/creack/pty"
 )
 
@@ -26,8 +28,12 @@ type screen struct {
 }
 
 func onScreen(t *testing.T, author string, args ...string) *screen {
-	s := &screen{T: t, cmd: exec.Command("lineal", args...)}
-	s.cmd.Env = append(os.Environ(), "LINEAL_AUTHOR="+author, "TERM=xterm")
+	return startOnScreen(t, author, exec.Command("lineal", args...))
+}
+
+func startOnScreen(t *testing.T, author string, cmd *exec.Cmd) *screen {
+	s := &screen{T: t, cmd: cmd}
+	s.cmd.Env = append(os.Environ(), "LINEAL_AUTHOR="+author, "TERM=xterm", "HISTFILE=")
 	var err error
 	if s.keys, err = pty.Start(s.cmd); err != nil {
 		t.Fatal(err)
@@ -73,6 +79,9 @@ func TestAtATerminal(t *testing.T) {
 		t.Errorf("the log reads %q", log)
 	}
 
+	// A replay stops on Ctrl-C too, sandbox and all.
+	onScreen(t, "a", "repro", "last").on("ready", "\x03").on("interrupted", "").exits(130)
+
 	onScreen(t, "a", "expire", "out@latest").on("[y/N] ", "n\n").exits(1)
 	if text := onScreen(t, "a", "status").exits(0); !strings.Contains(text, "\x1b[32mclean") {
 		t.Errorf("no colour in %q", text)
@@ -94,4 +103,17 @@ func TestAtATerminal(t *testing.T) {
 	s := onScreen(t, "a", "import", server.URL+"/t.csv", "t.csv").on("importing", "")
 	close(release)
 	s.exits(0)
+}
+
+func TestADebuggerAndJobControlWork(t *testing.T) {
+	storetest.Program(t, "python3")
+	storetest.Program(t, "bash")
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("train.py", []byte("x = 6 * 7\nbreakpoint()\nopen('out', 'w').write(str(x))\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	onScreen(t, "a", "init").exits(0)
+	shell := startOnScreen(t, "a", exec.Command("bash", "--norc", "-i"))
+	shell.on("", "lineal run -- python3 train.py\n").on("(Pdb) ", "\x1a").on("Stopped", "fg\n")
+	shell.on("train.py", "p x\n").on("42", "c\n").on("out@", "exit\n").exits(0)
 }

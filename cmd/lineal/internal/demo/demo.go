@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"lineal/cmd/lineal/internal/term"
@@ -68,6 +69,9 @@ func (s *story) tell(result *Result) {
 	clean := []string{"lineal", "run", "-n", "clean", "-i", "data/raw", "-o", "data/clean.csv", "--", "python3", "clean.py"}
 	train := []string{"lineal", "run", "-n", "train", "-i", "data/clean.csv", "--model", "model.json", "--metrics", "metrics.json",
 		"-p", "depth=3", "--", "python3", "train.py", "{depth}"}
+	if runtime.GOOS == "linux" { // where a run sees all that for itself
+		clean, train = []string{"lineal", "run", "--", "python3", "clean.py"}, []string{"lineal", "run", "-p", "depth=3", "--", "python3", "train.py", "{depth}"}
+	}
 	colleague := filepath.Join(s.top, "colleague")
 
 	s.say("Version a season of made-up penguin measurements.")
@@ -85,8 +89,8 @@ func (s *story) tell(result *Result) {
 	s.do("python3", "make_data.py", "2010")
 	s.copy("train.py", filepath.Join(s.dir, "train.py"), "HOLD_OUT = 4  # every fourth", "HOLD_OUT = 3  # every third")
 	s.do("lineal", "commit", "data/raw", "-m", "2010 season", "--tag", "v2")
-	s.do(clean...)
-	s.do(train...)
+	s.do("lineal", "status")
+	s.do("lineal", "update")
 	s.do("lineal", "runs", "--job", "train")
 
 	s.say("Share it. A folder stands in for s3://bucket/project.")
