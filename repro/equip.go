@@ -46,7 +46,7 @@ func (s *stage) equip(ctx context.Context) (c child.Command, err error) {
 		s.Drift = append(s.Drift, Drift{Kind: "program", Name: "path", Recorded: s.Command[0], Present: program})
 	}
 	root, redirect := s.Root, s.redirect
-	if s.trial.Sandbox == Namespaces && s.moved(s.of.Root) != "" {
+	if s.Sandbox == Namespaces && s.moved(s.of.Root) != "" {
 		root, redirect = s.of.Root, func(text string) string { return text }
 	}
 	c = child.Command{Args: mapped(mapped(s.Command, unmask), redirect), Dir: slash.At(root, s.of.Dir)}
@@ -115,7 +115,7 @@ func (s *stage) buildEnvironment(ctx context.Context) (*env.Built, error) {
 
 // confineTool returns a way to start an installer or an interpreter that a record names.
 func (s *stage) confineTool(network bool) func(*exec.Cmd, []string) error {
-	if s.trial.Sandbox == NoSandbox {
+	if s.Sandbox == NoSandbox {
 		return nil
 	}
 	return func(cmd *exec.Cmd, writable []string) error {
@@ -124,7 +124,7 @@ func (s *stage) confineTool(network bool) func(*exec.Cmd, []string) error {
 			return err
 		}
 		s.props[filepath.ToSlash(scratch)] = true
-		spec := sandbox.Spec{Level: s.trial.Sandbox, Scratch: scratch, Network: network}
+		spec := sandbox.Spec{Level: s.Sandbox, Scratch: scratch, Network: network}
 		for _, dir := range writable {
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{From: dir, To: dir, Mode: sandbox.Writable})
 		}

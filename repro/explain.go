@@ -52,7 +52,7 @@ func (s *stage) explain(ctx context.Context, o *Outcome) {
 	if len(s.unset) > 0 {
 		add("the recorded run had secrets that the replay lacked: %s", strings.Join(s.unset, ", "))
 	}
-	if len(s.of.Hosts) > 0 && !s.Network && s.trial.Sandbox != NoSandbox {
+	if len(s.of.Hosts) > 0 && !s.Network && s.Sandbox != NoSandbox {
 		add("the recorded run reached for %s, and the replay had no network; --network allows it", slash.Some(s.of.Hosts))
 	}
 	if s.of.Stdin == pipe {
@@ -128,7 +128,7 @@ func (s *stage) lastWords() string {
 
 // causesIn looks in an error message for the names of things that the replay lacks.
 func (s *stage) causesIn(ctx context.Context, message string) (causes []string) {
-	if strings.Contains(message, "Read-only file system") || s.trial.Sandbox == Landlock && strings.Contains(message, "Permission denied") {
+	if strings.Contains(message, "Read-only file system") || s.Sandbox == Landlock && strings.Contains(message, "Permission denied") {
 		causes = append(causes, "the sandbox refused that; --sandbox none runs without one")
 	}
 	datasets, _ := s.repo.Datasets(ctx) // without them there is only less to say

@@ -29,7 +29,7 @@ func isOutside(key string) bool { return path.IsAbs(key) || filepath.IsAbs(key) 
 // arrangeOutside finds a stand-in for each place outside the workspace that the run wrote
 // to, or that does not hold what it read.
 func (s *stage) arrangeOutside(ctx context.Context, versions []*snapshot.Version) error {
-	remaps := s.trial.Sandbox == Namespaces
+	remaps := s.Sandbox == Namespaces
 	var written []string
 	for i, in := range s.of.Inputs {
 		key, v := inputKey(in), versions[i]
@@ -142,7 +142,7 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 		case i < 0 && s.pinRevision(f):
 		case i < 0:
 			missing = append(missing, fmt.Sprintf("%s (%s, BLAKE3 %s)", f.Path, humanize.IBytes(uint64(max(f.Size, 0))), f.ID.Short()))
-		case s.moved(f.Path) == "" && (places[i] == f.Path || s.trial.Sandbox != Namespaces):
+		case s.moved(f.Path) == "" && (places[i] == f.Path || s.Sandbox != Namespaces):
 		case len(s.mounts) > maxLent:
 			err = fmt.Errorf("%s read more than %d unstored files that lie elsewhere now; put them at their recorded paths, as at %s", s.of, maxLent, f.Path)
 		default:
@@ -192,7 +192,7 @@ func (s *stage) placesFor(key string) (places []string) {
 // pinRevision makes again the file by which a hub's cache names its current revision.
 func (s *stage) pinRevision(f File) bool {
 	for _, from := range s.of.Upstream {
-		if s.trial.Sandbox == Namespaces && f.ID == blake3.Sum256([]byte(from.Revision)) {
+		if s.Sandbox == Namespaces && f.ID == blake3.Sum256([]byte(from.Revision)) {
 			area, err := s.newArea()
 			place := filepath.Join(area, "revision")
 			return err == nil && os.WriteFile(place, []byte(from.Revision), 0o666) == nil && s.lend(f.Path, place) == nil
@@ -207,7 +207,7 @@ func (s *stage) lend(key, from string) error {
 	if place != "" {
 		s.props[filepath.ToSlash(place)] = true
 	}
-	if s.trial.Sandbox != Namespaces {
+	if s.Sandbox != Namespaces {
 		s.mounts = append(s.mounts, sandbox.Mount{From: from, To: from})
 		return s.within(key, func(root *os.Root, rest string) error { return root.Symlink(from, rest) })
 	}
@@ -243,10 +243,10 @@ const scratchName = "scratch"
 
 // confine sends the command through the sandbox.
 func (s *stage) confine(c *child.Command) error {
-	if s.trial.Sandbox == NoSandbox {
+	if s.Sandbox == NoSandbox {
 		return nil
 	}
-	spec := sandbox.Spec{Level: s.trial.Sandbox, Network: s.Network, Scratch: filepath.Join(s.temp, scratchName)}
+	spec := sandbox.Spec{Level: s.Sandbox, Network: s.Network, Scratch: filepath.Join(s.temp, scratchName)}
 	if err := os.Mkdir(spec.Scratch, 0o777); err != nil {
 		return err
 	}

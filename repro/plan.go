@@ -152,7 +152,7 @@ func (p *planner) split(dir string, keys []string) (lots []*lot) {
 			lots = append(lots, l)
 			continue
 		}
-		mayBeWhole := !p.above[name] && !(observe.IsOutside(name) && p.layout.IsShared(name))
+		mayBeWhole := !p.above[name] && (!observe.IsOutside(name) || !p.layout.IsShared(name))
 		if mayBeWhole && p.Seen.Made[name] && p.foreignBytes(name) < 0 {
 			lots = append(lots, l)
 			continue

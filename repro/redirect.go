@@ -136,7 +136,7 @@ func (s *stage) redirect(text string) string {
 
 // redirectLinks mends the links on the stage that lead to the workspace.
 func (s *stage) redirectLinks() error {
-	if s.trial.Sandbox == Namespaces {
+	if s.Sandbox == Namespaces {
 		return nil
 	}
 	home := s.Root
@@ -160,7 +160,7 @@ func (s *stage) redirectLinks() error {
 // so a file counts only if it was read. Where that is unknown, it counts if it is a program
 // or settings, or if one of those or the command names it.
 func (s *stage) checkCode() error {
-	if s.trial.Sandbox == Namespaces {
+	if s.Sandbox == Namespaces {
 		return nil
 	}
 	var naming, maybe []string

@@ -223,7 +223,7 @@ func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, n
 
 // mayMount reports whether an input is worth mounting, and will only be read.
 func (s *stage) mayMount(in Input, v *snapshot.Version) bool {
-	return s.trial.Sandbox == Namespaces && (v.Root.Size >= largeInput || v.Root.Files >= manyInputFiles) && !s.writesIn(in)
+	return s.Sandbox == Namespaces && (v.Root.Size >= largeInput || v.Root.Files >= manyInputFiles) && !s.writesIn(in)
 }
 
 func (s *stage) writesIn(in Input) bool {

@@ -19,14 +19,16 @@ func nowhere(ts *testscript.TestScript, negated bool, args []string) {
 	defer decoder.Close()
 	holds := func(data []byte) bool {
 		found := bytes.Contains(data, []byte(args[0]))
-		for at := 0; !found; data = data[at+1:] {
-			if at = bytes.Index(data, []byte("\x28\xb5\x2f\xfd")); at < 0 {
+		for !found {
+			at := bytes.Index(data, []byte("\x28\xb5\x2f\xfd"))
+			if at < 0 {
 				break
 			}
 			if decoder.Reset(bytes.NewReader(data[at:])) == nil {
 				plain, _ := io.ReadAll(decoder) // what follows a frame is no frame
 				found = bytes.Contains(plain, []byte(args[0]))
 			}
+			data = data[at+1:]
 		}
 		return found
 	}

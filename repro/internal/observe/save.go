@@ -129,7 +129,7 @@ func (f *File) Take(ctx context.Context, repo *snapshot.Repository, tx *snapshot
 		return err
 	}
 	defer file.Close()
-	var content io.Reader = io.LimitReader(file, f.Stamp.Size)
+	content := io.LimitReader(file, f.Stamp.Size)
 	if f.Stamp.Size <= MaxSearched && (f.Role == Code || f.Role == Data && IsOutside(f.Key)) {
 		text, err := io.ReadAll(content)
 		if content = bytes.NewReader(text); err != nil {
