@@ -94,7 +94,7 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 			}
 		}
 		if len(chain) > 1 {
-			opts.Log(fmt.Sprintf("step %d of %d: %s", i+1, len(chain), of))
+			opts.Progress(fmt.Sprintf("step %d of %d: %s", i+1, len(chain), of))
 		}
 		o, s, err := replayTimes(ctx, repo, of, t)
 		if err != nil {

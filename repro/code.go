@@ -24,8 +24,6 @@ import (
 )
 
 const (
-	// maxCodeFile is the size above which a file is taken for data.
-	maxCodeFile = 32 << 20
 	// Code past either of these is stored with a warning.
 	muchCode, manyFiles = 256 << 20, 20_000
 )
@@ -159,11 +157,11 @@ func (f *codeFilter) exclude(name string, mode fs.FileMode) bool {
 }
 
 func (f *codeFilter) vet(name string, size int64) bool {
-	if observe.IsConsole(f.console, slash.At(f.root, name)) || f.traced && size > maxCodeFile {
+	if observe.IsConsole(f.console, slash.At(f.root, name)) || f.traced && size > observe.MaxCode {
 		return false
 	}
 	why := ""
-	if size > maxCodeFile {
+	if size > observe.MaxCode {
 		why = fmt.Sprintf("it has %s; if the command reads it, make it a dataset with -i %s", humanize.IBytes(uint64(size)), name)
 	} else if size <= observe.MaxSearched {
 		text, _ := os.ReadFile(slash.At(f.root, name)) // the scan reports a failure

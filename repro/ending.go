@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/blake3"
 
 	"lineal/lineage"
 	"lineal/repro/internal/observe"
@@ -43,10 +43,18 @@ type closer struct {
 	reads map[string][]File
 	// observed has the inputs that the command was seen to use.
 	observed map[string]bool
+	// sources has the places of the outside datasets that it used.
+	sources map[string]string
 }
 
 func newCloser(e *execution, w *snapshot.Workspace, end ending) *closer {
-	return &closer{execution: e, ending: end, w: w, layout: observe.NewLayout(e.Root), reads: map[string][]File{}, observed: map[string]bool{}}
+	c := &closer{execution: e, ending: end, w: w, layout: observe.NewLayout(e.Root), reads: map[string][]File{}, observed: map[string]bool{}, sources: map[string]string{}}
+	for _, v := range end.Seen.Visits {
+		if v.Source != "" {
+			c.sources[v.Dataset] = v.Source
+		}
+	}
+	return c
 }
 
 // end looks at what the command left, before anything else can change it.
@@ -140,7 +148,7 @@ func (c *closer) store(ctx context.Context) (recorded bool, err error) {
 }
 
 func (c *closer) storeOutputs(ctx context.Context, plan *outputPlan, mayReplan bool) (recorded bool, err error) {
-	began, unstored := c.Code, slices.Clip(c.Unstored)
+	began, unstored := c.Code, slices.Concat(c.Unstored, plan.ignored)
 	hashed := c.hashOutputs(ctx, plan.hashed)
 	c.findMetrics(plan)
 	var end lineage.End
@@ -247,6 +255,12 @@ func (c *closer) produce(ctx context.Context, tx *snapshot.Tx, p *product) (*sna
 // maxAbout bounds the hashed outputs from which a run's end can be found.
 const maxAbout = 2000
 
+// withHashedOutputs is the id from which the ends of all such runs can be found.
+func withHashedOutputs() (id snapshot.ID) {
+	blake3.DeriveKey("lineal 1 hashed outputs", nil, id[:])
+	return id
+}
+
 // storeRest stores the final code, environment and listings, and names them in the end.
 func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, end *lineage.End, record *snapshot.Record) error {
 	code, err := c.storeCode(ctx, tx)
@@ -279,85 +293,8 @@ func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, 
 	for _, f := range hashed[:min(len(hashed), maxAbout)] {
 		record.About = append(record.About, f.ID)
 	}
+	if len(hashed) > 0 {
+		record.About = append(record.About, withHashedOutputs())
+	}
 	return err
-}
-
-// storeCode returns the code with all that was read. What the command was seen to
-// overwrite unread is left out, or a replay could pass by not writing it.
-func (c *closer) storeCode(ctx context.Context, tx *snapshot.Tx) (snapshot.Node, error) {
-	nodes, amended := maps.Clone(c.code), c.amended
-	if c.sawAll() {
-		read := map[string]bool{}
-		for _, f := range withUse(c.files, Code) {
-			read[f.Path] = true
-		}
-		for key := range c.Seen.Written {
-			if _, ok := nodes[key]; ok && !read[key] {
-				delete(nodes, key)
-				amended = true
-			}
-		}
-	}
-	if !amended {
-		return c.Code, nil
-	}
-	if err := tx.Keep(ctx, slices.DeleteFunc(slices.Collect(maps.Values(nodes)), func(n snapshot.Node) bool { return !n.Type.IsFile() })...); err != nil {
-		return snapshot.Node{}, fmt.Errorf("store the code: %w", err)
-	}
-	return tx.Build(nodes)
-}
-
-// maxSiblings bounds the numbered folders that are noted beside a new one.
-const maxSiblings = 1000
-
-// addFolders notes the folders that a replay must find, and the places that links made
-// the same as a path in the workspace.
-func (c *closer) addFolders() {
-	c.Folders = slices.AppendSeq(c.Folders, maps.Keys(c.Seen.Folders))
-	for dir := range c.Seen.Listed {
-		if _, inInput := slash.Enclosing(c.observed, dir); !observe.IsOutside(dir) && dir != "." && !inInput {
-			c.Folders = append(c.Folders, dir)
-		}
-	}
-	// A command that finds exp and exp2 makes exp3.
-	unnumbered := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	searched := map[string]bool{}
-	for made := range c.Seen.Made {
-		dir, stem := path.Dir(made), unnumbered(made)
-		if observe.IsOutside(made) || c.Seen.Made[dir] || stem == made || searched[stem] || hasTime(made) {
-			continue
-		}
-		searched[stem] = true
-		entries, _ := os.ReadDir(slash.At(c.Root, dir))
-		for _, e := range entries[:min(len(entries), maxSiblings)] {
-			if name := path.Join(dir, e.Name()); e.IsDir() && unnumbered(name) == stem && !c.Seen.Made[name] {
-				c.Folders = append(c.Folders, name)
-			}
-		}
-	}
-	c.Folders = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.Folders))), func(dir string) bool {
-		dataset, _ := slash.Enclosing(c.outsideDatasets(), dir)
-		return !slash.IsPlain(dir) || dataset != ""
-	})
-	c.Folders = c.Folders[:min(len(c.Folders), maxKept)]
-	c.Aliases = map[string]string{}
-	if c.layout.Root != c.Root {
-		c.Aliases[c.layout.Root] = ""
-	}
-	for _, v := range c.Seen.Visits {
-		if v.Source == "" && v.Real != path.Join(c.layout.Root, v.Dataset) {
-			c.Aliases[v.Real] = v.Dataset
-		}
-	}
-}
-
-// outsideDatasets returns where the outside datasets that the command used are.
-func (c *closer) outsideDatasets() map[string]string {
-	sources := map[string]string{}
-	for _, v := range c.Seen.Visits {
-		if v.Source != "" {
-			sources[v.Dataset] = v.Source
-		}
-	}
-	return sources
 }

@@ -106,7 +106,7 @@ func (s *stage) buildEnvironment(ctx context.Context) (*env.Built, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := env.BuildOptions{Cache: filepath.Join(cache, "envs"), Log: s.trial.Log}
+	opts := env.BuildOptions{Cache: filepath.Join(cache, "envs"), Log: s.Progress}
 	if s.of.Author != s.Author {
 		opts.Confine = s.confineTool(true)
 	}
@@ -134,14 +134,9 @@ func (s *stage) confineTool(network bool) func(*exec.Cmd, []string) error {
 
 // survey describes an environment as the recorded one was described.
 func (s *stage) survey(ctx context.Context, prefix string) choice {
-	q := env.Query{Root: s.Root, Dir: slash.At(s.Root, s.of.Dir), Args: slices.Clone(s.Command), Env: s.hostVariables(prefix), Exact: s.of.Probe != ByPath, Confine: s.confineTool(false)}
+	q := env.Query{Root: s.Root, Dir: slash.At(s.Root, s.of.Dir), Args: slices.Clone(s.Command), Env: s.hostVariables(prefix), Confine: s.confineTool(false)}
 	q.Args[0], _ = s.program(prefix)
-	found := env.Capture(ctx, q)
-	if s.of.Probe == ByInterpreter {
-		q.Args, q.Exact = []string{s.pythonOn(q.Env, path.Base(s.of.Place.Python))}, true
-		found = within(found, env.Capture(ctx, q))
-	}
-	return choice{prefix, found}
+	return choice{prefix, s.of.Probe.survey(ctx, q, s.pythonOn(q.Env, path.Base(s.of.Place.Python)))}
 }
 
 func (s *stage) pythonOn(vars []string, name string) string {
@@ -192,7 +187,7 @@ func isEnvironment(dir string) bool {
 // recordedProgram returns the path by which the command named its program, or "".
 func (s *stage) recordedProgram() string {
 	switch name := filepath.ToSlash(s.Command[0]); {
-	case isOutside(name):
+	case observe.IsOutside(name):
 		return name
 	case strings.Contains(name, "/"):
 		return path.Join(filepath.ToSlash(s.of.Root), s.of.Dir, name)

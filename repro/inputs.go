@@ -134,45 +134,17 @@ func (c *closer) absentFrom(ctx context.Context, v *snapshot.Version, paths map[
 	return slices.Sorted(maps.Keys(absent)), nil
 }
 
-// checkInputs warns of inputs that are no longer as they were stored. If all was seen,
-// only a change to a file that was read counts.
+// checkInputs warns of inputs that are no longer as they were stored, where it is not
+// known which of their files were read.
 func (c *closer) checkInputs(ctx context.Context) {
-	settled := map[string]bool{}
-	for _, out := range c.Settled {
-		settled[out.Dataset] = true
-	}
 	for _, in := range c.Inputs {
-		if settled[in.Dataset] || c.sawAll() && in.Read == 0 {
+		if c.sawAll() || in.Touched || slices.ContainsFunc(c.Settled, func(out product) bool { return out.Dataset == in.Dataset }) {
 			continue
 		}
-		changes, err := changesOnDisk(ctx, c.w, in)
-		if ctx.Err() != nil || err != nil {
-			continue // it is only a warning
-		}
-		gone, written := goneAndWritten(changes)
-		changed := slices.DeleteFunc(slices.Concat(gone, written), func(inner string) bool {
-			_, own := c.Seen.Written[path.Join(in.Dataset, inner)]
-			return c.Watch == Traced && (own || c.Seen.Removed[path.Join(in.Dataset, inner)])
-		})
-		if files, isFolder := c.reads[in.Dataset]; isFolder && c.sawAll() {
-			changed = among(changed, withUse(files, Read))
-		}
-		if len(changed) > 0 {
-			c.warn("the input %s changed during the run; the record holds it as it was at first", in.Dataset)
+		if changes, err := changesOnDisk(ctx, c.w, in); err == nil && changes.Count() > 0 {
+			c.warn("the input %s changed during the run; the record holds it as it was at the start, which may not be what the command read", in.Dataset)
 		}
 	}
-}
-
-// among returns those of the paths that some files have.
-func among(paths []string, files []File) []string {
-	if len(paths) == 0 {
-		return nil
-	}
-	set := map[string]bool{}
-	for _, f := range files {
-		set[f.Path] = true
-	}
-	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !set[name] })
 }
 
 // goneAndWritten sorts changes into two lists, with each rename in both.

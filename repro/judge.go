@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/blake3"
 
 	"lineal/lineage"
-	"lineal/repro/internal/numeric"
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
@@ -143,19 +140,28 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 	for _, top := range out.Paths {
 		// A log that was declared as an output counts.
 		isLog := func(inner string) bool { return observe.IsLog(out.key(inner)) && (out.Observed || inner != top) }
-		place := s.find(out.key(top))
+		was := &snapshot.Target{Version: v, Path: top}
+		if err := s.repo.Lookup(ctx, was); err != nil {
+			return j, err
+		}
+		entry := s.findEntry(out.key(top))
+		place, pairings := entry, []pairing{{wasRecorded: true, wasReplayed: true}}
+		if was.Node.Type != snapshot.Link {
+			place = s.follow(entry)
+		}
 		if place == "" && isLog(top) {
 			logs = Missing
 			continue
 		} else if place == "" {
 			j.Verdict, j.beyond = Missing, true
 			continue
-		} else if place != s.place(out.key(top)) {
-			j.As, _ = s.keyOf(place)
+		} else if s.pairs[out.key(top)] != "" {
+			j.As, _ = s.keyOf(entry)
 		}
-		pairings, err := s.differences(ctx, v, out, top, place)
-		if err != nil {
-			return j, err
+		if was.Node.Type != snapshot.Link {
+			if pairings, err = s.differences(ctx, was, out, place); err != nil {
+				return j, err
+			}
 		}
 		for _, p := range pairings {
 			inner := path.Join(top, cmp.Or(p.recorded, p.replayed))
@@ -177,80 +183,6 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 		j.Tolerance = 0
 	}
 	return j, nil
-}
-
-// differences returns the files that are not the same in a part of an output and at a place.
-func (s *stage) differences(ctx context.Context, v *snapshot.Version, out Output, top, place string) ([]pairing, error) {
-	was := &snapshot.Target{Version: v, Path: top}
-	source, err := s.sourceAt(place)
-	if err = cmp.Or(err, s.repo.Lookup(ctx, was)); err != nil {
-		return nil, err
-	}
-	changes, err := s.repo.DiffDisk(ctx, was.Node, source, "")
-	if err != nil {
-		return nil, err
-	}
-	gone, added := changes.Removed, changes.Added
-	for _, rename := range changes.Renamed {
-		gone, added = append(gone, rename.From), append(added, rename.To)
-	}
-	isLitter := func(inner string) bool { return inner != "" && observe.IsLitter(inner, nil) }
-	gone = slices.DeleteFunc(gone, func(inner string) bool { return isLitter(inner) || !out.wrote(path.Join(top, inner)) })
-	added = slices.DeleteFunc(added, func(inner string) bool {
-		key := out.key(path.Join(top, inner))
-		_, written := s.wrote.Written[key]
-		return isLitter(inner) || strings.HasSuffix(inner, "/") && slices.Contains(s.of.Folders, key) || !written && slices.Contains(s.files, File{Path: key, Use: present})
-	})
-	all := pairUp(gone, added)
-	for _, inner := range slices.DeleteFunc(changes.Modified, isLitter) {
-		all = append(all, pairing{inner, inner, true, true})
-	}
-	return all, nil
-}
-
-// judgeFile compares one file, and adds what it finds to the judgement of its output.
-func (s *stage) judgeFile(ctx context.Context, j *Judgement, v *snapshot.Version, key, inner, place string, p pairing) Verdict {
-	was := &snapshot.Target{Version: v, Path: inner}
-	var now snapshot.Node
-	if info, err := os.Lstat(place); p.wasReplayed && err == nil && info.Mode().IsRegular() {
-		now, _ = observe.HashFile(ctx, s.repo, place) // one that cannot be read differs
-	}
-	both := p.wasRecorded && !now.ID.IsZero() && s.repo.Lookup(ctx, was) == nil && was.Node.Type == now.Type
-	if both && was.Node.ID == now.ID {
-		return Identical
-	}
-	j.digest = blake3.Sum256(slices.Concat(j.digest[:], now.ID[:], []byte(shape(inner))))
-	comparable := numeric.Comparable(key) || slices.Contains(s.of.MetricsFiles, key)
-	if !both || !comparable || s.Tolerance <= 0 && j.Count >= maxJudgedPaths {
-		j.beyond = true
-		return Different
-	}
-	result, err := s.compareNumbers(ctx, was, key, place)
-	switch {
-	case err != nil:
-		j.beyond, j.Detail = true, "its numbers were not compared: "+err.Error()
-	case result.Other != "":
-		j.beyond, j.Detail = true, result.Other
-	case !j.beyond && result.Largest >= j.Tolerance:
-		j.Tolerance, j.Detail = result.Largest, cmp.Or(result.Where, "only its formatting differs")
-	}
-	if err == nil && result.Within && s.Tolerance > 0 {
-		return Equivalent
-	}
-	return Different
-}
-
-func (s *stage) compareNumbers(ctx context.Context, was *snapshot.Target, key, place string) (numeric.Result, error) {
-	replayed, err := os.Open(place)
-	if err != nil {
-		return numeric.Result{}, err
-	}
-	defer replayed.Close()
-	recorded, w := io.Pipe()
-	done := make(chan struct{})
-	go func() { w.CloseWithError(s.repo.Cat(ctx, w, was)); close(done) }()
-	defer func() { recorded.Close(); <-done }()
-	return numeric.Compare(key, recorded, replayed, max(s.Tolerance, 0))
 }
 
 // judgeHashed judges the outputs that were not stored. Of many, it tells the worst.
@@ -280,14 +212,16 @@ func (s *stage) judgeHashed(ctx context.Context) (all []Judgement) {
 func (s *stage) extras() (all []Judgement) {
 	made := map[string]bool{}
 	for _, key := range s.outputKeys() {
-		if key, onStage := s.keyOf(s.find(key)); onStage {
-			made[key] = true
+		for _, place := range []string{s.findEntry(key), s.find(key)} {
+			if key, onStage := s.keyOf(place); onStage {
+				made[key] = true
+			}
 		}
 	}
 	for _, key := range s.of.Unstored {
 		made[key] = true
 	}
-	rules, _ := snapshot.SourceAt(s.Root, "")
+	rules := observe.NewRules(s.Root)
 	for _, key := range slices.Sorted(maps.Keys(s.wrote.Written)) {
 		f := s.wrote.Written[key]
 		if _, recorded := slash.Enclosing(made, key); recorded || f.Litter || !f.Stamp.Mode.IsRegular() || observe.IsLog(key) || len(all) == maxJudgedPaths {

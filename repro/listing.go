@@ -46,6 +46,8 @@ const (
 	missed Use = "missed"
 	// globbed is a pattern such as raw/*.csv, with the hash of the names that matched.
 	globbed Use = "globbed"
+	// followed is a link, with the id of its node.
+	followed Use = "followed"
 	// present is a file, or with a slash a folder, of which only the name mattered.
 	present Use = "present"
 )

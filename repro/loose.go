@@ -2,7 +2,6 @@ package repro
 
 import (
 	"context"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -148,11 +147,12 @@ func (c *closer) addLoose(ctx context.Context) (added []*snapshot.Version, err e
 	if err != nil {
 		return nil, err
 	}
+	writtenIn := foldersAbove(maps.Keys(c.Seen.Written))
 	for _, b := range bundles {
 		if b.version == nil {
 			continue
 		}
-		if c.addBundle(b); b.isNew {
+		if c.addBundle(b, writtenIn); b.isNew {
 			added = append(added, b.version)
 		}
 	}
@@ -262,7 +262,7 @@ func leftBy(ctx context.Context, repo *snapshot.Repository, file snapshot.ID) (r
 	return run
 }
 
-func (c *closer) addBundle(b *bundle) {
+func (c *closer) addBundle(b *bundle, writtenIn map[string]bool) {
 	in := Input{Dataset: b.dataset(), Version: b.version.ID, Committed: b.isNew}
 	if observe.IsOutside(b.key) {
 		in.Source, in.Part = b.key, true
@@ -271,116 +271,8 @@ func (c *closer) addBundle(b *bundle) {
 	for _, f := range b.files {
 		read = append(read, slash.Inside(f.Key, b.key))
 	}
-	for key := range c.Seen.Written {
-		in.Touched = in.Touched || slash.Under(key, b.key)
-	}
-	in.Touched = in.Touched || c.Seen.Removed[b.key]
+	_, written := c.Seen.Written[b.key]
+	in.Touched = written || writtenIn[b.key] || c.Seen.Removed[b.key]
 	c.setReads(&in, b.version, read, b.key)
 	c.Inputs = append(c.Inputs, in)
-}
-
-// addCode makes the code hold the files and links as the command found them, and
-// nothing of its inputs.
-func (c *closer) addCode(files []*observe.File) {
-	set := func(key string, n snapshot.Node) {
-		if c.code[key] != n {
-			c.code[key], c.amended = n, true
-		}
-	}
-	for _, f := range files {
-		set(f.Key, f.Node)
-		c.files = append(c.files, File{Path: f.Key, Use: Code, Size: f.Node.Size, ID: f.Node.ID})
-	}
-	for link, target := range c.Seen.Links {
-		set(link, snapshot.LinkTo(target))
-	}
-	left := map[string]bool{}
-	for _, f := range c.Seen.Files {
-		if f.Left != "" {
-			left[f.Key], c.files = true, append(c.files, File{Path: f.Key, Use: Secret})
-			c.warn("%s was left out of the code: %s", f.Key, f.Left)
-		}
-	}
-	for _, in := range c.Inputs {
-		if in.Source == "" {
-			left[in.Dataset] = true
-		}
-	}
-	above := foldersAbove(maps.Keys(left))
-	maps.DeleteFunc(c.code, func(key string, n snapshot.Node) bool {
-		_, gone := slash.Enclosing(left, key)
-		gone = gone || above[key] && n.Type == snapshot.Link // a replay makes a real folder here
-		c.amended = c.amended || gone
-		return gone
-	})
-}
-
-// maxPresent bounds the names that are noted of files that were not read.
-const maxPresent = 100_000
-
-// addGlobs notes what the command saw of the folders that it listed and read from, where
-// no input holds that, and what it removed unread.
-func (c *closer) addGlobs(bundles []*bundle, hashed []*observe.File) {
-	read, extensions := map[string]bool{}, map[string]map[string]bool{}
-	note := func(files []*observe.File) {
-		for _, f := range files {
-			dir := path.Dir(f.Key)
-			if read[f.Key] = true; extensions[dir] == nil {
-				extensions[dir] = map[string]bool{}
-			}
-			extensions[dir][path.Ext(f.Key)] = true
-		}
-	}
-	note(hashed)
-	for _, b := range bundles {
-		if observe.IsOutside(b.key) || len(b.files) > 0 && b.files[0].Key == b.key {
-			note(b.files)
-		}
-	}
-	for _, in := range c.Inputs {
-		if _, isFolder := c.reads[in.Dataset]; !isFolder && in.Source == "" {
-			note([]*observe.File{{Key: in.Dataset}})
-		}
-	}
-	holdsRead, holdsCode := foldersAbove(maps.Keys(read)), foldersAbove(slices.Values(pathsOf(withUse(c.files, Code))))
-	room := maxPresent
-	for dir := range c.Seen.Listed {
-		isNew := func(name string) bool {
-			_, written := c.Seen.Written[path.Join(dir, name)]
-			return (written || c.Seen.Made[path.Join(dir, name)]) && !read[path.Join(dir, name)]
-		}
-		// Python lists the folders that it imports from, so there the source must show a pattern.
-		if dir == "." || holdsCode[dir] || observe.IsOutside(dir) && c.layout.IsShared(dir) {
-			for ext := range extensions[dir] {
-				if ext != "" && (slices.Contains(c.Globs, ext) || slices.Contains(c.Globs, "")) {
-					_, id := matchingNames(onDisk(c.Root, dir), ext, isNew)
-					c.files = append(c.files, File{Path: path.Join(dir, "*"+ext), Use: globbed, ID: id})
-				}
-			}
-		} else if holdsRead[dir] {
-			entries, id := matchingNames(onDisk(c.Root, dir), "", isNew)
-			c.files = append(c.files, File{Path: path.Join(dir, "*"), Use: globbed, ID: id})
-			for _, e := range entries {
-				if key := path.Join(dir, e.Name()); !read[key] && !holdsRead[key] && room > 0 {
-					if room--; e.Type() == fs.ModeDir {
-						key += "/"
-					}
-					c.files = append(c.files, File{Path: key, Use: present})
-				}
-			}
-		}
-	}
-	for key := range c.Seen.Removed {
-		if _, inInput := slash.Enclosing(c.observed, key); !inInput && !observe.IsOutside(key) && !c.Seen.Folders[key] && !observe.IsLitter(key, nil) && room > 0 {
-			room, c.files = room-1, append(c.files, File{Path: key, Use: present})
-		}
-	}
-}
-
-// onDisk returns where a key is, given the workspace's root.
-func onDisk(root, key string) string {
-	if observe.IsOutside(key) {
-		return key
-	}
-	return slash.At(root, key)
 }

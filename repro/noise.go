@@ -46,7 +46,7 @@ func replayTimes(ctx context.Context, repo *snapshot.Repository, of *Run, t tria
 	}
 	all, pinned := []*Outcome{worst}, t.To != ""
 	for t.To = ""; len(all) < t.Repeat && worst.Verdict != Failed; {
-		t.Log(fmt.Sprintf("replay %d of %d", len(all)+1, t.Repeat))
+		t.Progress(fmt.Sprintf("replay %d of %d", len(all)+1, t.Repeat))
 		t.again = worst.Verdict != Identical
 		o, s, err := replayOnce(ctx, repo, of, t)
 		if err != nil {

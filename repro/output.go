@@ -2,8 +2,6 @@ package repro
 
 import (
 	"context"
-	"fmt"
-	"hash/fnv"
 	"os"
 	"path"
 	"slices"
@@ -40,16 +38,12 @@ type declaredOutput struct {
 	folders []string
 }
 
-// mark changes whenever a file is written or replaced.
-func mark(name string, s trace.Stamp) uint64 {
-	hash := fnv.New64a()
-	fmt.Fprint(hash, name, "\x00", s.Size, s.Modified, s.Inode)
-	return hash.Sum64()
-}
-
 // fingerprint sums the marks of the files at or under a path on disk.
 func fingerprint(top string) (sum uint64) {
-	observe.EachFile(top, func(inner string, s trace.Stamp) { sum += mark(inner, s) })
+	if top == "" {
+		return 0
+	}
+	observe.EachFile(top, func(inner string, s trace.Stamp) { sum += observe.Mark(inner, s) })
 	return sum
 }
 
@@ -66,7 +60,7 @@ func (o *declaredOutput) watch(ctx context.Context, root string) error {
 	o.before = map[uint64]int64{}
 	for _, top := range o.Paths {
 		observe.EachFile(slash.At(root, o.key(top)), func(inner string, s trace.Stamp) {
-			o.before[mark(path.Join(top, inner), s)], newest = s.Changed, max(newest, s.Changed)
+			o.before[observe.Mark(path.Join(top, inner), s)], newest = s.Changed, max(newest, s.Changed)
 		})
 		for dir := range slash.Up(o.key(top)) {
 			if info, err := os.Stat(slash.At(root, dir)); err == nil && info.IsDir() {
@@ -93,8 +87,8 @@ func (o *declaredOutput) settle(root string, warn func(string, ...any)) bool {
 			return true
 		}
 		observe.EachFile(slash.At(root, name), func(inner string, s trace.Stamp) {
-			files, sum, inner = files+1, sum+mark(inner, s), path.Join(top, inner)
-			if changed, same := o.before[mark(inner, s)]; same && changed == s.Changed {
+			files, sum, inner = files+1, sum+observe.Mark(inner, s), path.Join(top, inner)
+			if changed, same := o.before[observe.Mark(inner, s)]; same && changed == s.Changed {
 				kept = append(kept, inner)
 				return
 			} else if same {

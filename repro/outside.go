@@ -14,7 +14,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/zeebo/blake3"
 
-	"lineal/repro/internal/child"
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/sandbox"
 	"lineal/repro/internal/slash"
@@ -23,8 +22,6 @@ import (
 
 // ErrUnstored reports files that a run read, that were only hashed, and that are not here.
 var ErrUnstored = errors.New("needs files that were recorded only by their hash")
-
-func isOutside(key string) bool { return path.IsAbs(key) || filepath.IsAbs(key) }
 
 // arrangeOutside finds a stand-in for each place outside the workspace that the run wrote
 // to, or that does not hold what it read.
@@ -53,7 +50,7 @@ func (s *stage) arrangeOutside(ctx context.Context, versions []*snapshot.Version
 	for _, key := range slices.Concat(written, s.outputKeys()) {
 		var err error
 		switch {
-		case !isOutside(key) || s.moved(key) != "":
+		case !observe.IsOutside(key) || s.moved(key) != "":
 		case remaps:
 			err = s.catch(key, slices.Contains(written, key))
 		case !s.divert(key):
@@ -80,7 +77,7 @@ func (s *stage) divert(key string) bool {
 		if s.moved(key) != "" || layout.IsShared(dir) {
 			break
 		}
-		named := &stage{moves: []move{{from: filepath.FromSlash(dir)}}}
+		named := moves{{from: filepath.FromSlash(dir)}}
 		if slices.ContainsFunc(slices.AppendSeq(slices.Clone(s.Command), maps.Values(s.Given)), func(arg string) bool { return named.redirect(arg) != arg }) && s.standIn(dir) == nil {
 			return s.within(key, func(*os.Root, string) error { return nil }) == nil
 		}
@@ -135,10 +132,10 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 		})
 		var err error
 		switch {
-		case i < 0 && f.Use == Secret && !isOutside(f.Path):
+		case i < 0 && f.Use == Secret && !observe.IsOutside(f.Path):
 			s.unset = append(s.unset, f.Path)
 			s.warn("the recorded run read %s, which was not stored because it holds a secret; put it in this workspace", f.Path)
-		case f.Use == Secret && isOutside(f.Path):
+		case f.Use == Secret && observe.IsOutside(f.Path):
 		case i < 0 && s.pinRevision(f):
 		case i < 0:
 			missing = append(missing, fmt.Sprintf("%s (%s, BLAKE3 %s)", f.Path, humanize.IBytes(uint64(max(f.Size, 0))), f.ID.Short()))
@@ -168,7 +165,7 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 
 // placesFor returns where this machine may have a file that the run read.
 func (s *stage) placesFor(key string) (places []string) {
-	if !isOutside(key) {
+	if !observe.IsOutside(key) {
 		if w := s.repo.Workspace(); w != nil {
 			places = append(places, slash.At(w.Root(), key))
 		}
@@ -225,7 +222,7 @@ func (s *stage) lend(key, from string) error {
 // shown returns the file on this machine that the command sees at a key.
 func (s *stage) shown(key string) string {
 	seen := key
-	if !isOutside(key) {
+	if !observe.IsOutside(key) {
 		seen = slash.At(s.of.Root, key)
 	}
 	for _, m := range slices.Backward(s.mounts) {
@@ -237,68 +234,4 @@ func (s *stage) shown(key string) string {
 		return place
 	}
 	return key
-}
-
-const scratchName = "scratch"
-
-// confine sends the command through the sandbox.
-func (s *stage) confine(c *child.Command) error {
-	if s.Sandbox == NoSandbox {
-		return nil
-	}
-	spec := sandbox.Spec{Level: s.Sandbox, Network: s.Network, Scratch: filepath.Join(s.temp, scratchName)}
-	if err := os.Mkdir(spec.Scratch, 0o777); err != nil {
-		return err
-	}
-	spec.Mounts = []sandbox.Mount{{From: s.Root, To: s.Root, Mode: sandbox.Writable}}
-	if spec.Level == Landlock {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: s.temp, To: s.temp, Mode: sandbox.Writable})
-		for _, m := range s.moves {
-			spec.Hide = append(spec.Hide, m.from)
-		}
-		c.Env = append(c.Env, "TMPDIR="+spec.Scratch)
-	} else if err := s.addViews(&spec, c); err != nil {
-		return err
-	}
-	spec.Mounts = append(spec.Mounts, s.mounts...)
-	c.Through = spec.Through
-	return nil
-}
-
-// addViews shows each stand-in at its recorded path, and catches what programs write at
-// home and in temporary folders.
-func (s *stage) addViews(spec *sandbox.Spec, c *child.Command) error {
-	home := getVariable(c.Env, "HOME")
-	// The command may find a file by way of its home, which was another.
-	isAtHome := func(key string) bool { return slash.Under(key, s.of.Home) }
-	if path.IsAbs(s.of.Home) && s.of.Home != "/" && s.of.Home != home &&
-		(slices.ContainsFunc(s.outputKeys(), isAtHome) || slices.ContainsFunc(s.of.Inputs, func(in Input) bool { return isAtHome(in.Source) })) {
-		home, c.Env = s.of.Home, append(c.Env, "HOME="+s.of.Home)
-	}
-	for _, dir := range []string{home, "/tmp", "/var/tmp", getVariable(c.Env, "TMPDIR"), getVariable(c.Env, "XDG_CACHE_HOME")} {
-		dir = path.Clean(dir)
-		if !path.IsAbs(dir) || dir == "/" || s.place(dir) != "" || slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return slash.Under(dir, m.To) }) {
-			continue
-		}
-		upper := filepath.Join(spec.Scratch, fmt.Sprint("upper", len(spec.Mounts)))
-		if err := os.Mkdir(upper, 0o777); err != nil {
-			return err
-		}
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: upper, To: dir, Mode: sandbox.Overlay})
-	}
-	for _, dir := range slices.Sorted(maps.Keys(s.overlays)) {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{From: s.overlays[dir], To: dir, Mode: sandbox.Overlay})
-	}
-	for _, m := range s.moves {
-		mount := sandbox.Mount{From: m.to, To: m.from, Mode: sandbox.Writable}
-		if m.readOnly {
-			mount.Mode = sandbox.ReadOnly
-		}
-		if _, err := os.Stat(m.to); err == nil {
-			spec.Mounts = append(spec.Mounts, mount)
-		} else {
-			spec.Hide = append(spec.Hide, m.from)
-		}
-	}
-	return nil
 }

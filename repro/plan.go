@@ -13,14 +13,14 @@ import (
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
 	"lineal/repro/internal/trace"
-	"lineal/snapshot"
 )
 
 // An outputPlan says what becomes of each file that a command wrote.
 type outputPlan struct {
 	products []*product
-	// hashed has the keys of those that are not stored.
-	hashed []string
+	// hashed has the keys of those that are not stored, and ignored the first of those
+	// that are not even hashed.
+	hashed, ignored []string
 }
 
 // A lot is the written files at or under one path, which may become an output.
@@ -84,8 +84,7 @@ func (c *closer) planOutputs(ctx context.Context) (*outputPlan, error) {
 
 // lots sorts the written files by dataset, old or new. It gives the declared outputs theirs.
 func (p *planner) lots(datasets map[string]*product) (lots []*lot) {
-	rules, _ := snapshot.SourceAt(p.Root, "")
-	ignored, unstored := map[string]bool{}, map[string]bool{}
+	rules, unstored := observe.NewRules(p.Root), map[string]bool{}
 	for _, name := range p.Unstored {
 		unstored[name] = true
 	}
@@ -93,11 +92,6 @@ func (p *planner) lots(datasets map[string]*product) (lots []*lot) {
 	var inside, outside []string
 	for _, key := range slices.Sorted(maps.Keys(p.Seen.Written)) {
 		dataset, known := slash.Enclosing(datasets, key)
-		if dir := path.Dir(key); !observe.IsOutside(key) && p.Seen.Made[dir] {
-			if _, asked := ignored[dir]; !asked {
-				ignored[dir] = rules.Ignores(dir)
-			}
-		}
 		_, refused := slash.Enclosing(unstored, key)
 		switch declared := datasets[dataset]; {
 		case declared != nil && declared.spans(slash.Inside(key, dataset)):
@@ -105,7 +99,10 @@ func (p *planner) lots(datasets map[string]*product) (lots []*lot) {
 		case p.Seen.Written[key].Litter || refused:
 		case observe.IsOutside(key):
 			outside = append(outside, key)
-		case ignored[path.Dir(key)] || !p.Seen.Made[path.Dir(key)] && rules.Ignores(key):
+		case rules.Ignores(key):
+			if len(p.ignored) < fewFiles {
+				p.ignored = append(p.ignored, key)
+			}
 		case known:
 			inDataset[dataset] = append(inDataset[dataset], key)
 		case observe.IsProgram(key) && !p.code[key].ID.IsZero():
@@ -191,7 +188,7 @@ func (p *planner) foreignBytes(dir string) int64 {
 
 // take makes an output of a lot, or else has its files hashed.
 func (p *planner) take(ctx context.Context, l *lot) bool {
-	out := &product{Output: Output{Dataset: l.key, Observed: true, Paths: []string{""}, Source: p.outsideDatasets()[l.key]}, keys: l.keys}
+	out := &product{Output: Output{Dataset: l.key, Observed: true, Paths: []string{""}, Source: p.sources[l.key]}, keys: l.keys}
 	if observe.IsOutside(l.key) {
 		out.Dataset, out.Source = observe.OutsideName(l.key), l.key
 	}
@@ -282,8 +279,8 @@ func (c *closer) hashOutputs(ctx context.Context, keys []string) (files []File) 
 			c.warn("the output %s was not recorded: it changed after the command ended, or cannot be read", key)
 			continue
 		}
-		if dataset, ok := slash.Enclosing(c.outsideDatasets(), key); ok {
-			key = path.Join(c.outsideDatasets()[dataset], slash.Inside(key, dataset))
+		if dataset, ok := slash.Enclosing(c.sources, key); ok {
+			key = path.Join(c.sources[dataset], slash.Inside(key, dataset))
 		}
 		files, size = append(files, File{Path: key, Use: HashedOutput, Size: n.Size, ID: n.ID}), size+n.Size
 	}

@@ -26,6 +26,9 @@ type move struct {
 	readOnly bool
 }
 
+// moves are in order, the longest first.
+type moves []move
+
 // findMoves covers each workspace, and the real places of the run's datasets, which
 // links may have put elsewhere.
 func (s *stage) findMoves() {
@@ -56,7 +59,6 @@ func (s *stage) findMoves() {
 	}
 }
 
-// addMove keeps the moves in order, the longest first.
 func (s *stage) addMove(m move) {
 	if filepath.IsAbs(m.from) && filepath.Dir(m.from) != m.from && !slices.ContainsFunc(s.moves, func(other move) bool { return other.from == m.from }) {
 		s.moves = append(s.moves, m)
@@ -68,7 +70,7 @@ func (s *stage) addMove(m move) {
 func (s *stage) moved(key string) string {
 	if key == "" {
 		return ""
-	} else if !isOutside(key) {
+	} else if !observe.IsOutside(key) {
 		return slash.At(s.Root, key)
 	}
 	for _, m := range s.moves {
@@ -102,7 +104,7 @@ func (s *stage) split(key string) (base, rest string) {
 }
 
 // moveAt returns the move whose whole path stands in text at i, or nil.
-func (s *stage) moveAt(text string, i int) *move {
+func (all moves) moveAt(text string, i int) *move {
 	inName := func(b byte) bool {
 		return b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b == '_' || b == '.' || b == '-'
 	}
@@ -111,19 +113,19 @@ func (s *stage) moveAt(text string, i int) *move {
 	if i > 0 && (inName(text[i-1]) && text[i-1] != '-' && !afterOption || text[i-1] == '~' || text[i-1] == '}') {
 		return nil
 	}
-	for j, m := range s.moves {
+	for j, m := range all {
 		if rest, ok := strings.CutPrefix(text[i:], m.from); ok && (rest == "" || !inName(rest[0])) {
-			return &s.moves[j]
+			return &all[j]
 		}
 	}
 	return nil
 }
 
 // redirect makes the paths in a text lead into the stage.
-func (s *stage) redirect(text string) string {
+func (all moves) redirect(text string) string {
 	var out strings.Builder
 	for i := 0; i < len(text); {
-		if m := s.moveAt(text, i); m != nil {
+		if m := all.moveAt(text, i); m != nil {
 			out.WriteString(m.to)
 			i += len(m.from)
 		} else {

@@ -47,8 +47,8 @@ type ReplayOptions struct {
 	Deep bool
 	// Approve is called for each run before anything is run. Its error stops that.
 	Approve func(r *Run, in Sandbox) error
-	// Log is told of each long step.
-	Log func(string)
+	// Progress is told of each long step.
+	Progress func(string)
 	Console
 }
 
@@ -129,8 +129,8 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 			return nil, err
 		}
 	}
-	if opts.Log == nil {
-		opts.Log = func(string) {}
+	if opts.Progress == nil {
+		opts.Progress = func(string) {}
 	}
 	wanted := opts.Sandbox
 	var why string

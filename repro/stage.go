@@ -36,11 +36,13 @@ type stage struct {
 
 	// moves lead from recorded places, and the present workspace, to their stand-ins.
 	// Overlays have the folders that catch writes to others, and mounts all else.
-	moves    []move
+	moves
 	overlays map[string]string
 	mounts   []sandbox.Mount
 	// props are the paths that only stand for something else, by their place.
 	props map[string]bool
+	// dummies are the keys of the empty files and folders that stand for unread ones.
+	dummies map[string]bool
 
 	recorded, present Environment
 	rebuilt           string
@@ -54,10 +56,12 @@ type stage struct {
 	// them to the places that the replay made instead.
 	wrote *observe.Observation
 	pairs map[string]string
+	// unpaired has the new entries of each folder that was looked in, by shape.
+	unpaired map[string]map[string][]string
 }
 
 func newStage(e *execution, of *Run, t trial) (s *stage, err error) {
-	s = &stage{execution: e, trial: t, of: of, console: t.Console, overlays: map[string]string{}, props: map[string]bool{}, pairs: map[string]string{}}
+	s = &stage{execution: e, trial: t, of: of, console: t.Console, overlays: map[string]string{}, props: map[string]bool{}, dummies: map[string]bool{}, pairs: map[string]string{}, unpaired: map[string]map[string][]string{}}
 	if s.temp, err = os.MkdirTemp("", "lineal-replay-"); err != nil {
 		return nil, err
 	}
@@ -247,7 +251,7 @@ func (s *stage) addProps() error {
 		err := s.within(name, func(root *os.Root, rest string) error {
 			if _, err := root.Lstat(rest); err == nil {
 				return nil
-			} else if isFolder {
+			} else if s.dummies[name] = true; isFolder {
 				return root.MkdirAll(rest, 0o777)
 			}
 			return root.WriteFile(rest, nil, 0o666)
@@ -287,9 +291,7 @@ func (s *stage) noteBefore(ctx context.Context) (err error) {
 	}
 	s.before = map[string]uint64{}
 	for _, key := range s.outputKeys() {
-		if place := s.place(key); place != "" {
-			s.before[key] = fingerprint(place)
-		}
+		s.before[key] = fingerprint(s.follow(s.place(key)))
 	}
 	s.baseline, err = observe.Scan(ctx, s.Root, skip)
 	return err
@@ -303,17 +305,21 @@ func (s *stage) outputKeys() (keys []string) {
 	return append(keys, pathsOf(withUse(s.files, HashedOutput))...)
 }
 
+// stdinKey returns where the file that was the command's input was.
+func (m *Manifest) stdinKey() string {
+	for _, in := range m.Inputs {
+		if in.Source != "" && slash.Under(m.Stdin, in.Dataset) {
+			return path.Join(inputKey(in), slash.Inside(m.Stdin, in.Dataset))
+		}
+	}
+	return m.Stdin
+}
+
 func (s *stage) openStdin() error {
 	if s.of.Stdin == "" || s.of.Stdin == pipe {
 		return nil
 	}
-	key := s.of.Stdin
-	for _, in := range s.of.Inputs {
-		if in.Source != "" && slash.Under(key, in.Dataset) {
-			key = path.Join(inputKey(in), slash.Inside(key, in.Dataset))
-		}
-	}
-	file, err := os.Open(s.shown(key))
+	file, err := os.Open(s.shown(s.of.stdinKey()))
 	if err != nil {
 		return fmt.Errorf("open the command's input: %w", err)
 	}

@@ -3,17 +3,15 @@ package repro
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"lineal/lineage"
 	"lineal/repro/internal/observe"
+	"lineal/repro/internal/redact"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -25,6 +23,16 @@ type Step struct {
 	Outputs []string
 	// Reasons say what has changed since, or which input is stale itself.
 	Reasons []string
+
+	// after has the steps whose outputs it read, with the name of each.
+	after []dependency
+	// pinned is set if it keeps its own variables, as one of a sweep over them.
+	pinned bool
+}
+
+type dependency struct {
+	on      *Step
+	dataset string
 }
 
 // IsCaptured reports whether a version is what a run read or wrote at some path outside
@@ -34,8 +42,8 @@ func IsCaptured(v *snapshot.Version) bool {
 }
 
 // Stale returns the runs behind the datasets' files whose code, inputs or variables have
-// changed, each after those that it depends on. Of the runs of one command line, only
-// the newest counts.
+// changed, each after those that it depends on. Of the runs of one command line with
+// the same variables, only the newest counts.
 func Stale(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot.DatasetStatus) ([]*Step, error) {
 	p, err := pipelineOf(ctx, w, datasets)
 	if err != nil {
@@ -50,62 +58,189 @@ type pipeline struct {
 	// steps are in the order that they must run, and makers has them by dataset.
 	steps  []*Step
 	makers map[string][]*Step
+	byRun  map[snapshot.ID]*Step
+	// queue has the datasets whose makers have yet to be found.
+	queue []*snapshot.DatasetStatus
 }
 
 func pipelineOf(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot.DatasetStatus) (*pipeline, error) {
-	p := &pipeline{inspector: newInspector(w, datasets), makers: map[string][]*Step{}}
-	byRun, newest := map[snapshot.ID]*Step{}, map[snapshot.ID]*Step{}
-	datasets = slices.Clone(datasets)
-	for i := 0; i < len(datasets); i++ {
-		st := datasets[i]
-		v := st.Version
-		if v != nil && v.Standing != snapshot.Good {
-			v = st.Tip
-		}
-		if v == nil || v.Run.IsZero() {
-			continue
-		}
-		runs, err := makersOf(ctx, w.Repository, v.ID)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range runs {
-			if byRun[id] == nil {
-				r, err := Load(ctx, w.Repository, id)
-				if err != nil {
-					return nil, err
-				}
-				byRun[id] = &Step{Run: r}
-				for _, in := range r.Inputs { // what is upstream counts, asked for or not
-					if p.statuses[in.Dataset] == nil {
-						st, err := p.status(ctx, in.Dataset)
-						if datasets = append(datasets, st); err != nil {
-							return nil, err
-						}
-					}
-				}
-			}
-			byRun[id].Outputs = append(byRun[id].Outputs, st.Dataset)
-		}
+	p := &pipeline{inspector: newInspector(w, datasets), makers: map[string][]*Step{}, byRun: map[snapshot.ID]*Step{}, queue: slices.Clone(datasets)}
+	names, err := w.Datasets(ctx)
+	if err == nil && len(names) == len(datasets) {
+		err = p.addHashed(ctx)
 	}
-	for _, step := range byRun {
-		r := step.Run
-		if other := newest[r.recipe()]; r.Status == lineage.Succeeded && r.Replays.IsZero() && (other == nil || other.Run.Started.Before(r.Started)) {
-			newest[r.recipe()] = step
-		}
+	for ; len(p.queue) > 0 && err == nil; p.queue = p.queue[1:] {
+		err = p.addMakers(ctx, p.queue[0])
 	}
-	all := slices.SortedFunc(maps.Values(newest), func(a, b *Step) int { return cmp.Or(a.Run.Started.Compare(b.Run.Started), a.Run.ID.Compare(b.Run.ID)) })
+	if err != nil {
+		return nil, err
+	}
+	all := p.newest()
 	for _, step := range all {
 		for _, dataset := range step.Outputs {
 			p.makers[dataset] = append(p.makers[dataset], step)
 		}
 	}
-	p.steps = p.upTo(all)
+	for _, step := range all {
+		if err := p.link(ctx, step); err != nil {
+			return nil, err
+		}
+	}
+	p.steps = upTo(all)
 	return p, nil
 }
 
+// step returns that of a run. What is upstream of it counts, asked for or not.
+func (p *pipeline) step(ctx context.Context, id snapshot.ID) (*Step, error) {
+	if p.byRun[id] != nil {
+		return p.byRun[id], nil
+	}
+	r, err := Load(ctx, p.w.Repository, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range r.Inputs {
+		if p.statuses[in.Dataset] == nil {
+			st, err := p.status(ctx, in.Dataset)
+			if p.queue = append(p.queue, st); err != nil {
+				return nil, err
+			}
+		}
+	}
+	p.byRun[id] = &Step{Run: r}
+	return p.byRun[id], nil
+}
+
+// maxCommits is how many commits in a row a folder's history is followed through, in
+// search of the runs that wrote parts of it.
+const maxCommits = 10
+
+// addMakers finds the runs of which a dataset still holds something.
+func (p *pipeline) addMakers(ctx context.Context, st *snapshot.DatasetStatus) (err error) {
+	now := st.Version
+	if now != nil && now.Standing != snapshot.Good {
+		now = st.Tip
+	}
+	for v, commits, runs := now, 0, 0; v != nil && commits <= maxCommits && runs <= maxChain; {
+		if commits++; !v.Run.IsZero() {
+			step, err := p.step(ctx, v.Run)
+			if commits, runs = 0, runs+1; err != nil {
+				return err
+			}
+			out := step.Run.output(v.Dataset)
+			if (v == now || p.stillHolds(ctx, now, v, out)) && !slices.Contains(step.Outputs, v.Dataset) {
+				step.Outputs = append(step.Outputs, v.Dataset)
+			}
+			if out == nil || out.Covers("") {
+				break
+			}
+		}
+		if len(v.Parents) == 0 || v.Root.Type != snapshot.Folder {
+			break
+		}
+		if v, err = p.w.Version(ctx, v.Parents[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stillHolds reports whether a version has anything that an earlier one's run wrote.
+func (p *pipeline) stillHolds(ctx context.Context, now, then *snapshot.Version, out *Output) bool {
+	if out == nil {
+		return now.Root == then.Root
+	}
+	for _, top := range out.Paths {
+		was, is := &snapshot.Target{Version: then, Path: top}, &snapshot.Target{Version: now, Path: top}
+		if p.w.Lookup(ctx, was) != nil || p.w.Lookup(ctx, is) != nil {
+			continue
+		}
+		if was.Node == is.Node {
+			return true
+		}
+		if changes, err := p.w.Diff(ctx, was.Node, is.Node); err == nil && was.Node.Type == snapshot.Folder &&
+			int64(len(changes.Modified)+len(changes.Removed)+len(changes.Renamed)) < was.Node.Files {
+			return true
+		}
+	}
+	return false
+}
+
+// maxHashedRuns is how many of the newest runs are looked at for outputs that are no datasets.
+const maxHashedRuns = 100
+
+// addHashed finds the runs that made the files on disk which were recorded only by hash.
+func (p *pipeline) addHashed(ctx context.Context) error {
+	ends, err := p.w.About(ctx, withHashedOutputs())
+	taken := map[string]bool{}
+	for _, record := range slices.Backward(ends[max(0, len(ends)-maxHashedRuns):]) {
+		end, _ := lineage.EndOf(record)
+		step, err := p.step(ctx, end.Run)
+		if err != nil {
+			return err
+		}
+		files, err := readListing(ctx, p.w.Repository, step.Run.Listing)
+		if err != nil {
+			return err
+		}
+		for _, f := range withUse(files, HashedOutput) {
+			if info, err := os.Stat(onDisk(p.w.Root(), f.Path)); err == nil && info.Size() == f.Size && !taken[f.Path] && !info.ModTime().After(record.Time) {
+				if taken[f.Path] = true; len(step.Outputs) < fewFiles && p.statuses[f.Path] == nil {
+					step.Outputs = append(step.Outputs, f.Path)
+				}
+			}
+		}
+	}
+	return err
+}
+
+// newest returns, oldest first, the last run of each command that has outputs here.
+func (p *pipeline) newest() []*Step {
+	last, current := map[string]*Step{}, map[snapshot.ID]bool{}
+	for _, step := range p.byRun {
+		r := step.Run
+		if len(step.Outputs) == 0 || r.Status != lineage.Succeeded || !r.Replays.IsZero() {
+			continue
+		}
+		key := fmt.Sprint(r.recipe(), r.Stdin)
+		for _, name := range r.Named {
+			if value, ok := r.Variables[name]; ok && len(redact.Needs(value)) == 0 && !strings.HasSuffix(name, "JOB_ID") {
+				key += "\x00" + name + "=" + value
+			}
+		}
+		if last[key] == nil || last[key].Run.Started.Before(r.Started) {
+			last[key] = step
+		}
+		current[r.recipe()] = current[r.recipe()] || len(r.changedVariables()) == 0
+	}
+	for _, step := range last {
+		step.pinned = current[step.Run.recipe()]
+	}
+	return slices.SortedFunc(maps.Values(last), func(a, b *Step) int { return cmp.Or(a.Run.Started.Compare(b.Run.Started), a.Run.ID.Compare(b.Run.ID)) })
+}
+
+// link finds the steps that wrote what one read.
+func (p *pipeline) link(ctx context.Context, step *Step) (err error) {
+	for _, in := range step.Run.Inputs {
+		var files []File
+		for _, maker := range p.makers[in.Dataset] {
+			out := maker.Run.output(in.Dataset)
+			inPart := out != nil && !out.Covers("") && !in.Listing.IsZero() && step.Run.sawAll()
+			if inPart && files == nil {
+				if files, err = readListing(ctx, p.w.Repository, in.Listing); err != nil {
+					return err
+				}
+			}
+			if maker != step && (!inPart || slices.ContainsFunc(files, func(f File) bool { return f.Use == Read && out.wrote(f.Path) })) {
+				step.after = append(step.after, dependency{maker, in.Dataset})
+			}
+		}
+	}
+	return nil
+}
+
 // upTo returns some steps and those that they depend on, in the order that they must run.
-func (p *pipeline) upTo(steps []*Step) (ordered []*Step) {
+func upTo(steps []*Step) (ordered []*Step) {
 	seen := map[*Step]bool{}
 	var visit func(*Step)
 	visit = func(step *Step) {
@@ -113,10 +248,8 @@ func (p *pipeline) upTo(steps []*Step) (ordered []*Step) {
 			return
 		}
 		seen[step] = true
-		for _, in := range step.Run.Inputs {
-			for _, maker := range p.makers[in.Dataset] {
-				visit(maker)
-			}
+		for _, d := range step.after {
+			visit(d.on)
 		}
 		ordered = append(ordered, step)
 	}
@@ -128,12 +261,12 @@ func (p *pipeline) upTo(steps []*Step) (ordered []*Step) {
 
 func (p *pipeline) stale(ctx context.Context) (stale []*Step, err error) {
 	for _, step := range p.steps {
-		if step.Reasons, err = p.reasons(ctx, step.Run); err != nil {
+		if step.Reasons, err = p.ownReasons(ctx, step); err != nil {
 			return nil, fmt.Errorf("check %s: %w", step.Run, err)
 		}
-		for _, in := range step.Run.Inputs {
-			if slices.ContainsFunc(p.makers[in.Dataset], func(maker *Step) bool { return maker != step && len(maker.Reasons) > 0 }) {
-				step.Reasons = append(step.Reasons, "the input "+in.Dataset+" is stale")
+		for _, d := range step.after {
+			if reason := "the input " + d.dataset + " is stale"; len(d.on.Reasons) > 0 && !slices.Contains(step.Reasons, reason) {
+				step.Reasons = append(step.Reasons, reason)
 			}
 		}
 		if len(step.Reasons) > 0 {
@@ -143,228 +276,30 @@ func (p *pipeline) stale(ctx context.Context) (stale []*Step, err error) {
 	return stale, nil
 }
 
-// An inspector compares what runs used with the workspace as it is. It looks at each
-// thing once.
-type inspector struct {
-	w        *snapshot.Workspace
-	statuses map[string]*snapshot.DatasetStatus
-	hashes   map[string]snapshot.ID
-	changes  map[snapshot.ID]*snapshot.Changes
-}
-
-func newInspector(w *snapshot.Workspace, known []*snapshot.DatasetStatus) *inspector {
-	x := &inspector{w: w, statuses: map[string]*snapshot.DatasetStatus{}, hashes: map[string]snapshot.ID{}, changes: map[snapshot.ID]*snapshot.Changes{}}
-	for _, st := range known {
-		x.statuses[st.Dataset] = st
+// ownReasons says why a step must run, whatever those before it do.
+func (x *inspector) ownReasons(ctx context.Context, step *Step) ([]string, error) {
+	reasons, err := x.reasons(ctx, step.Run)
+	if names := step.Run.changedVariables(); len(names) > 0 && !step.pinned {
+		reasons = append(reasons, "the variable "+slash.Some(names)+" has changed")
 	}
-	return x
-}
-
-func (x *inspector) status(ctx context.Context, dataset string) (st *snapshot.DatasetStatus, err error) {
-	if st = x.statuses[dataset]; st == nil {
-		st, err = x.w.Status(ctx, dataset)
-		x.statuses[dataset] = st
-	}
-	return st, err
-}
-
-// reasons says what a run used that has changed.
-func (x *inspector) reasons(ctx context.Context, r *Run) (reasons []string, err error) {
-	add := func(what string, names []string) {
-		if len(names) > 0 {
-			reasons = append(reasons, fmt.Sprintf(what, slash.Some(names)))
-		}
-	}
-	for _, in := range r.Inputs {
-		changed, err := x.changedInput(ctx, r, in)
-		if err != nil {
-			return nil, err
-		}
-		if name := cmp.Or(in.Source, in.Dataset); slices.Contains(changed, "") {
-			add("the input %s has changed", []string{name})
-		} else {
-			add("the input "+strings.ReplaceAll(name, "%", "%%")+" has changed: %s", changed)
-		}
-	}
-	files, err := readListing(ctx, x.w.Repository, r.Listing)
-	if err != nil {
-		return nil, err
-	}
-	changed := map[Use][]string{}
-	for _, f := range files {
-		if x.hasChanged(ctx, r, f) {
-			changed[f.Use] = append(changed[f.Use], f.Path)
-		}
-	}
-	if r.Watch != Traced || r.Blind {
-		more, err := x.changedCode(ctx, r)
-		if changed[Code] = slices.Compact(slices.Sorted(slices.Values(append(changed[Code], more...)))); err != nil {
-			return nil, err
-		}
-	}
-	add("the code has changed: %s", changed[Code])
-	add("the input %s has changed", changed[HashedInput])
-	add("%s, which holds a secret, has been saved since", changed[Secret])
-	add("other files match %s", changed[globbed])
-	add("%s has appeared, which the run looked for", changed[missed])
-	add("the variable %s has changed", r.changedVariables())
-	return reasons, context.Cause(ctx)
-}
-
-// changedInput returns the paths in an input that have changed and that the run used.
-func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]string, error) {
-	if out := r.output(in.Dataset); out != nil {
-		in.Version = out.Version // the run's own change is none
-	}
-	if x.changes[in.Version] == nil {
-		changes, err := x.diff(ctx, in)
-		if err != nil {
-			return nil, err
-		}
-		x.changes[in.Version] = changes
-	}
-	gone, written := goneAndWritten(x.changes[in.Version])
-	changed := slices.Concat(written, gone)
-	if len(changed) == 0 || in.Listing.IsZero() || !r.sawAll() {
-		return changed, nil
-	}
-	files, err := readListing(ctx, x.w.Repository, in.Listing)
-	uses, modified := map[File]bool{}, map[string]bool{}
-	for _, f := range files {
-		uses[f] = true
-	}
-	for _, name := range x.changes[in.Version].Modified {
-		modified[name] = true
-	}
-	was, _ := x.w.Version(ctx, in.Version)
-	return slices.DeleteFunc(changed, func(name string) bool {
-		name = strings.TrimSuffix(name, "/")
-		if name == "" || uses[File{Path: name, Use: Read}] || uses[File{Path: name, Use: missed}] {
-			return false
-		}
-		// A file that came or went counts if a folder that was listed has other entries for it.
-		for entry := range slash.Up(name) {
-			if dir := strings.TrimSuffix(path.Dir(entry), "."); !modified[name] && uses[File{Path: dir, Use: listed}] {
-				return entry != name && was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
-			}
-		}
-		return true
-	}), err
-}
-
-func exists(w *snapshot.Workspace, in Input, inner string) bool {
-	source, _ := sourceOfInput(w, in)
-	_, err := os.Lstat(slash.At(source.Path, inner))
-	return err == nil
-}
-
-// diff compares an input with its dataset's files, or if they are not here its newest version.
-func (x *inspector) diff(ctx context.Context, in Input) (*snapshot.Changes, error) {
-	v, err := x.w.Version(ctx, in.Version)
-	if err != nil {
-		return nil, err
-	}
-	if observe.IsOutsideName(in.Dataset) && in.Source != "" {
-		if _, err := os.Stat(in.Source); err != nil {
-			return &snapshot.Changes{}, nil //nolint:nilerr // it is on another machine, as far as is known
-		}
-		return changesOnDisk(ctx, x.w, in)
-	}
-	st, err := x.status(ctx, in.Dataset)
-	switch {
-	case err != nil:
-		return nil, err
-	case st.State == snapshot.Modified && st.Version != nil && st.Version.Root == v.Root:
-		return st.Changes, nil
-	case st.State == snapshot.Modified:
-		return changesOnDisk(ctx, x.w, in)
-	case st.Version == nil:
-		return &snapshot.Changes{}, nil
-	}
-	return x.w.Diff(ctx, v.Root, st.Version.Root)
-}
-
-func sourceOfInput(w *snapshot.Workspace, in Input) (snapshot.Source, error) {
-	if observe.IsOutsideName(in.Dataset) && in.Source != "" {
-		source, err := snapshot.SourceAt(in.Source, "")
-		return w.Remembering(source), err
-	}
-	return w.Source(in.Dataset)
-}
-
-func changesOnDisk(ctx context.Context, w *snapshot.Workspace, in Input) (*snapshot.Changes, error) {
-	v, err := w.Version(ctx, in.Version)
-	if err != nil {
-		return nil, err
-	}
-	source, err := sourceOfInput(w, in)
-	if err != nil {
-		return nil, err
-	}
-	return diffInput(ctx, w.Repository, source, in, v)
-}
-
-// diffInput compares an input with some files. Of a part, it reads only what that holds.
-func diffInput(ctx context.Context, repo *snapshot.Repository, source snapshot.Source, in Input, v *snapshot.Version) (*snapshot.Changes, error) {
-	if !in.Part {
-		return repo.DiffDisk(ctx, v.Root, source, "")
-	}
-	changes := &snapshot.Changes{}
-	for item, err := range repo.Walk(ctx, v.Root) {
-		if err != nil {
-			return nil, err
-		}
-		if !item.Type.IsFile() {
+	for _, out := range step.Run.Outputs {
+		if err != nil || !slices.Contains(step.Outputs, out.Dataset) {
 			continue
 		}
-		if now, err := observe.HashFile(ctx, repo, slash.At(source.Path, item.Path)); err != nil || now.ID != item.ID {
-			changes.Modified = append(changes.Modified, item.Path)
+		var st *snapshot.DatasetStatus
+		if st, err = x.status(ctx, out.Dataset); err == nil && st.State == snapshot.Other && st.Version.Standing == snapshot.Failed && x.spoiled(ctx, st.Version, out) {
+			reasons = append(reasons, out.Dataset+" holds what a failed run left")
 		}
 	}
-	return changes, context.Cause(ctx)
+	return reasons, err
 }
 
-// hasChanged reports whether what a run saw at a path outside any dataset is no longer so.
-func (x *inspector) hasChanged(ctx context.Context, r *Run, f File) bool {
-	place := onDisk(x.w.Root(), f.Path)
-	info, err := os.Stat(place)
-	isOwn := func(key string) bool {
-		return slices.ContainsFunc(r.Outputs, func(out Output) bool { return out.wrotePath(key) })
+// spoiled reports whether a failed run's version has other files where an output was.
+func (x *inspector) spoiled(ctx context.Context, failed *snapshot.Version, out Output) bool {
+	v, err := x.w.Version(ctx, out.Version)
+	if err != nil {
+		return true
 	}
-	switch f.Use {
-	case Code, HashedInput:
-		if _, known := x.hashes[place]; !known && err == nil {
-			n, _ := observe.HashFile(ctx, x.w.Repository, place) // one that cannot be read has changed
-			x.hashes[place] = n.ID
-		}
-		elsewhere := errors.Is(err, fs.ErrNotExist) && f.Use == HashedInput
-		return x.hashes[place] != f.ID && !elsewhere && !isOwn(f.Path)
-	case Secret:
-		return err == nil && observe.IsSource(f.Path) && !isOutside(f.Path) && info.ModTime().After(r.Started)
-	case missed:
-		return err == nil && !isOwn(f.Path)
-	case globbed:
-		dir, suffix := path.Dir(f.Path), strings.TrimPrefix(path.Base(f.Path), "*")
-		entries, id := matchingNames(onDisk(x.w.Root(), dir), suffix, func(name string) bool { return r.madeAt(path.Join(dir, name)) })
-		return len(entries) > 0 && id != f.ID
-	}
-	return false
-}
-
-// madeAt reports whether the run made an output at or under a path, and did not read it.
-func (r *Run) madeAt(key string) bool {
-	return slices.ContainsFunc(r.Outputs, func(out Output) bool { return slash.Under(out.key(""), key) && r.input(out.Dataset) == nil })
-}
-
-// changedCode returns the source that has changed of a run whose reads are not all known.
-func (x *inspector) changedCode(ctx context.Context, r *Run) (changed []string, err error) {
-	for item, err := range x.w.Walk(ctx, r.Code) {
-		if err != nil {
-			return nil, err
-		}
-		if item.Type.IsFile() && x.hasChanged(ctx, r, File{Path: item.Path, Use: Code, ID: item.ID}) {
-			changed = append(changed, item.Path)
-		}
-	}
-	return changed, nil
+	changes, err := x.w.Diff(ctx, v.Root, failed.Root)
+	return err != nil || slices.ContainsFunc(slices.Concat(changes.Modified, changes.Removed), out.wrote)
 }

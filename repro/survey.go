@@ -26,6 +26,16 @@ const (
 	ByInterpreter Probe = "interpreter"
 )
 
+// survey looks in that way. Python stands for the interpreter that the command starts.
+func (p Probe) survey(ctx context.Context, q env.Query, python string) env.Survey {
+	q.Exact = p != ByPath
+	found := env.Capture(ctx, q)
+	if q.Args = []string{python}; p == ByInterpreter {
+		return within(found, env.Capture(ctx, q))
+	}
+	return found
+}
+
 // A surveyor finds the environment that a traced command really ran on.
 type surveyor struct {
 	query env.Query

@@ -2,7 +2,6 @@ package repro
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,7 +10,7 @@ import (
 
 	"lineal/lineage"
 	"lineal/repro/internal/env"
-	"lineal/repro/internal/redact"
+	"lineal/repro/internal/observe"
 	"lineal/repro/internal/settings"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
@@ -48,6 +47,8 @@ type Update struct {
 
 	w    *snapshot.Workspace
 	opts UpdateOptions
+	// planned has seen the workspace as it was then.
+	planned *inspector
 }
 
 // PlanUpdate finds what is stale. It changes nothing.
@@ -71,32 +72,85 @@ func PlanUpdate(ctx context.Context, w *snapshot.Workspace, opts UpdateOptions) 
 		}
 	}
 	if len(wanted) > 0 {
-		p.steps = p.upTo(wanted)
+		p.steps = upTo(wanted)
 	}
 	steps, err := p.stale(ctx)
-	for _, step := range steps {
-		for _, out := range step.Run.Outputs {
-			if st := p.statuses[out.Dataset]; st != nil && !opts.Force && err == nil {
-				err = checkUnedited(step.Run, out, st)
+	return &Update{Steps: steps, w: w, opts: opts, planned: p.inspector}, err
+}
+
+// check refuses a step that cannot be repeated, or would overwrite what no run recorded.
+func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
+	if r.Stdin == pipe {
+		return fmt.Errorf("%s read a pipe, which update cannot give it again; run that by hand, or name the datasets to update", r)
+	}
+	if _, err := r.checkSecrets(); err != nil || u.opts.Force {
+		return err
+	}
+	var edited []string
+	for _, out := range r.Outputs {
+		paths, err := x.edits(ctx, r, out)
+		if edited = append(edited, mapped(paths, out.key)...); err != nil {
+			return err
+		}
+	}
+	files, err := readListing(ctx, u.w.Repository, r.Listing)
+	for _, f := range withUse(files, HashedOutput) {
+		n, err := observe.HashFile(ctx, u.w.Repository, onDisk(u.w.Root(), f.Path))
+		if err == nil && n.ID != f.ID && leftBy(ctx, u.w.Repository, n.ID).IsZero() && !slices.Contains(pathsOf(withUse(files, Code)), f.Path) {
+			if st := x.statuses[f.Path]; st == nil || st.State == snapshot.Modified {
+				edited = append(edited, f.Path)
 			}
 		}
 	}
-	return &Update{Steps: steps, w: w, opts: opts}, err
+	if len(edited) > 0 {
+		return fmt.Errorf("%s %w, and %s would overwrite them", slash.Some(edited), snapshot.ErrUncommitted, r)
+	}
+	return err
 }
 
-// checkUnedited refuses an output whose files hold what no version does.
-func checkUnedited(r *Run, out Output, st *snapshot.DatasetStatus) error {
-	if st.State != snapshot.Modified || r.input(out.Dataset) != nil {
-		return nil
+// edits returns the paths in an output that hold what no version does. Those that the run
+// reads are safe, since it stores them first.
+func (x *inspector) edits(ctx context.Context, r *Run, out Output) ([]string, error) {
+	st, err := x.status(ctx, out.Dataset)
+	if err != nil {
+		return nil, err
 	}
-	if _, written := goneAndWritten(st.Changes); slices.ContainsFunc(written, out.wrote) {
-		return fmt.Errorf("%s %w, and %s would overwrite them", out.Dataset, snapshot.ErrUncommitted, r)
+	changes := st.Changes
+	if IsCaptured(st.Tip) {
+		for v := range x.w.Versions(ctx, out.Dataset) { // the newest, even of a failed run
+			if v != nil && v.Standing != snapshot.Replayed {
+				changes, err = changesOnDisk(ctx, x.w, Input{Dataset: v.Dataset, Version: v.ID, Source: out.Source})
+				break
+			}
+		}
 	}
-	return nil
+	if changes == nil || err != nil {
+		return nil, err
+	}
+	read := map[string]bool{}
+	if in := r.input(out.Dataset); in != nil {
+		if in.Listing.IsZero() {
+			return nil, nil
+		}
+		files, err := readListing(ctx, x.w.Repository, in.Listing)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range pathsOf(withUse(files, Read)) {
+			read[name] = true
+		}
+	}
+	_, written := goneAndWritten(changes)
+	return slices.DeleteFunc(written, func(inner string) bool { return read[inner] || !out.wrote(inner) || strings.HasSuffix(inner, "/") }), nil
 }
 
 // Apply runs the steps in order, and stops at a command that fails.
 func (u *Update) Apply(ctx context.Context) (done []*Updated, err error) {
+	for _, step := range u.Steps { // so that a refusal comes before hours of work
+		if err := u.check(ctx, u.planned, step.Run); err != nil {
+			return nil, err
+		}
+	}
 	for _, step := range u.Steps {
 		one, err := u.apply(ctx, step)
 		if one != nil {
@@ -116,14 +170,14 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 		return nil, err
 	}
 	x := newInspector(u.w, nil)
-	reasons, err := x.reasons(ctx, step.Run)
+	reasons, err := x.ownReasons(ctx, step)
 	if err != nil {
 		return nil, err
 	} else if len(reasons) == 0 {
 		return &Updated{Step: step}, nil
 	}
 	step.Reasons = reasons
-	if _, err := step.Run.checkSecrets(); err != nil {
+	if err := u.check(ctx, x, step.Run); err != nil {
 		return nil, err
 	}
 	w, err := snapshot.Find(ctx, slash.At(u.w.Root(), step.Run.Dir), u.w.Options())
@@ -134,7 +188,7 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 	if w.Root() != u.w.Root() {
 		return nil, fmt.Errorf("%s ran in %s, which is no folder of this workspace", step.Run, step.Run.Dir)
 	}
-	spec, vars := step.Run.again(w.Root())
+	spec, vars := step.again(w.Root())
 	if !u.opts.NoReuse {
 		if by, err := u.reuse(ctx, x, step.Run, env.Query{Root: w.Root(), Dir: w.Dir(), Args: spec.Command, Env: vars}); err != nil {
 			return nil, err
@@ -150,7 +204,14 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 	if err := restoreInputs(ctx, x, step.Run); err != nil {
 		return nil, err
 	}
-	spec.Console = u.opts.Console
+	if spec.Console = u.opts.Console; step.Run.Stdin != "" {
+		file, err := os.Open(onDisk(w.Root(), step.Run.stdinKey()))
+		if err != nil {
+			return nil, fmt.Errorf("open the input of %s: %w", step.Run, err)
+		}
+		defer file.Close()
+		spec.Stdin = file
+	}
 	by, err := record(ctx, w, spec, vars)
 	if by == nil {
 		return nil, err
@@ -159,18 +220,20 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 }
 
 // again returns the spec and the variables that repeat a run in a workspace. A variable
-// that is set now keeps its value.
-func (r *Run) again(root string) (spec Spec, vars []string) {
-	here := (&stage{moves: []move{{from: r.Root, to: root}}}).redirect
+// that is set now keeps its value, unless the step is pinned.
+func (step *Step) again(root string) (spec Spec, vars []string) {
+	r := step.Run
+	here := moves{{from: r.Root, to: root}}.redirect
 	if len(r.Root) < 2 {
 		here = func(text string) string { return text }
 	}
 	fill := func(text string) string { return here(unmask(text)) }
 	spec = Spec{Job: r.Job, Command: r.Command, Params: mappedValues(r.Given, fill), Declarations: r.Declared}.mapped(fill)
-	vars = os.Environ()
+	isPinned := func(name string) bool { return step.pinned && slices.Contains(r.changedVariables(), name) }
+	vars = slices.DeleteFunc(os.Environ(), func(entry string) bool { name, _, _ := strings.Cut(entry, "="); return isPinned(name) })
 	for _, name := range slices.Sorted(maps.Keys(r.Variables)) {
 		_, isSet := os.LookupEnv(name)
-		if value := r.Variables[name]; !isSet && len(lacking(value)) == 0 && (r.names(name) || !settings.Placement(name)) {
+		if value := r.Variables[name]; (!isSet || isPinned(name)) && len(lacking(value)) == 0 && (r.names(name) || !settings.Placement(name)) {
 			vars = append(vars, name+"="+fill(value))
 		}
 	}
@@ -192,116 +255,5 @@ func restoreInputs(ctx context.Context, x *inspector, r *Run) error {
 		return nil
 	}
 	_, err := x.w.Restore(ctx, absent, snapshot.RestoreOptions{})
-	return err
-}
-
-// maxCandidates bounds the runs of one command line whose results are considered.
-const maxCandidates = 200
-
-// reuse restores the outputs of a recorded run that had the same code, inputs, variables
-// and environment as the command would have now. It returns that run, or nil.
-func (u *Update) reuse(ctx context.Context, x *inspector, stale *Run, q env.Query) (*Run, error) {
-	about, err := u.w.About(ctx, stale.recipe())
-	if err != nil {
-		return nil, err
-	}
-	for _, record := range slices.Backward(about[max(0, len(about)-maxCandidates):]) {
-		r, err := load(ctx, u.w.Repository, record)
-		if err != nil || r.ID == stale.ID || !r.isReusable(q.Env) {
-			continue
-		}
-		if reasons, err := x.reasons(ctx, r); err != nil || len(reasons) > 0 || !u.hasSameInputs(ctx, r) || !u.hasSameEnvironment(ctx, r, q) {
-			continue
-		}
-		if err := u.restoreOutputs(ctx, r); !errors.Is(err, snapshot.ErrExpired) {
-			return r, err
-		}
-	}
-	return nil, context.Cause(ctx)
-}
-
-// isReusable reports whether all that a run depended on and made is known, and the
-// variables are as it had them.
-func (r *Run) isReusable(vars []string) bool {
-	if r.Status != lineage.Succeeded || len(r.Outputs) == 0 || len(r.Unstored) > 0 || r.Blind || r.Watch == Unwatched || r.Group != "" || slices.ContainsFunc(r.Hosts, isFar) {
-		return false
-	}
-	if slices.ContainsFunc(r.Outputs, func(out Output) bool { return !out.Covers("") || out.Source != "" || r.input(out.Dataset) != nil }) {
-		return false
-	}
-	now := Manifest{Declared: r.Declared}
-	now.setVariables(vars, r.Named, redact.New(vars, r.Declared.Secrets))
-	matter := func(all map[string]string) map[string]string {
-		all = maps.Clone(all)
-		maps.DeleteFunc(all, func(name, value string) bool {
-			return len(redact.Needs(value)) > 0 || !r.names(name) && (settings.Placement(name) || name == "LANG" || strings.HasPrefix(name, "LC_"))
-		})
-		return all
-	}
-	return maps.Equal(matter(now.Variables), matter(r.Variables))
-}
-
-// hasSameInputs checks what staleness gives the benefit of the doubt: files that are not
-// on this machine, and those that were neither stored nor hashed.
-func (u *Update) hasSameInputs(ctx context.Context, r *Run) bool {
-	files, err := readListing(ctx, u.w.Repository, r.Listing)
-	isGone := func(place string) bool { _, err := os.Stat(place); return err != nil }
-	return err == nil && !slices.ContainsFunc(r.Inputs, func(in Input) bool { return in.Source != "" && isGone(in.Source) }) &&
-		!slices.ContainsFunc(files, func(f File) bool {
-			return f.Use == HashedOutput || f.Use == Secret && !isOutside(f.Path) || f.Use == HashedInput && isGone(onDisk(u.w.Root(), f.Path))
-		})
-}
-
-func (u *Update) hasSameEnvironment(ctx context.Context, r *Run, q env.Query) bool {
-	recorded, err := r.Environment(ctx, u.w.Repository)
-	q.Exact = r.Probe != ByPath
-	found := env.Capture(ctx, q)
-	if r.Probe == ByInterpreter {
-		python := r.Place.Python
-		if slash.Under(python, r.Root) {
-			python = slash.At(u.w.Root(), slash.Inside(python, r.Root))
-		}
-		q.Args, q.Exact = []string{python}, true
-		found = within(found, env.Capture(ctx, q))
-	}
-	found.Locks = recorded.Locks
-	return err == nil && !slices.ContainsFunc(env.Drift(recorded, found.Environment, Machine{}, Machine{}), func(d Drift) bool { return !d.IsAddition() })
-}
-
-// restoreOutputs makes a run's outputs what their datasets' names mean, and their files.
-func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
-	var targets []*snapshot.Target
-	var again []*snapshot.Version
-	for _, out := range r.Outputs {
-		v, err := u.w.Version(ctx, out.Version)
-		if err != nil {
-			return err
-		} else if v.Expired {
-			return snapshot.ErrExpired
-		}
-		if head, err := u.w.Head(ctx, v.Dataset); err == nil && head.Version.Root == v.Root && head.Version.Run == r.ID {
-			targets = append(targets, head)
-		} else {
-			v = &snapshot.Version{Dataset: v.Dataset, Kind: v.Kind, Root: v.Root, Run: r.ID}
-			targets, again = append(targets, &snapshot.Target{Version: v, Node: v.Root}), append(again, v)
-		}
-	}
-	if _, err := u.w.Restore(ctx, targets, snapshot.RestoreOptions{Force: u.opts.Force, DryRun: true}); err != nil {
-		return err
-	}
-	err := u.w.Update(ctx, "update", func(tx *snapshot.Tx) (err error) {
-		for _, v := range again {
-			err = errors.Join(err, tx.Keep(ctx, v.Root))
-		}
-		return err
-	}, func(tx *snapshot.Tx) (err error) {
-		for _, v := range again {
-			err = errors.Join(err, tx.Produce(ctx, v))
-		}
-		return err
-	})
-	if err == nil {
-		_, err = u.w.Restore(ctx, targets, snapshot.RestoreOptions{Force: u.opts.Force})
-	}
 	return err
 }

@@ -168,7 +168,7 @@ func advice() []adviceOn {
 		{snapshot.ErrPartial, "", "restore the whole dataset first"},
 		{snapshot.ErrClaimed, "", "wait for it, or give each run its own outputs, as in --model 'models/{depth}.json'"},
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
-		{snapshot.ErrUncommitted, "update", "nothing was run; move those files away, or pass --force to overwrite them"},
+		{snapshot.ErrUncommitted, "update", "move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},

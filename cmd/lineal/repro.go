@@ -63,7 +63,7 @@ func (a *app) repro(c *cli.Context) error {
 	opts := repro.ReplayOptions{
 		To: c.String("to"), Sandbox: repro.Sandbox(c.String("sandbox")), Network: c.Bool("network"), Force: c.Bool("force"), KeepEnv: c.Bool("keep-env"),
 		Tolerance: c.Float64("tolerance"), Repeat: c.Int("repeat"), Deep: c.Bool("deep"), Console: a.console(),
-		Log: func(text string) { a.notices.Line("%s", text) },
+		Progress: func(text string) { a.notices.Line("%s", text) },
 	}
 	if !(opts.Tolerance >= 0) || math.IsInf(opts.Tolerance, 0) || c.IsSet("repeat") && opts.Repeat < 2 {
 		return usageError("--tolerance takes a number from 0 up, and --repeat one from 2 up")

@@ -56,13 +56,14 @@ func runScript(t *testing.T, file string, needs []string, remote string) {
 	project, _ := filepath.Abs("internal/demo/project")
 	vars := []string{"AWS_EC2_METADATA_DISABLED=true", "LINEAL_AUTHOR=tester", "GIT_CONFIG_NOSYSTEM=1", "PROJECT=" + project}
 	for _, need := range needs {
-		if need == "shared" {
+		switch need {
+		case "shared":
 			vars = append(vars, "SHARED="+storetest.Shared(t, "data"))
-		} else if need == "linux" {
+		case "linux":
 			needLinux(t)
-		} else if need == "conda" {
+		case "conda":
 			vars = append(vars, offlineConda(t)...)
-		} else {
+		default:
 			storetest.Program(t, need)
 		}
 	}

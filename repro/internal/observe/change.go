@@ -121,20 +121,44 @@ func (w *Watcher) End(ctx context.Context) *Observation {
 		}
 	}
 	w.seen.Gaps = append(w.seen.Gaps, w.saver.gaps...)
-	var changed []string
-	for _, f := range w.seen.Files {
-		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && w.changes[f.Real] == nil && f.Role == Data {
-			changed = append(changed, f.Key)
-		}
-	}
-	if len(changed) > 0 {
-		w.gap("the input %s changed during the run; the record holds it as it was first read", slash.Some(changed))
-	}
+	w.checkInputs()
 	// A folder that was listed only to be removed gave nothing to the result.
 	for _, v := range w.seen.Visits {
 		v.Used = len(v.Read) > 0 || v.Used && !w.seen.Made[v.Dataset] && !w.seen.Removed[v.Dataset]
 	}
 	return &w.seen
+}
+
+// checkInputs tells of the inputs that something else changed during the run.
+func (w *Watcher) checkInputs() {
+	var changed, lost []string
+	for _, f := range w.seen.Files {
+		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && w.changes[f.Real] == nil {
+			changed = append(changed, f.Key)
+		}
+	}
+	for _, v := range w.seen.Visits {
+		saved := v.ended.UnixNano()
+		for inner, was := range v.opened {
+			now := was
+			var err error
+			if !v.Touched[inner] {
+				now, err = StampOf(path.Join(v.Real, inner))
+			}
+			switch key := path.Join(v.Dataset, inner); {
+			case was.Changed > saved && was.Modified > saved && !v.Touched[inner], err == nil && !SameBytes(now, was) && now.Changed <= saved:
+				lost = append(lost, key)
+			case !SameBytes(now, was):
+				changed = append(changed, key)
+			}
+		}
+	}
+	if slices.Sort(changed); len(changed) > 0 {
+		w.gap("the input %s changed during the run; the record holds it as it was first read", slash.Some(changed))
+	}
+	if slices.Sort(lost); len(lost) > 0 {
+		w.blind("the input %s changed during the run, and the record may not hold the bytes that were read", slash.Some(lost))
+	}
 }
 
 func (w *Watcher) wrote(key, real string, s trace.Stamp, linked bool) {

@@ -82,6 +82,9 @@ func isLitter(name string) bool {
 // time of day, and so differ in every replay.
 func IsLog(name string) bool {
 	for dir := range slash.Up(name) {
+		if path.Base(dir) == "artifacts" && path.Base(name) != "MLmodel" {
+			break // where MLflow keeps models
+		}
 		if slices.Contains([]string{"mlruns", "catboost_info", ".hydra"}, path.Base(dir)) {
 			return true
 		}

@@ -7,6 +7,8 @@ package observe
 
 import (
 	"path"
+	"path/filepath"
+	"time"
 
 	"lineal/lineage"
 	"lineal/repro/internal/trace"
@@ -52,7 +54,10 @@ type Visit struct {
 	// Touched has the paths in it that were written or removed.
 	Touched map[string]bool
 
-	saved chan struct{}
+	// opened has the stamps of what was read. By ended the version was made.
+	opened map[string]trace.Stamp
+	ended  time.Time
+	saved  chan struct{}
 }
 
 // A File is one that was read and is in no dataset.
@@ -100,4 +105,4 @@ func newObservation() Observation {
 }
 
 // IsOutside reports whether a key is an absolute path.
-func IsOutside(key string) bool { return path.IsAbs(key) }
+func IsOutside(key string) bool { return path.IsAbs(key) || filepath.IsAbs(key) }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -130,7 +131,7 @@ func (f *File) Take(ctx context.Context, repo *snapshot.Repository, tx *snapshot
 	}
 	defer file.Close()
 	content := io.LimitReader(file, f.Stamp.Size)
-	if f.Stamp.Size <= MaxSearched && (f.Role == Code || f.Role == Data && IsOutside(f.Key)) {
+	if f.Stamp.Size <= MaxSearched && (f.Role == Code || f.Role == Data && f.mayBeSettings()) {
 		text, err := io.ReadAll(content)
 		if content = bytes.NewReader(text); err != nil {
 			return err
@@ -166,6 +167,12 @@ func (f *File) Take(ctx context.Context, repo *snapshot.Repository, tx *snapshot
 	return err
 }
 
+// mayBeSettings reports whether a file that is taken for data is worth searching for a
+// secret. A corpus may quote one, and must be stored all the same.
+func (f *File) mayBeSettings() bool {
+	return IsSource(f.Key) || f.Stamp.Size <= 64<<10 && slices.Contains([]string{"", ".json", ".txt", ".xml"}, extension(f.Key))
+}
+
 // HashFile returns the node of a file. It reads a large one only if it has changed.
 func HashFile(ctx context.Context, repo *snapshot.Repository, name string) (snapshot.Node, error) {
 	s := snapshot.Source{Path: name}
@@ -183,6 +190,7 @@ func (s *saver) saveDataset(v *Visit) {
 		touched[inner] = snapshot.Node{}
 	}
 	v.saved = s.add(func(*snapshot.Tx) {
+		defer func() { v.ended = time.Now() }()
 		if err := s.findVersion(v, touched); err != nil {
 			s.gaps = append(s.gaps, fmt.Sprintf("the command read %s, which could not be stored: %v", v.Dataset, err))
 		}

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"hash/maphash"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -19,25 +18,12 @@ type Baseline struct {
 	stamps map[uint64]struct{}
 }
 
-var stampSeed = maphash.MakeSeed()
-
-func fingerprint(key string, s trace.Stamp) uint64 {
-	if s.Mode.IsDir() {
-		s = trace.Stamp{}
-	}
-	s.Changed, s.Mode = 0, 0
-	return maphash.Comparable(stampSeed, struct {
-		string
-		trace.Stamp
-	}{key, s})
-}
-
 // Scan notes all that is under root, but for tools' files and the paths to skip. It
 // follows no link.
 func Scan(ctx context.Context, root string, skip map[string]bool) (*Baseline, error) {
 	b, newest := &Baseline{root: root, skip: skip, stamps: map[uint64]struct{}{}}, int64(0)
 	b.walk(ctx, func(key, _ string, s trace.Stamp) {
-		if b.stamps[fingerprint(key, s)] = struct{}{}; !s.Mode.IsDir() {
+		if b.stamps[Mark(key, s)] = struct{}{}; !s.Mode.IsDir() {
 			newest = max(newest, s.Changed)
 		}
 	})
@@ -69,7 +55,7 @@ func (b *Baseline) Since(ctx context.Context, datasets []string, console []fs.Fi
 		known[dataset] = true
 	}
 	b.walk(ctx, func(key, real string, s trace.Stamp) {
-		if _, same := b.stamps[fingerprint(key, s)]; same || IsConsole(console, real) {
+		if _, same := b.stamps[Mark(key, s)]; same || IsConsole(console, real) {
 			return
 		}
 		if s.Mode.IsDir() {

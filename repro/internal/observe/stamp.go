@@ -2,6 +2,9 @@ package observe
 
 import (
 	"context"
+	"encoding/binary"
+	"hash/fnv"
+	"io"
 	"os"
 	"time"
 
@@ -32,4 +35,18 @@ func Settle(ctx context.Context, changed int64) error {
 	case <-time.After(min(step, step-time.Since(time.Unix(0, changed)))):
 		return nil
 	}
+}
+
+// Mark changes whenever a file is written or replaced, and is the same in any process.
+// That of a folder depends only on its name.
+func Mark(name string, s trace.Stamp) uint64 {
+	hash := fnv.New64a()
+	if _, _ = io.WriteString(hash, name); !s.Mode.IsDir() {
+		var fields [25]byte
+		for i, n := range [...]uint64{uint64(s.Size), uint64(s.Modified), s.Inode} {
+			binary.LittleEndian.PutUint64(fields[1+8*i:], n)
+		}
+		_, _ = hash.Write(fields[:])
+	}
+	return hash.Sum64()
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"lineal/repro/internal/redact"
 	"lineal/repro/internal/slash"
@@ -46,6 +47,7 @@ type Watcher struct {
 	seen     Observation
 	saver    *saver
 	programs programs
+	rules    *Rules
 
 	datasets map[string]bool
 	// elsewhere has the datasets that lie outside the workspace, by real path. It is
@@ -68,7 +70,7 @@ type Watcher struct {
 // long. It must be ended with [Watcher.End].
 func Watch(ctx context.Context, opts Options) (*Watcher, error) {
 	w := &Watcher{
-		Options: opts, Layout: NewLayout(opts.Workspace.Root()), seen: newObservation(), saver: newSaver(ctx, opts),
+		Options: opts, Layout: NewLayout(opts.Workspace.Root()), seen: newObservation(), saver: newSaver(ctx, opts), rules: NewRules(opts.Workspace.Root()),
 		datasets: map[string]bool{}, elsewhere: map[string]string{}, visits: map[string]*Visit{},
 		files: map[string]*File{}, changes: map[string]*change{}, whole: map[string]bool{}, followed: map[string]bool{},
 	}
@@ -84,7 +86,7 @@ func Watch(ctx context.Context, opts Options) (*Watcher, error) {
 		}
 	}
 	for _, v := range opts.Given {
-		v.Read, v.Touched, v.saved = map[string]bool{}, map[string]bool{}, make(chan struct{})
+		v.saved, v.ended = make(chan struct{}), time.Now()
 		close(v.saved)
 		w.datasets[v.Dataset], w.visits[v.Dataset], w.seen.Visits = true, v, append(w.seen.Visits, v)
 		if _, inside := w.name(v.Real); !inside {
@@ -208,7 +210,7 @@ func (w *Watcher) visit(dataset string) *Visit {
 // NewVisit returns the visit of a dataset that has not been used yet.
 func NewVisit(w *snapshot.Workspace, dataset string) *Visit {
 	s, _ := w.Source(dataset) // reading it reports a failure
-	v := &Visit{Dataset: dataset, Real: slash.Real(s.Path), Read: map[string]bool{}, Touched: map[string]bool{}}
+	v := &Visit{Dataset: dataset, Real: slash.Real(s.Path), Read: map[string]bool{}, Touched: map[string]bool{}, opened: map[string]trace.Stamp{}}
 	if s.Path != slash.At(w.Root(), dataset) {
 		v.Source = s.Path
 	}
@@ -232,8 +234,8 @@ func (w *Watcher) list(p trace.Place) {
 	}
 }
 
-// maxCode is the size above which a file is data, whatever its name.
-const maxCode = 32 << 20
+// MaxCode is the size above which a file is data, whatever its name.
+const MaxCode = 32 << 20
 
 func (w *Watcher) read(p trace.Place, process int) {
 	if source := sourceOf(p.Real); source != "" {
@@ -262,7 +264,9 @@ func (w *Watcher) read(p trace.Place, process int) {
 	switch v := w.visitAt(key); {
 	case v != nil:
 		w.use(v)
-		v.Read[slash.Inside(key, v.Dataset)] = true
+		if inner := slash.Inside(key, v.Dataset); !v.Read[inner] {
+			v.Read[inner], v.opened[inner] = true, p.Stamp
+		}
 	case inside && key != "" && redact.SecretName(name), !inside && !w.inPackage(p.Real) && redact.CredentialPath(p.Path):
 		if key == "" {
 			key = p.Path
@@ -275,9 +279,9 @@ func (w *Watcher) read(p trace.Place, process int) {
 	case IsOutside(key) && p.Stamp.Size <= w.Outside:
 		w.Outside -= p.Stamp.Size
 		w.save(p, key, Data)
-	case IsOutside(key) || w.isIgnored(key):
+	case IsOutside(key) || w.rules.Ignores(key):
 		w.save(p, key, Hashed)
-	case p.Stamp.Size <= maxCode && (w.Tracked[key] || IsSource(key) || path.Base(key)[0] == '.' || p.Stamp.Mode&0o100 != 0 && path.Ext(key) == ""):
+	case p.Stamp.Size <= MaxCode && (w.Tracked[key] || IsSource(key) || path.Base(key)[0] == '.' || p.Stamp.Mode&0o100 != 0 && path.Ext(key) == ""):
 		w.save(p, key, Code)
 	default:
 		w.save(p, key, Data)
@@ -288,11 +292,6 @@ func (w *Watcher) read(p trace.Place, process int) {
 // certificates.
 func (w *Watcher) inPackage(real string) bool {
 	return w.isTool(real) && !strings.HasPrefix(real, w.home+"/.") || strings.Contains(real, "/lib/") || strings.Contains(real, "/ssl/")
-}
-
-func (w *Watcher) isIgnored(key string) bool {
-	s, err := snapshot.SourceAt(w.Root, "")
-	return err == nil && s.Ignores(key)
 }
 
 func (w *Watcher) save(p trace.Place, key string, role Role) {

@@ -1,0 +1,254 @@
+package repro
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"lineal/repro/internal/observe"
+	"lineal/repro/internal/slash"
+	"lineal/snapshot"
+)
+
+// An inspector compares what runs used with the workspace as it is. It looks at each
+// thing once.
+type inspector struct {
+	w        *snapshot.Workspace
+	statuses map[string]*snapshot.DatasetStatus
+	hashes   map[string]snapshot.ID
+	changes  map[snapshot.ID]*snapshot.Changes
+}
+
+func newInspector(w *snapshot.Workspace, known []*snapshot.DatasetStatus) *inspector {
+	x := &inspector{w: w, statuses: map[string]*snapshot.DatasetStatus{}, hashes: map[string]snapshot.ID{}, changes: map[snapshot.ID]*snapshot.Changes{}}
+	for _, st := range known {
+		x.statuses[st.Dataset] = st
+	}
+	return x
+}
+
+func (x *inspector) status(ctx context.Context, dataset string) (st *snapshot.DatasetStatus, err error) {
+	if st = x.statuses[dataset]; st == nil {
+		st, err = x.w.Status(ctx, dataset)
+		x.statuses[dataset] = st
+	}
+	return st, err
+}
+
+// reasons says what a run used that has changed.
+func (x *inspector) reasons(ctx context.Context, r *Run) (reasons []string, err error) {
+	add := func(what string, names []string) {
+		if len(names) > 0 {
+			reasons = append(reasons, fmt.Sprintf(what, slash.Some(names)))
+		}
+	}
+	for _, in := range r.Inputs {
+		changed, err := x.changedInput(ctx, r, in)
+		if err != nil {
+			return nil, err
+		}
+		if name := cmp.Or(in.Source, in.Dataset); slices.Contains(changed, "") {
+			add("the input %s has changed", []string{name})
+		} else {
+			add("the input "+strings.ReplaceAll(name, "%", "%%")+" has changed: %s", changed)
+		}
+	}
+	files, err := readListing(ctx, x.w.Repository, r.Listing)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[Use][]string{}
+	for _, f := range files {
+		if x.hasChanged(ctx, r, f) {
+			changed[f.Use] = append(changed[f.Use], f.Path)
+		}
+	}
+	if r.Watch != Traced || r.Blind {
+		more, err := x.changedCode(ctx, r)
+		if changed[Code] = slices.Compact(slices.Sorted(slices.Values(append(changed[Code], more...)))); err != nil {
+			return nil, err
+		}
+	}
+	add("the code has changed: %s", changed[Code])
+	add("the input %s has changed", changed[HashedInput])
+	add("%s, which holds a secret, has been saved since", changed[Secret])
+	add("other files match %s", changed[globbed])
+	add("%s has appeared, which the run looked for", changed[missed])
+	add("the link %s leads elsewhere", changed[followed])
+	return reasons, context.Cause(ctx)
+}
+
+// changedInput returns the paths in an input that have changed and that the run used.
+func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]string, error) {
+	if out := r.output(in.Dataset); out != nil {
+		in.Version = out.Version // the run's own change is none
+	}
+	if x.changes[in.Version] == nil {
+		changes, err := x.diff(ctx, r, in)
+		if err != nil {
+			return nil, err
+		}
+		x.changes[in.Version] = changes
+	}
+	gone, written := goneAndWritten(x.changes[in.Version])
+	changed := slices.Concat(written, gone)
+	if len(changed) == 0 || in.Listing.IsZero() || !r.sawAll() {
+		return changed, nil
+	}
+	files, err := readListing(ctx, x.w.Repository, in.Listing)
+	uses, modified := map[File]bool{}, map[string]bool{}
+	for _, f := range files {
+		uses[f] = true
+	}
+	for _, name := range x.changes[in.Version].Modified {
+		modified[name] = true
+	}
+	was, _ := x.w.Version(ctx, in.Version)
+	return slices.DeleteFunc(changed, func(name string) bool {
+		name = strings.TrimSuffix(name, "/")
+		if name == "" || uses[File{Path: name, Use: Read}] || uses[File{Path: name, Use: missed}] {
+			return false
+		}
+		// A file that came or went counts if a folder that was listed has other entries for it.
+		for entry := range slash.Up(name) {
+			if dir := strings.TrimSuffix(path.Dir(entry), "."); !modified[name] && uses[File{Path: dir, Use: listed}] {
+				return entry != name && was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
+			}
+		}
+		return true
+	}), err
+}
+
+func isGone(place string) bool {
+	_, err := os.Stat(place)
+	return err != nil
+}
+
+func (x *inspector) ranHere(r *Run) bool {
+	host, _ := os.Hostname()
+	return r.Host == host && r.Root == x.w.Root()
+}
+
+func exists(w *snapshot.Workspace, in Input, inner string) bool {
+	source, _ := sourceOfInput(w, in)
+	_, err := os.Lstat(slash.At(source.Path, inner))
+	return err == nil
+}
+
+// diff compares an input with its dataset's files, or if they are not here its newest version.
+func (x *inspector) diff(ctx context.Context, r *Run, in Input) (*snapshot.Changes, error) {
+	v, err := x.w.Version(ctx, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	if observe.IsOutsideName(in.Dataset) && in.Source != "" {
+		if isGone(in.Source) && (!x.ranHere(r) || in.Touched) {
+			return &snapshot.Changes{}, nil // it is on another machine, as far as is known
+		}
+		return changesOnDisk(ctx, x.w, in)
+	}
+	st, err := x.status(ctx, in.Dataset)
+	switch {
+	case err != nil:
+		return nil, err
+	case st.State == snapshot.Modified && st.Version != nil && st.Version.Root == v.Root:
+		return st.Changes, nil
+	case st.State == snapshot.Modified:
+		return changesOnDisk(ctx, x.w, in)
+	case st.Version == nil:
+		return &snapshot.Changes{}, nil
+	}
+	return x.w.Diff(ctx, v.Root, st.Version.Root)
+}
+
+func sourceOfInput(w *snapshot.Workspace, in Input) (snapshot.Source, error) {
+	if observe.IsOutsideName(in.Dataset) && in.Source != "" {
+		source, err := snapshot.SourceAt(in.Source, "")
+		return w.Remembering(source), err
+	}
+	return w.Source(in.Dataset)
+}
+
+func changesOnDisk(ctx context.Context, w *snapshot.Workspace, in Input) (*snapshot.Changes, error) {
+	v, err := w.Version(ctx, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	source, err := sourceOfInput(w, in)
+	if err != nil {
+		return nil, err
+	}
+	return diffInput(ctx, w.Repository, source, in, v)
+}
+
+// diffInput compares an input with some files. Of a part, it reads only what that holds.
+func diffInput(ctx context.Context, repo *snapshot.Repository, source snapshot.Source, in Input, v *snapshot.Version) (*snapshot.Changes, error) {
+	if !in.Part {
+		return repo.DiffDisk(ctx, v.Root, source, "")
+	}
+	changes := &snapshot.Changes{}
+	for item, err := range repo.Walk(ctx, v.Root) {
+		if err != nil {
+			return nil, err
+		}
+		if !item.Type.IsFile() {
+			continue
+		}
+		if now, err := observe.HashFile(ctx, repo, slash.At(source.Path, item.Path)); err != nil || now.ID != item.ID {
+			changes.Modified = append(changes.Modified, item.Path)
+		}
+	}
+	return changes, context.Cause(ctx)
+}
+
+// hasChanged reports whether what a run saw at a path outside any dataset is no longer so.
+func (x *inspector) hasChanged(ctx context.Context, r *Run, f File) bool {
+	place := onDisk(x.w.Root(), f.Path)
+	info, err := os.Stat(place)
+	isOwn := func(key string) bool {
+		return slices.ContainsFunc(r.Outputs, func(out Output) bool { return out.wrotePath(key) })
+	}
+	switch f.Use {
+	case Code, HashedInput:
+		if _, known := x.hashes[place]; !known && err == nil {
+			n, _ := observe.HashFile(ctx, x.w.Repository, place) // one that cannot be read has changed
+			x.hashes[place] = n.ID
+		}
+		elsewhere := err != nil && f.Use == HashedInput && !x.ranHere(r)
+		return x.hashes[place] != f.ID && !elsewhere && !isOwn(f.Path)
+	case Secret:
+		return err == nil && observe.IsSource(f.Path) && !observe.IsOutside(f.Path) && info.ModTime().After(r.Started)
+	case followed:
+		target, _ := os.Readlink(place)
+		return snapshot.LinkTo(target).ID != f.ID && !isOwn(f.Path)
+	case missed:
+		return err == nil && !isOwn(f.Path)
+	case globbed:
+		dir, suffix := path.Dir(f.Path), strings.TrimPrefix(path.Base(f.Path), "*")
+		entries, id := matchingNames(onDisk(x.w.Root(), dir), suffix, func(name string) bool { return r.madeAt(path.Join(dir, name)) })
+		return len(entries) > 0 && id != f.ID
+	}
+	return false
+}
+
+// madeAt reports whether the run made an output at or under a path, and did not read it.
+func (r *Run) madeAt(key string) bool {
+	return slices.ContainsFunc(r.Outputs, func(out Output) bool { return slash.Under(out.key(""), key) && r.input(out.Dataset) == nil })
+}
+
+// changedCode returns the source that has changed of a run whose reads are not all known.
+func (x *inspector) changedCode(ctx context.Context, r *Run) (changed []string, err error) {
+	for item, err := range x.w.Walk(ctx, r.Code) {
+		if err != nil {
+			return nil, err
+		}
+		if item.Type.IsFile() && x.hasChanged(ctx, r, File{Path: item.Path, Use: Code, ID: item.ID}) {
+			changed = append(changed, item.Path)
+		}
+	}
+	return changed, nil
+}
