@@ -21,7 +21,7 @@ func ancestry(ctx context.Context, repo *snapshot.Repository, last *Run) (chain 
 	seen := map[snapshot.ID]bool{last.ID: true}
 	var visit func(r *Run) error
 	visit = func(r *Run) error {
-		for _, in := range r.Inputs {
+		for _, in := range r.used() {
 			makers, err := makersOf(ctx, repo, in.Version)
 			if err != nil {
 				return err
@@ -127,7 +127,7 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 func (s *stage) swapsFor(o *Outcome) (swaps []swap) {
 	for i, out := range s.of.Outputs {
 		for _, inner := range out.Paths {
-			if from := s.find(out.key(inner)); from != "" && o.Outputs[i].Verdict != Identical && !o.Outputs[i].Log {
+			if from := s.find(out.key(inner)); from != "" && from == s.findEntry(out.key(inner)) && o.Outputs[i].Verdict != Identical && !o.Outputs[i].Log {
 				swaps = append(swaps, swap{s.of.ID, out, inner, from})
 			}
 		}

@@ -151,6 +151,7 @@ func (c *closer) storeOutputs(ctx context.Context, plan *outputPlan, mayReplan b
 	began, unstored := c.Code, slices.Concat(c.Unstored, plan.ignored)
 	hashed := c.hashOutputs(ctx, plan.hashed)
 	c.findMetrics(plan)
+	c.checkOutputs(plan)
 	var end lineage.End
 	var record snapshot.Record
 	var versions []*snapshot.Version
@@ -241,7 +242,8 @@ func (c *closer) produce(ctx context.Context, tx *snapshot.Tx, p *product) (*sna
 		return nil, nil
 	}
 	v := &snapshot.Version{Dataset: p.Dataset, Kind: p.Kind, Root: p.root, Run: c.ID, Outside: p.Source != ""}
-	v.Extends = !p.Covers("") && c.input(p.Dataset) == nil
+	in := c.input(p.Dataset)
+	v.Extends = in == nil && !p.Covers("") || in != nil && in.Appended
 	if c.Status != lineage.Succeeded {
 		v.Standing = snapshot.Failed
 	}
@@ -285,7 +287,7 @@ func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, 
 	}
 	c.Listing = list(slices.Concat(c.files, hashed))
 	for i, in := range c.Inputs {
-		if c.Inputs[i].Listing = list(c.reads[in.Dataset]); c.observed[in.Dataset] {
+		if c.Inputs[i].Listing = list(c.reads[in.Dataset]); c.observed[in.Dataset] && !in.Appended {
 			end.Read = append(end.Read, in.Version)
 		}
 	}

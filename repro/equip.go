@@ -28,9 +28,17 @@ type choice struct {
 // equip finds or builds the environment, notes its drift, and returns the command.
 func (s *stage) equip(ctx context.Context) (c child.Command, err error) {
 	chosen := s.choose(ctx)
+	if err := s.addScripts(chosen.Place); err != nil {
+		return c, err
+	}
 	// Lock files come with the code, unless they were ignored; neither is drift.
 	s.present, s.Machine = chosen.Environment, chosen.Machine
 	s.present.Locks = s.recorded.Locks
+	for _, p := range s.recorded.Packages { // its recorded files stand in for an editable install
+		if p.Editable && s.of.sawAll() && len(s.of.Place.Imports) > 0 && !slices.ContainsFunc(s.present.Packages, func(other env.Package) bool { return other.Name == p.Name }) {
+			s.present.Packages = append(s.present.Packages, p)
+		}
+	}
 	s.Drift = append(s.Drift, env.Drift(s.recorded, s.present, s.of.Machine, s.Machine)...)
 	for _, gap := range chosen.Gaps {
 		s.warn("%s", gap)
@@ -70,20 +78,21 @@ func (s *stage) equip(ctx context.Context) (c child.Command, err error) {
 // the one at the recorded place, or else one that it builds.
 func (s *stage) choose(ctx context.Context) choice {
 	prefixes, was := []string{""}, s.of.Place.Prefix
+	// A command that finds its own way to an environment does not use the present one.
+	ownWay := was != "" && (s.of.Probe == ByInterpreter || slash.Under(s.recordedProgram(), was) || s.of.Scripts[s.Command[0]] != "")
 	if was != "" {
 		if w := s.repo.Workspace(); w != nil && slash.Under(was, s.of.Root) {
 			prefixes = append(prefixes, slash.At(w.Root(), slash.Inside(was, s.of.Root)))
 		}
 		prefixes = slices.DeleteFunc(slices.Compact(append(prefixes, was)), func(prefix string) bool { return prefix != "" && !observe.IsInstalled(prefix) })
-		// A command that finds its own way there does not use the present one.
-		if len(prefixes) > 1 && (s.of.Probe == ByInterpreter || slash.Under(s.recordedProgram(), was)) {
+		if ownWay {
 			prefixes = append(prefixes[1:], "")
 		}
 	}
 	var first choice
 	for i, prefix := range prefixes {
 		c := s.survey(ctx, prefix)
-		if s.KeepEnv || !env.NeedsBuild(s.recorded, c.Environment) {
+		if s.KeepEnv || !env.NeedsBuild(s.recorded, c.Environment) && (!ownWay || c.Place.Prefix != "") {
 			return c
 		} else if i == 0 {
 			first = c
@@ -135,7 +144,9 @@ func (s *stage) confineTool(network bool) func(*exec.Cmd, []string) error {
 // survey describes an environment as the recorded one was described.
 func (s *stage) survey(ctx context.Context, prefix string) choice {
 	q := env.Query{Root: s.Root, Dir: slash.At(s.Root, s.of.Dir), Args: slices.Clone(s.Command), Env: s.hostVariables(prefix), Confine: s.confineTool(false)}
-	q.Args[0], _ = s.program(prefix)
+	if q.Args[0], _ = s.program(prefix); prefix != "" && s.of.Probe == ByCommand && s.of.Scripts[filepath.Base(s.Command[0])] != "" {
+		q.Args = []string{s.pythonOn(q.Env, "python")} // the script may not be there yet
+	}
 	return choice{prefix, s.of.Probe.survey(ctx, q, s.pythonOn(q.Env, path.Base(s.of.Place.Python)))}
 }
 
@@ -162,10 +173,31 @@ func (s *stage) variables(prefix string, redirect func(string) string) []string 
 		}
 		return name + "=" + strings.Join(entries, string(filepath.ListSeparator))
 	})
-	if prefix == "" {
-		return vars
+	if prefix != "" {
+		vars = (&env.Built{Prefix: prefix}).Activate(vars)
 	}
-	return (&env.Built{Prefix: prefix}).Activate(vars)
+	if s.scripts != "" {
+		vars = append(vars, "PATH="+getVariable(vars, "PATH")+string(filepath.ListSeparator)+s.scripts)
+	}
+	return vars
+}
+
+// addScripts makes again the commands that the run had and an environment lacks.
+func (s *stage) addScripts(place Place) (err error) {
+	for name, text := range s.of.Scripts {
+		if place.Python == "" || !isGone(filepath.Join(filepath.Dir(place.Python), name)) || name != filepath.Base(name) {
+			continue
+		}
+		if s.scripts == "" {
+			s.scripts, err = s.newArea()
+		}
+		// An interpreter's path may be too long for the first line, or have a space in it.
+		head := "#!/bin/sh\n'''exec' '" + strings.ReplaceAll(place.Python, "'", `'\''`) + "' \"$0\" \"$@\"\n' '''\n"
+		if err = cmp.Or(err, os.WriteFile(filepath.Join(s.scripts, name), []byte(head+text), 0o777)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // isEquipment reports whether a path in a workspace is in an environment. No replay has

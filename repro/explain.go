@@ -49,7 +49,12 @@ func (s *stage) explain(ctx context.Context, o *Outcome) {
 			add("the metric %s was %s, now %s", name, s.of.Metrics[name], now)
 		}
 	}
-	if len(s.unset) > 0 {
+	for _, j := range o.Outputs {
+		if dataset, _ := s.repo.DatasetAt(ctx, j.Dataset); j.Extra && s.wasThere(ctx, dataset) {
+			s.suspects = append(s.suspects, j.Dataset+" was there before the recorded run, which may have skipped making it; replay the run that made it")
+		}
+	}
+	if o.facts, found = append(o.facts, s.suspects...), found || len(s.suspects) > 0; len(s.unset) > 0 {
 		add("the recorded run had secrets that the replay lacked: %s", strings.Join(s.unset, ", "))
 	}
 	if len(s.of.Hosts) > 0 && !s.Network && s.Sandbox != NoSandbox {
@@ -69,6 +74,16 @@ func (s *stage) explain(ctx context.Context, o *Outcome) {
 	if !found {
 		o.guesses = s.guess(o)
 	}
+}
+
+// wasThere reports whether a dataset had a version before the recorded run.
+func (s *stage) wasThere(ctx context.Context, dataset string) bool {
+	for v, err := range s.repo.Versions(ctx, dataset) {
+		if err != nil || v.Time.Before(s.of.Started) {
+			return err == nil
+		}
+	}
+	return false
 }
 
 // guess says what is left to blame.

@@ -97,12 +97,17 @@ func (c *closer) addVisit(ctx context.Context, visit *observe.Visit) (*snapshot.
 
 // setReads notes what was used of an input, whose files have keys under top.
 func (c *closer) setReads(in *Input, v *snapshot.Version, read []string, top string) {
+	in.Appended = len(read) > 0 && !c.Seen.Listed[top] && !slices.ContainsFunc(read, func(inner string) bool { return !c.Seen.Appended[path.Join(top, inner)] })
 	if in.Read, c.observed[in.Dataset] = int64(len(read)), true; v.Root.Type != snapshot.Folder {
 		return
 	}
 	files := make([]File, 0, len(read))
 	for _, inner := range read {
-		files = append(files, File{Path: inner, Use: Read})
+		if c.Seen.Appended[path.Join(top, inner)] {
+			files = append(files, File{Path: inner, Use: Appended})
+		} else {
+			files = append(files, File{Path: inner, Use: Read})
+		}
 	}
 	for dir := range c.Seen.Listed {
 		if slash.Under(dir, top) {

@@ -39,18 +39,19 @@ func (x *inspector) status(ctx context.Context, dataset string) (st *snapshot.Da
 	return st, err
 }
 
-// reasons says what a run used that has changed.
-func (x *inspector) reasons(ctx context.Context, r *Run) (reasons []string, err error) {
+// reasons says what a run used that has changed, apart from the paths to overlook.
+func (x *inspector) reasons(ctx context.Context, r *Run, overlook map[string]bool) (reasons []string, err error) {
 	add := func(what string, names []string) {
 		if len(names) > 0 {
 			reasons = append(reasons, fmt.Sprintf(what, slash.Some(names)))
 		}
 	}
-	for _, in := range r.Inputs {
+	for _, in := range r.used() {
 		changed, err := x.changedInput(ctx, r, in)
 		if err != nil {
 			return nil, err
 		}
+		changed = slices.DeleteFunc(changed, func(inner string) bool { return overlook[path.Join(in.Dataset, inner)] })
 		if name := cmp.Or(in.Source, in.Dataset); slices.Contains(changed, "") {
 			add("the input %s has changed", []string{name})
 		} else {
@@ -63,7 +64,7 @@ func (x *inspector) reasons(ctx context.Context, r *Run) (reasons []string, err 
 	}
 	changed := map[Use][]string{}
 	for _, f := range files {
-		if x.hasChanged(ctx, r, f) {
+		if !overlook[f.Path] && x.hasChanged(ctx, r, f) {
 			changed[f.Use] = append(changed[f.Use], f.Path)
 		}
 	}
@@ -221,7 +222,7 @@ func (x *inspector) hasChanged(ctx context.Context, r *Run, f File) bool {
 		elsewhere := err != nil && f.Use == HashedInput && !x.ranHere(r)
 		return x.hashes[place] != f.ID && !elsewhere && !isOwn(f.Path)
 	case Secret:
-		return err == nil && observe.IsSource(f.Path) && !observe.IsOutside(f.Path) && info.ModTime().After(r.Started)
+		return err == nil && !observe.IsOutside(f.Path) && info.ModTime().After(r.Started)
 	case followed:
 		target, _ := os.Readlink(place)
 		return snapshot.LinkTo(target).ID != f.ID && !isOwn(f.Path)

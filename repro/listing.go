@@ -32,9 +32,10 @@ type Use string
 
 // The uses of a file.
 const (
-	// Read is a file of one of the run's inputs.
-	Read Use = "read"
-	Code Use = "code"
+	// Read is a file of one of the run's inputs, and Appended one that it only added to.
+	Read     Use = "read"
+	Appended Use = "appended"
+	Code     Use = "code"
 	// HashedInput and HashedOutput were not stored.
 	HashedInput  Use = "hashed-input"
 	HashedOutput Use = "hashed-output"
@@ -141,10 +142,12 @@ func (r *Run) Files(ctx context.Context, repo *snapshot.Repository) (all []File,
 			return nil, err
 		}
 		if in.Listing.IsZero() && in.Read > 0 {
-			files = []File{{Use: Read}}
+			if files = []File{{Use: Read}}; in.Appended {
+				files[0].Use = Appended
+			}
 		}
-		for _, f := range withUse(files, Read) {
-			all = append(all, File{Path: path.Join(in.Dataset, f.Path), Use: Read})
+		for _, f := range withUse(files, Read, Appended) {
+			all = append(all, File{Path: path.Join(in.Dataset, f.Path), Use: f.Use})
 		}
 	}
 	files, err := readListing(ctx, repo, r.Listing)

@@ -43,6 +43,9 @@ type Manifest struct {
 	Place Place `json:"place,omitzero"`
 	Probe Probe `json:"probe,omitempty"`
 	Git   *Git  `json:"git,omitempty"`
+	// Scripts has the installed Python commands that it ran, less their first lines. An
+	// environment that is rebuilt lacks those of the project's own package.
+	Scripts map[string]string `json:"scripts,omitempty"`
 
 	// Watch says how the files were known, and Untraced why that was not by tracing.
 	Watch    Watch   `json:"watch,omitempty"`
@@ -116,8 +119,10 @@ type Input struct {
 	// names a file that lists them.
 	Read    int64       `json:"read,omitempty"`
 	Listing snapshot.ID `json:"listing,omitzero"`
-	// Touched is set if the run also wrote there.
-	Touched bool `json:"touched,omitempty"`
+	// Touched is set if the run also wrote there, and Appended if it only added to the
+	// ends of files. Nothing else that it made then depends on the input.
+	Touched  bool `json:"touched,omitempty"`
+	Appended bool `json:"appended,omitempty"`
 }
 
 func (m *Manifest) input(dataset string) *Input {
@@ -125,6 +130,11 @@ func (m *Manifest) input(dataset string) *Input {
 		return &m.Inputs[i]
 	}
 	return nil
+}
+
+// used returns the inputs on which the run's results depend.
+func (m *Manifest) used() []Input {
+	return slices.DeleteFunc(slices.Clone(m.Inputs), func(in Input) bool { return in.Appended })
 }
 
 func (m *Manifest) output(dataset string) *Output {

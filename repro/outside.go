@@ -146,6 +146,9 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 			if err = s.lend(f.Path, places[i]); f.Use == Secret {
 				observe.Learn(s.secrets, places[i])
 				s.warn("the replay reads today's %s: it holds a secret, and so was not stored", f.Path)
+				if info, _ := os.Stat(places[i]); info != nil && info.ModTime().After(s.of.Started) {
+					s.suspects = append(s.suspects, "the replay read today's "+f.Path+", which has been saved since the run")
+				}
 			}
 		}
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -289,4 +290,26 @@ func (c *closer) hashOutputs(ctx context.Context, keys []string) (files []File) 
 			humanize.IBytes(uint64(size)), slash.Some(slices.Sorted(slices.Values(pathsOf(files)))))
 	}
 	return files
+}
+
+// checkOutputs warns of outputs that hold secrets, and of a model that is taken for a
+// temporary file.
+func (c *closer) checkOutputs(plan *outputPlan) {
+	searched := 0
+	for _, p := range plan.products {
+		for _, key := range p.keys {
+			if f := c.Seen.Written[key]; searched < maxDatasets && f.Stamp.Mode.IsRegular() && observe.MayBeSettings(key, f.Stamp.Size) {
+				text, _ := os.ReadFile(f.Real) // storing it reports a failure
+				if searched++; c.secrets.Holds(text) != "" {
+					c.warn("the output %s holds %s, and is stored as it is; erase it before you push", key, c.secrets.Holds(text))
+				}
+			}
+		}
+	}
+	for key, f := range c.Seen.Written {
+		if f.Litter && len(plan.products)+len(plan.hashed) == 0 && c.layout.IsTemp(key) && kindOf([]string{key}, true) == "model" {
+			c.warn("%s is in a temporary folder, and so is no output; write it elsewhere, or name it on the command line", key)
+			break
+		}
+	}
 }

@@ -48,7 +48,7 @@ func Record(ctx context.Context, w *snapshot.Workspace, spec Spec) (*Run, error)
 }
 
 func record(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []string) (*Run, error) {
-	if _, err := child.Find(spec.Command[0], w.Dir()); err != nil {
+	if _, err := child.FindOn(getVariable(vars, "PATH"), spec.Command[0], w.Dir()); err != nil {
 		return nil, err
 	}
 	r, err := newRecorder(ctx, w, spec, vars)

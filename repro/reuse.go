@@ -20,24 +20,33 @@ const maxCandidates = 200
 
 // reuse restores the outputs of a recorded run that had the same code, inputs, variables
 // and environment as the command would have now. It returns that run, or nil.
-func (u *Update) reuse(ctx context.Context, x *inspector, stale *Run, q env.Query) (*Run, error) {
+func (u *Update) reuse(ctx context.Context, x *inspector, step *Step, q env.Query) (*Run, error) {
+	stale := step.Run
 	about, err := u.w.About(ctx, stale.recipe())
 	if err != nil {
 		return nil, err
 	}
 	for _, record := range slices.Backward(about[max(0, len(about)-maxCandidates):]) {
 		r, err := load(ctx, u.w.Repository, record)
-		if err != nil || r.Stdin != stale.Stdin || !r.isReusable(q.Env) {
+		if err != nil || r.Stdin != stale.Stdin || !r.isReusable(q.Env) || !r.madeAll(step.Outputs) {
 			continue
 		}
-		if reasons, err := x.reasons(ctx, r); err != nil || len(reasons) > 0 || !u.hasSameInputs(ctx, r) || !u.hasSameEnvironment(ctx, r, q) {
+		if reasons, err := x.reasons(ctx, r, nil); err != nil || len(reasons) > 0 || !u.hasSameInputs(ctx, r) || !u.hasSameEnvironment(ctx, r, q) {
 			continue
 		}
-		if err := u.restoreOutputs(ctx, r); !errors.Is(err, snapshot.ErrExpired) {
+		// A restore may not take files that the command itself would leave alone.
+		err = u.restoreOutputs(ctx, r)
+		if _, unsaved := errors.AsType[*snapshot.UnsavedError](err); !unsaved && !errors.Is(err, snapshot.ErrExpired) {
 			return r, err
 		}
 	}
 	return nil, context.Cause(ctx)
+}
+
+func (r *Run) madeAll(datasets []string) bool {
+	return !slices.ContainsFunc(datasets, func(dataset string) bool {
+		return !slices.ContainsFunc(r.Outputs, func(out Output) bool { return shape(out.Dataset) == shape(dataset) })
+	})
 }
 
 // isReusable reports whether all that a run depended on and made is known, and the
@@ -96,7 +105,7 @@ func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 			targets, again = append(targets, &snapshot.Target{Version: v, Node: v.Root}), append(again, v)
 		}
 	}
-	if _, err := u.w.Restore(ctx, targets, snapshot.RestoreOptions{Force: u.opts.Force, DryRun: true}); err != nil {
+	if _, err := u.w.Restore(ctx, targets, snapshot.RestoreOptions{DryRun: true}); err != nil {
 		return err
 	}
 	err := u.w.Update(ctx, "update", func(tx *snapshot.Tx) (err error) {
@@ -111,7 +120,7 @@ func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 		return err
 	})
 	if err == nil {
-		_, err = u.w.Restore(ctx, targets, snapshot.RestoreOptions{Force: u.opts.Force})
+		_, err = u.w.Restore(ctx, targets, snapshot.RestoreOptions{})
 	}
 	return err
 }

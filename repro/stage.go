@@ -45,9 +45,12 @@ type stage struct {
 	dummies map[string]bool
 
 	recorded, present Environment
-	rebuilt           string
+	// rebuilt is where the environment was built, and scripts has the commands that it lacks.
+	rebuilt, scripts string
 	// unset are the secrets that the recorded run had, and the replay lacks.
 	unset []string
+	// suspects say what else is known to be unlike the record.
+	suspects []string
 
 	// baseline and before are how the stage and the outputs were as the command started.
 	baseline *observe.Baseline

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lineal/lineage"
 	"lineal/repro/internal/observe"
@@ -28,6 +29,8 @@ type Step struct {
 	after []dependency
 	// pinned is set if it keeps its own variables, as one of a sweep over them.
 	pinned bool
+	// overlook has what later runs of the same command used, and so answer for.
+	overlook map[string]bool
 }
 
 type dependency struct {
@@ -42,8 +45,8 @@ func IsCaptured(v *snapshot.Version) bool {
 }
 
 // Stale returns the runs behind the datasets' files whose code, inputs or variables have
-// changed, each after those that it depends on. Of the runs of one command line with
-// the same variables, only the newest counts.
+// changed, each after those that it depends on. A later run of the same command
+// answers for an earlier one, as far as it used the same files.
 func Stale(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot.DatasetStatus) ([]*Step, error) {
 	p, err := pipelineOf(ctx, w, datasets)
 	if err != nil {
@@ -75,7 +78,10 @@ func pipelineOf(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot
 	if err != nil {
 		return nil, err
 	}
-	all := p.newest()
+	all, err := p.current(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, step := range all {
 		for _, dataset := range step.Outputs {
 			p.makers[dataset] = append(p.makers[dataset], step)
@@ -194,34 +200,85 @@ func (p *pipeline) addHashed(ctx context.Context) error {
 	return err
 }
 
-// newest returns, oldest first, the last run of each command that has outputs here.
-func (p *pipeline) newest() []*Step {
-	last, current := map[string]*Step{}, map[snapshot.ID]bool{}
-	for _, step := range p.byRun {
+// command is the same for the runs of one command line with the same variables and input.
+func (r *Run) command() string {
+	key := fmt.Sprint(r.recipe(), r.Stdin)
+	for _, name := range r.Named {
+		if value, ok := r.Variables[name]; ok && len(redact.Needs(value)) == 0 && !strings.HasSuffix(name, "JOB_ID") {
+			key += "\x00" + name + "=" + value
+		}
+	}
+	return key
+}
+
+// current returns, oldest first, the runs that have outputs here which no later run of the
+// same command has made again, if only under another number or time.
+func (p *pipeline) current(ctx context.Context) (steps []*Step, err error) {
+	later, matchesNow := map[string][]*Run{}, map[snapshot.ID]bool{}
+	remade := map[string]bool{}
+	form := func(r *Run, key string) string {
+		return r.command() + strings.Map(func(c rune) rune {
+			if unicode.IsDigit(c) {
+				return -1
+			}
+			return c
+		}, shape(key))
+	}
+	for _, step := range slices.SortedFunc(maps.Values(p.byRun), func(a, b *Step) int { return cmp.Or(b.Run.Started.Compare(a.Run.Started), a.Run.ID.Compare(b.Run.ID)) }) {
 		r := step.Run
-		if len(step.Outputs) == 0 || r.Status != lineage.Succeeded || !r.Replays.IsZero() {
+		if r.Status != lineage.Succeeded || !r.Replays.IsZero() {
 			continue
 		}
-		key := fmt.Sprint(r.recipe(), r.Stdin)
-		for _, name := range r.Named {
-			if value, ok := r.Variables[name]; ok && len(redact.Needs(value)) == 0 && !strings.HasSuffix(name, "JOB_ID") {
-				key += "\x00" + name + "=" + value
+		var forms []string
+		step.Outputs = slices.DeleteFunc(step.Outputs, func(name string) bool {
+			own := []string{form(r, name)}
+			if out := r.output(name); out != nil {
+				own = mapped(out.Paths, func(inner string) string { return form(r, out.key(inner)) })
 			}
+			forms = append(forms, own...)
+			return !slices.ContainsFunc(own, func(one string) bool { return !remade[one] }) || len(later[r.command()]) > 0 && !r.sawAll()
+		})
+		for _, one := range forms {
+			remade[one] = true
 		}
-		if last[key] == nil || last[key].Run.Started.Before(r.Started) {
-			last[key] = step
+		if len(step.Outputs) == 0 {
+			continue
 		}
-		current[r.recipe()] = current[r.recipe()] || len(r.changedVariables()) == 0
+		if step.overlook, err = p.usedBy(ctx, later[r.command()]); err != nil {
+			return nil, err
+		}
+		steps, later[r.command()] = append(steps, step), append(later[r.command()], r)
+		matchesNow[r.recipe()] = matchesNow[r.recipe()] || len(r.changedVariables()) == 0
 	}
-	for _, step := range last {
-		step.pinned = current[step.Run.recipe()]
+	for _, step := range steps {
+		step.pinned = matchesNow[step.Run.recipe()]
 	}
-	return slices.SortedFunc(maps.Values(last), func(a, b *Step) int { return cmp.Or(a.Run.Started.Compare(b.Run.Started), a.Run.ID.Compare(b.Run.ID)) })
+	slices.Reverse(steps)
+	return steps, nil
+}
+
+// usedBy returns the paths that the first few of some runs used.
+func (p *pipeline) usedBy(ctx context.Context, runs []*Run) (map[string]bool, error) {
+	used := map[string]bool{}
+	for _, r := range runs[:min(len(runs), fewFiles)] {
+		if r.Watch != Traced {
+			continue
+		}
+		read, err := r.Files(ctx, p.w.Repository)
+		rest, listingErr := readListing(ctx, p.w.Repository, r.Listing)
+		if err = cmp.Or(err, listingErr); err != nil {
+			return nil, err
+		}
+		for _, f := range slices.Concat(read, rest) {
+			used[f.Path] = true
+		}
+	}
+	return used, nil
 }
 
 // link finds the steps that wrote what one read.
 func (p *pipeline) link(ctx context.Context, step *Step) (err error) {
-	for _, in := range step.Run.Inputs {
+	for _, in := range step.Run.used() {
 		var files []File
 		for _, maker := range p.makers[in.Dataset] {
 			out := maker.Run.output(in.Dataset)
@@ -231,7 +288,7 @@ func (p *pipeline) link(ctx context.Context, step *Step) (err error) {
 					return err
 				}
 			}
-			if maker != step && (!inPart || slices.ContainsFunc(files, func(f File) bool { return f.Use == Read && out.wrote(f.Path) })) {
+			if maker.Run.command() != step.Run.command() && (!inPart || slices.ContainsFunc(files, func(f File) bool { return f.Use == Read && out.wrote(f.Path) })) {
 				step.after = append(step.after, dependency{maker, in.Dataset})
 			}
 		}
@@ -278,7 +335,7 @@ func (p *pipeline) stale(ctx context.Context) (stale []*Step, err error) {
 
 // ownReasons says why a step must run, whatever those before it do.
 func (x *inspector) ownReasons(ctx context.Context, step *Step) ([]string, error) {
-	reasons, err := x.reasons(ctx, step.Run)
+	reasons, err := x.reasons(ctx, step.Run, step.overlook)
 	if names := step.Run.changedVariables(); len(names) > 0 && !step.pinned {
 		reasons = append(reasons, "the variable "+slash.Some(names)+" has changed")
 	}

@@ -136,7 +136,7 @@ func (x *inspector) edits(ctx context.Context, r *Run, out Output) ([]string, er
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range pathsOf(withUse(files, Read)) {
+		for _, name := range pathsOf(withUse(files, Read, Appended)) {
 			read[name] = true
 		}
 	}
@@ -151,8 +151,13 @@ func (u *Update) Apply(ctx context.Context) (done []*Updated, err error) {
 			return nil, err
 		}
 	}
+	ran := map[string]bool{}
 	for _, step := range u.Steps {
+		if ran[step.Run.command()] {
+			continue
+		}
 		one, err := u.apply(ctx, step)
+		ran[step.Run.command()] = one != nil && one.By != nil && !one.Reused
 		if one != nil {
 			if done = append(done, one); u.opts.Done != nil {
 				u.opts.Done(one)
@@ -190,7 +195,7 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 	}
 	spec, vars := step.again(w.Root())
 	if !u.opts.NoReuse {
-		if by, err := u.reuse(ctx, x, step.Run, env.Query{Root: w.Root(), Dir: w.Dir(), Args: spec.Command, Env: vars}); err != nil {
+		if by, err := u.reuse(ctx, x, step, env.Query{Root: w.Root(), Dir: w.Dir(), Args: spec.Command, Env: vars}); err != nil {
 			return nil, err
 		} else if by != nil {
 			return &Updated{step, by, true}, nil
@@ -216,7 +221,24 @@ func (u *Update) apply(ctx context.Context, step *Step) (*Updated, error) {
 	if by == nil {
 		return nil, err
 	}
+	if by.Status == lineage.Succeeded {
+		u.checkRefreshed(step, by)
+	}
 	return &Updated{Step: step, By: by}, err
+}
+
+// checkRefreshed warns of a command that saw its old outputs, and built on them or skipped
+// its work.
+func (u *Update) checkRefreshed(step *Step, by *Run) {
+	for _, out := range step.Run.Outputs {
+		switch in := by.input(out.Dataset); {
+		case !slices.Contains(step.Outputs, out.Dataset):
+		case len(by.Outputs) == 0:
+			u.w.Options().Warn(fmt.Sprintf("the command did not write %s again; if it skips what exists, move that away and update again", out.Dataset))
+		case in != nil && in.Read > 0 && !in.Appended && by.output(out.Dataset) != nil && step.Run.input(out.Dataset) == nil:
+			u.w.Options().Warn(fmt.Sprintf("the command read the old %s, so the new one builds on what was stale", out.Dataset))
+		}
+	}
 }
 
 // again returns the spec and the variables that repeat a run in a workspace. A variable
@@ -236,6 +258,11 @@ func (step *Step) again(root string) (spec Spec, vars []string) {
 		if value := r.Variables[name]; (!isSet || isPinned(name)) && len(lacking(value)) == 0 && (r.names(name) || !settings.Placement(name)) {
 			vars = append(vars, name+"="+fill(value))
 		}
+	}
+	// With no environment active, the command gets the one that it had.
+	noneActive := os.Getenv("VIRTUAL_ENV") == "" && slices.Contains([]string{"", "base"}, os.Getenv("CONDA_DEFAULT_ENV"))
+	if prefix := here(r.Place.Prefix); noneActive && r.Watch == Traced && prefix != "" && isEnvironment(prefix) && prefix != os.Getenv("CONDA_PREFIX") {
+		vars = (&env.Built{Prefix: prefix}).Activate(vars)
 	}
 	return spec, vars
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,7 +42,7 @@ func withParams(vars []string, dir string, params map[string]string) []string {
 
 func getVariable(vars []string, name string) string {
 	for _, entry := range slices.Backward(vars) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+		if key, value, _ := strings.Cut(entry, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
 			return value
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/netip"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -123,9 +124,20 @@ func (r *recorder) watch(ctx context.Context, command *child.Command) (err error
 			r.piped = observe.WatchPipe(file)
 		}
 	}
+	r.checkStdout()
 	r.watcher.Store(w)
 	command.Through = r.tracer.Through
 	return nil
+}
+
+// checkStdout warns if a shell has sent the command's output to what looks like data.
+func (r *recorder) checkStdout() {
+	if file, ok := r.spec.Stdout.(*os.File); ok {
+		name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+		if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".parquet", ".gz"}, path.Ext(name)) && file != r.spec.Stderr {
+			r.repo.Options().Warn(fmt.Sprintf("%s only gets the log; to make it an output, redirect inside the command: sh -c 'COMMAND > FILE'", path.Base(name)))
+		}
+	}
 }
 
 // pipe is the Stdin of a run whose input was one.
@@ -142,7 +154,7 @@ func (r *recorder) observed(ctx context.Context) *observe.Observation {
 	}
 	seen := w.End(ctx)
 	r.first, r.Probe = r.result(ctx, w)
-	r.Place, r.Blind, r.Upstream = r.first.Place, r.Blind || seen.Blind, seen.Upstream
+	r.Place, r.Blind, r.Upstream, r.Scripts = r.first.Place, r.Blind || seen.Blind, seen.Upstream, seen.Scripts
 	for _, gap := range seen.Gaps {
 		r.warn("%s", gap)
 	}

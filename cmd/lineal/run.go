@@ -165,7 +165,9 @@ func (a *app) printRun(r *repro.Run) {
 
 func inputText(in repro.Input) string {
 	text := placed(in.Dataset+"@"+in.Version.Short(), in.Source)
-	if !in.Listing.IsZero() {
+	if in.Appended {
+		text += " (only appended to)"
+	} else if !in.Listing.IsZero() {
 		text += " (" + count(in.Read, "file") + ")"
 	}
 	return text

@@ -42,6 +42,11 @@ func (w *Watcher) change(e trace.Event) {
 	switch {
 	case moves && e.Stamp.Mode.IsDir():
 		w.readAll(e.Place)
+	case e.Note == trace.Appending:
+		key := w.key(e.Place)
+		unread := w.seen.Appended[key] || w.files[e.Real] == nil && !w.wasRead(key)
+		w.read(e.Place, e.Process)
+		w.seen.Appended[key] = unread
 	case e.Stamp.Mode.IsRegular() && (moves || e.Op == trace.Update) && e.Stamp != (trace.Stamp{}):
 		w.read(e.Place, e.Process) // what follows depends on the old bytes
 	}
@@ -53,6 +58,11 @@ func (w *Watcher) change(e trace.Event) {
 			w.whole[e.To.Real], w.changes[e.To.Real].folder = true, true
 		}
 	}
+}
+
+func (w *Watcher) wasRead(key string) bool {
+	v := w.visitAt(key)
+	return v != nil && v.Read[slash.Inside(key, v.Dataset)]
 }
 
 // readAll counts the files of a folder that is about to move as read and removed.
@@ -102,6 +112,9 @@ func (w *Watcher) End(ctx context.Context) *Observation {
 		case err != nil && existed:
 			w.seen.Removed[c.key] = true
 		case err != nil:
+			if isJournal(c.key) && !IsOutside(c.key) {
+				w.seen.Missed[c.key] = true // one that appears holds rows
+			}
 		case now.Mode.IsDir() && c.folder && now != c.before:
 			w.seen.Made[c.key] = true
 		case now.Mode.IsDir():
@@ -168,7 +181,7 @@ func (w *Watcher) wrote(key, real string, s trace.Stamp, linked bool) {
 	litter := IsLitter(key, w.datasets) || w.visitAt(key) == nil && w.isTool(real)
 	if IsOutside(key) && !linked {
 		_, _, _, inHub := HubFile(key)
-		litter = litter || inHub || w.isDownload(real) || redact.CredentialPath(key) || w.isTemp(real) && !w.isNamed(key)
+		litter = litter || inHub || w.isDownload(real) || redact.CredentialPath(key) || w.IsTemp(real) && !w.isNamed(key)
 	}
 	w.seen.Written[key] = Written{Real: real, Stamp: s, Litter: litter}
 }

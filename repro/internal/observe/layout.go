@@ -62,7 +62,8 @@ func (l *Layout) IsShared(dir string) bool {
 	return holds(l.Root) || holds(l.named) || holds(l.home) || slices.ContainsFunc(l.temp, holds)
 }
 
-func (l *Layout) isTemp(place string) bool {
+// IsTemp reports whether a path is in a folder for temporary files.
+func (l *Layout) IsTemp(place string) bool {
 	return slices.ContainsFunc(l.temp, func(dir string) bool {
 		atHome := l.home != dir && slash.Under(l.home, dir) && slash.Under(place, l.home)
 		return slash.Under(place, dir) && !atHome

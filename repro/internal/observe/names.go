@@ -68,6 +68,10 @@ func isLock(base string) bool {
 	return slices.Contains([]string{"uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "pipfile.lock", "cargo.lock", "renv.lock", "package-lock.json", "go.sum"}, strings.ToLower(base))
 }
 
+// isJournal reports whether a file is one that SQLite keeps beside a database. As a dataset
+// it could be restored beside another state of that.
+func isJournal(name string) bool { return strings.HasSuffix(name, "-wal") }
+
 // isLitter reports whether a file or folder of that name is left by tools on their
 // way, and is no result.
 func isLitter(name string) bool {
@@ -75,7 +79,7 @@ func isLitter(name string) bool {
 	case ".tmp", ".temp", ".swp", ".pyc", ".pid", ".lock", ".egg-info":
 		return true
 	}
-	return isLock(name) || name == "wandb" || name == ".gitignore" || name == ".coverage" || strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".nfs")
+	return isLock(name) || name == "wandb" || name == ".gitignore" || name == ".coverage" || strings.HasSuffix(name, "~") || strings.HasSuffix(name, "-shm") || strings.HasPrefix(name, ".nfs")
 }
 
 // IsLog reports whether a path is, by its name, a diary of a run. Such files hold the

@@ -29,6 +29,10 @@ type Observation struct {
 	// Removed what was there and is gone, and Folders the old ones that it wrote in.
 	Written                map[string]Written
 	Made, Removed, Folders map[string]bool
+	// Appended has the inputs that it only added to, and never looked at.
+	Appended map[string]bool
+	// Scripts has the text of the installed Python commands that it ran, by name.
+	Scripts map[string]string
 
 	Upstream []lineage.Published
 	// Credentials are the keys of the secret files that it read.
@@ -99,7 +103,7 @@ type Written struct {
 
 func newObservation() Observation {
 	return Observation{
-		Links: map[string]string{}, Listed: map[string]bool{}, Missed: map[string]bool{},
+		Links: map[string]string{}, Listed: map[string]bool{}, Missed: map[string]bool{}, Appended: map[string]bool{}, Scripts: map[string]string{},
 		Written: map[string]Written{}, Made: map[string]bool{}, Removed: map[string]bool{}, Folders: map[string]bool{},
 	}
 }

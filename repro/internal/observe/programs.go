@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"bytes"
 	"os"
 	"path"
 	"slices"
@@ -16,6 +17,8 @@ const (
 	// maxPythons bounds the processes that are remembered as maybe the user's.
 	maxPythons = 256
 	maxHosts   = 20
+	// maxScript is the size above which a command is no installer's stub.
+	maxScript = 2 << 10
 )
 
 // programs follows which Python runs the user's code.
@@ -39,6 +42,13 @@ func (w *Watcher) exec(e trace.Event) {
 	}
 	if len(e.Args) == 0 || !env.IsPython(path.Base(e.Real)) || env.IsInstaller(e.Args) {
 		return
+	}
+	if name := path.Base(e.Path); !env.IsPython(name) && path.Base(path.Dir(e.Path)) == "bin" && w.isTool(slash.Real(e.Path)) && len(w.seen.Scripts) < maxHosts {
+		if info, err := os.Stat(e.Path); err == nil && info.Size() <= maxScript {
+			if text, _ := os.ReadFile(e.Path); bytes.HasPrefix(text, []byte("#!")) && w.Secrets.Holds(text) == "" {
+				_, w.seen.Scripts[name], _ = strings.Cut(string(text), "\n")
+			}
+		}
 	}
 	if p.pythons == nil || len(p.pythons) == maxPythons {
 		p.pythons = map[int]*trace.Event{}

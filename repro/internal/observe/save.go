@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/zeebo/blake3"
 
@@ -131,7 +132,7 @@ func (f *File) Take(ctx context.Context, repo *snapshot.Repository, tx *snapshot
 	}
 	defer file.Close()
 	content := io.LimitReader(file, f.Stamp.Size)
-	if f.Stamp.Size <= MaxSearched && (f.Role == Code || f.Role == Data && f.mayBeSettings()) {
+	if f.Stamp.Size <= MaxSearched && (f.Role == Code || f.Role == Data && MayBeSettings(f.Key, f.Stamp.Size)) {
 		text, err := io.ReadAll(content)
 		if content = bytes.NewReader(text); err != nil {
 			return err
@@ -167,10 +168,10 @@ func (f *File) Take(ctx context.Context, repo *snapshot.Repository, tx *snapshot
 	return err
 }
 
-// mayBeSettings reports whether a file that is taken for data is worth searching for a
+// MayBeSettings reports whether a file that is taken for data is worth searching for a
 // secret. A corpus may quote one, and must be stored all the same.
-func (f *File) mayBeSettings() bool {
-	return IsSource(f.Key) || f.Stamp.Size <= 64<<10 && slices.Contains([]string{"", ".json", ".txt", ".xml"}, extension(f.Key))
+func MayBeSettings(key string, size int64) bool {
+	return IsSource(key) && size <= MaxSearched || size <= 64<<10 && slices.Contains([]string{"", ".json", ".txt", ".xml"}, extension(key))
 }
 
 // HashFile returns the node of a file. It reads a large one only if it has changed.
@@ -229,12 +230,20 @@ func (s *saver) findVersion(v *Visit, touched map[string]snapshot.Node) error {
 	return err
 }
 
-// Learn makes the values in a .env file known as secrets.
+// Learn makes the values in a .env or other credential file known as secrets.
 func Learn(secrets *redact.Secrets, name string) {
-	if base := path.Base(name); strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") {
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= MaxSearched {
-			text, _ := os.ReadFile(name) // what cannot be read cannot be printed either
-			secrets.LearnFile(text)
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > MaxSearched {
+		return
+	}
+	text, _ := os.ReadFile(name) // what cannot be read cannot be printed either
+	if secrets.LearnFile(text); strings.Contains(path.Base(name), ".env") {
+		return
+	}
+	// Here any long word with letters and digits is a key, whatever it is called.
+	isApart := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
+	for word := range strings.FieldsFuncSeq(string(text[:min(len(text), 4<<10)]), isApart) {
+		if len(word) >= 24 && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter) {
+			secrets.Mask(word, "API_KEY")
 		}
 	}
 }

@@ -257,7 +257,7 @@ func (w *Watcher) read(p trace.Place, process int) {
 	if key != "" && strings.HasSuffix(key, ".py") {
 		w.readSource(process)
 	}
-	if w.isMine(p.Real) {
+	if delete(w.seen.Appended, key); w.isMine(p.Real) || p.Stamp.Size == 0 && extension(key) == ".lock" || strings.HasSuffix(key, "-shm") {
 		return
 	}
 	name, inside := w.name(p.Real)
@@ -281,7 +281,7 @@ func (w *Watcher) read(p trace.Place, process int) {
 		w.save(p, key, Data)
 	case IsOutside(key) || w.rules.Ignores(key):
 		w.save(p, key, Hashed)
-	case p.Stamp.Size <= MaxCode && (w.Tracked[key] || IsSource(key) || path.Base(key)[0] == '.' || p.Stamp.Mode&0o100 != 0 && path.Ext(key) == ""):
+	case p.Stamp.Size <= MaxCode && (w.Tracked[key] || IsSource(key) || path.Base(key)[0] == '.' || isJournal(key) || p.Stamp.Mode&0o100 != 0 && path.Ext(key) == ""):
 		w.save(p, key, Code)
 	default:
 		w.save(p, key, Data)

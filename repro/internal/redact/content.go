@@ -34,6 +34,11 @@ func describe(text string, found span) string {
 		if classify(found.hint) > vagueName && len(value) >= 20 && looksRandom(value) && !isExample(value) {
 			return "a secret assigned to " + found.hint
 		}
+		// People choose shorter passwords. One with no digit or capital may be a variable's name.
+		isMixed := strings.ContainsAny(value, digits) && strings.ContainsAny(value, upperLetters) && strings.ContainsAny(value, lowerLetters)
+		if strings.Contains(strings.ToLower(found.hint), "passw") && len(value) >= 8 && isMixed && !strings.ContainsAny(value, "(. ") && !isTemplate(value) && !isExample(value) {
+			return "a password"
+		}
 	case byURLPassword:
 		user := strings.TrimSuffix(before[strings.LastIndex(before, separator)+len(separator):], ":")
 		isStock := strings.EqualFold(value, user) || among(user+":"+value, "scott:tiger foo:bar")

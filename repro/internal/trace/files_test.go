@@ -18,7 +18,7 @@ func TestWhatCommandsDoToFiles(t *testing.T) {
 		{"reads", `cat a ./d//f $T/b a`, "read a, read d/f, read b"},
 		{"lists", `ls d; ls d; ls short/`, "list d, list short=d/sub"},
 		{"misses", `! cat new no/such a/x dangling`, "miss new, miss no/such, miss a/x, miss dangling=new"},
-		{"writes", `echo >> a; echo > b; echo >> new; : <> d/f`, "update a, replace b, replace new, update d/f"},
+		{"writes", `echo >> a; echo > b; echo >> new; : <> d/f`, "update a appending, replace b, replace new, update d/f"},
 		{"names", `mkdir m; mv a m/a; ln b c; ln -s b s; rm b; rmdir empty`,
 			"mkdir m, rename a m/a, link b c, replace s, remove b, remove empty"},
 		{"bound to fail", `! mkdir d no/such; ! rmdir d a; ! unlink d; ! ln a b; ! (: > no/such); ! cat loop a/ d`, ""},
@@ -28,12 +28,12 @@ func TestWhatCommandsDoToFiles(t *testing.T) {
 		{"a working folder that is gone", `cd empty; rmdir ../empty; ! cat f`, "remove empty"},
 		{"links", `cat link short/g; echo > dangling; rm link`, "read link=a, read short/g=d/sub/g, replace dangling=new, remove link"},
 		{"up from a link", `cat short/../f d/../link`, "read d/f, read link=a"},
-		{"descriptors", `exec 7< d 8< a; cat /proc/self/fd/7/f; echo >> /dev/fd/8; echo | cat /dev/stdin`, "read a, read d/f, update a"},
+		{"descriptors", `exec 7< d 8< a; cat /proc/self/fd/7/f; echo >> /dev/fd/8; echo | cat /dev/stdin`, "read a, read d/f, update a appending"},
 		{"ignored", `cat ignored/f; echo > ignored/g; mv ignored/g g`, "rename ignored/g g"},
 		{"a link out of what is ignored", `cat ignored/out`, "read ignored/out=a"},
 		{"a file read again once replaced", `cat a; mv b a; cat a a`, "read a, rename b a, read a"},
 		{"a folder read again once replaced", `cat d/f; mv d e; mv e d; cat d/f`, "read d/f, rename d e, rename e d, read d/f"},
-		{"a change repeated after a new read", `echo >> a; echo >> a; cat b; echo >> a; cat b; echo >> a`, "update a, read b, update a"},
+		{"a change repeated after a new read", `echo >> a; echo >> a; cat b; echo >> a; cat b; echo >> a`, "update a appending, read b, update a appending"},
 		{"odd bytes", `echo > "$(printf 'x\377y')"`, "replace x\xffy"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -82,7 +82,7 @@ func TestEachChangeWaitsForHandle(t *testing.T) {
 		}
 	}
 	s.sh(`echo >> a & echo > b & echo > new & mv c moved & ln d linked & rm e & mkdir made & rmdir empty & ln -s a s & wait`)
-	s.expectInAnyOrder("update a", "replace b", "replace new", "rename c moved", "link d linked", "remove e", "mkdir made", "remove empty", "replace s")
+	s.expectInAnyOrder("update a appending", "replace b", "replace new", "rename c moved", "link d linked", "remove e", "mkdir made", "remove empty", "replace s")
 }
 
 func TestOthersRunWhileOneIsHeld(t *testing.T) {

@@ -45,6 +45,10 @@ func (c *call) openAs(n name, flags uint64, how lookup) {
 	case exclusive || has(unix.O_DIRECTORY) || !e.Stamp.Mode.IsRegular():
 	case has(unix.O_TRUNC):
 		c.touch(Replace, e.Place)
+	case flags&unix.O_ACCMODE == unix.O_WRONLY && has(unix.O_APPEND):
+		if c.scope.covers(e.Place) {
+			c.emit(Event{Op: Update, Place: e.Place, Note: Appending})
+		}
 	case writes:
 		c.touch(Update, e.Place)
 	default:

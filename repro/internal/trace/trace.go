@@ -41,6 +41,9 @@ const (
 	Link
 )
 
+// Appending is the Note of an Update that can only add to the file's end.
+const Appending = "appending"
+
 // Changes reports whether the operation may change a file.
 func (op Op) Changes() bool { return op >= Update }
 
