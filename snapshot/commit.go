@@ -17,6 +17,8 @@ type CommitOptions struct {
 	Tag string
 	// Kind is one of Kinds. It defaults to that of the version before.
 	Kind string
+	// Key names the columns that tell a table's rows apart. It defaults likewise.
+	Key []string
 	// As gives a name to a folder outside the workspace.
 	As string
 	// Remote sends the files straight to that remote, and keeps no copy.
@@ -164,9 +166,9 @@ func (opts CommitOptions) check() error {
 }
 
 // same returns the version that a commit of root would only repeat, or nil.
-func (b base) same(root Node, kind string) *Version {
+func (b base) same(root Node, kind string, key ...string) *Version {
 	for _, v := range []*Version{b.tip, b.head} {
-		if v.holds(root) && (kind == "" || kind == v.Kind) {
+		if v.holds(root) && (kind == "" || kind == v.Kind) && (len(key) == 0 || slices.Equal(key, v.Key)) {
 			return v
 		}
 	}
@@ -181,7 +183,9 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 	var writers []*content.Writer
 	store := func(tx *Tx) (err error) {
 		writers = append(writers, tx.writer)
-		files, err = w.capture(ctx, tx, co, nil, func(c catalog, root Node) bool { return w.base(c, co.Dataset).same(root, opts.Kind) != nil })
+		files, err = w.capture(ctx, tx, co, nil, func(c catalog, root Node) bool {
+			return w.base(c, co.Dataset).same(root, opts.Kind, opts.Key...) != nil
+		})
 		return err
 	}
 	err := to.Update(ctx, "commit", store, func(tx *Tx) error {
@@ -189,10 +193,10 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 		if err != nil {
 			return err
 		}
-		result.Version = b.same(files.Root, opts.Kind)
+		result.Version = b.same(files.Root, opts.Kind, opts.Key...)
 		if result.Changed = result.Version == nil; result.Changed {
-			result.Version = &Version{Kind: opts.Kind}
-			if b.head.holds(files.Root) { // only the kind is new, so the same run made it
+			result.Version = &Version{Kind: opts.Kind, Key: opts.Key}
+			if b.head.holds(files.Root) { // only the kind or key is new, so the same run made it
 				result.Version.Run, result.Version.Extends = b.head.Run, b.head.Extends
 			}
 			err = tx.addCapture(ctx, result.Version, files, opts.Message, b.head)

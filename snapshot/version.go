@@ -31,6 +31,8 @@ type Version struct {
 	Kind    string `json:"kind"`
 	Root    Node   `json:"root"`
 	Parents []ID   `json:"parents,omitempty"`
+	// Key names the columns that tell its rows apart, if it is a table.
+	Key []string `json:"key,omitempty"`
 	// Run is the run that made it, if one did.
 	Run      ID       `json:"run,omitzero"`
 	Standing Standing `json:"standing,omitempty"`
@@ -246,7 +248,7 @@ func (r *Repository) Versions(ctx context.Context, dataset string) iter.Seq2[*Ve
 }
 
 // addVersion adds a version on top of its parents, which may be nil, and fills
-// in its id. It has the first parent's kind unless it has one already.
+// in its id. It has the first parent's kind and key unless it has its own.
 func (tx *Tx) addVersion(ctx context.Context, v *Version, message string, parents ...*Version) error {
 	r := &Record{Kind: KindVersion, Keeps: []Keep{KeepOf(v.Root)}}
 	if v.Origin != nil {
@@ -262,6 +264,9 @@ func (tx *Tx) addVersion(ctx context.Context, v *Version, message string, parent
 		}
 		if v.Parents = append(v.Parents, parent.ID); v.Kind == "" {
 			v.Kind = parent.Kind
+		}
+		if len(v.Key) == 0 {
+			v.Key = parent.Key
 		}
 		if !r.Time.After(parent.Time) {
 			r.Time = parent.Time.Add(time.Nanosecond)

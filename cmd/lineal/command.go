@@ -37,6 +37,7 @@ func commands() []group {
 		{"Data", []*command{
 			initCommand(), commitCommand(), statusCommand(), logCommand(), lsCommand(), catCommand(), showCommand(),
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
+			profileCommand(), blameCommand(),
 		}},
 		{"Runs", []*command{runCommand(), runsCommand(), reproCommand()}},
 		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},

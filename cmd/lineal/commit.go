@@ -28,6 +28,7 @@ func commitCommand() *command {
 		details: "The path is the dataset's name. Files are only read, and those that a\n.linealignore names are left out. With no change, no version is made.",
 		example: `lineal commit data/raw -m "2009 season" --tag v1`,
 		flags: append(versionFlags(),
+			keyFlag("record that the column `COL` tells a table's rows apart"),
 			&cli.StringFlag{Name: "as", Usage: "give a folder outside the workspace the dataset `NAME`"},
 			&cli.StringFlag{Name: "remote", Usage: "send the files straight to the remote at `URL`, and keep no copy"},
 			&cli.BoolFlag{Name: "force", Usage: "commit a dataset that was only restored in part"},
@@ -40,10 +41,14 @@ func commitCommand() *command {
 			if err != nil {
 				return err
 			}
-			return a.committed(w.Commit(a.ctx, c.Args().First(), snapshot.CommitOptions{
-				Message: c.String("message"), Tag: c.String("tag"), Kind: c.String("kind"),
+			commit, err := w.Commit(a.ctx, c.Args().First(), snapshot.CommitOptions{
+				Message: c.String("message"), Tag: c.String("tag"), Kind: c.String("kind"), Key: c.StringSlice("key"),
 				As: c.String("as"), Remote: c.String("remote"), Force: c.Bool("force"),
-			}))
+			})
+			if err == nil && c.IsSet("key") {
+				a.checkKey(w.Repository, commit.Version)
+			}
+			return a.committed(commit, err)
 		},
 	}
 }

@@ -15,15 +15,26 @@ import (
 
 func diffCommand() *command {
 	return &command{
-		name: "diff", args: "A [B]", least: 1, most: 2, summary: "list the files that differ between two versions",
-		details: "A and B are refs. B defaults to the dataset's files on disk, and may also be any\npath that is in no dataset.",
+		name: "diff", args: "A [B]", least: 1, most: 2, summary: "list the files, or the rows, that differ between two versions",
+		details: "A and B are refs. B defaults to the dataset's files on disk, and may also be any\npath that is in no dataset. With --rows so may A, and both are read as tables:\nthe order of rows and the format of files do not count.",
 		example: "lineal diff data/raw@v1 data/raw@v2",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if they differ"}, remoteFlag()},
-		run:     (*app).diff,
+		flags: append([]cli.Flag{
+			&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if they differ"}, remoteFlag(),
+			&cli.BoolFlag{Name: "rows", Usage: "compare the rows of two tables; the flags below go with it"},
+		}, rowFlags()...),
+		run: (*app).diff,
 	}
 }
 
 func (a *app) diff(c *cli.Context) error {
+	if c.Bool("rows") {
+		return a.diffRows(c)
+	}
+	for _, flag := range rowFlags() {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			return usageError("--%s goes with --rows", name)
+		}
+	}
 	repo, err := a.repository(c)
 	if err != nil {
 		return err
@@ -62,10 +73,7 @@ func (a *app) diff(c *cli.Context) error {
 
 func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, other string) (*snapshot.Changes, error) {
 	if other == "" {
-		if _, err := repo.Version(a.ctx, old.Version.ID); err != nil || repo.Workspace() == nil {
-			return nil, usageError("%s has no files on disk, so diff needs B", old)
-		}
-		s, err := repo.Workspace().Source(old.Version.Dataset)
+		s, err := a.filesOf(repo, old)
 		if err != nil {
 			return nil, err
 		}

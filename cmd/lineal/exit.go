@@ -15,6 +15,7 @@ import (
 	"lineal/objstore/journal"
 	"lineal/repro"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 const (
@@ -100,6 +101,9 @@ func (a *app) advise(err error) string {
 		}
 		return advice
 	}
+	if fault, ok := errors.AsType[*table.Error](err); ok {
+		return fault.Next
+	}
 	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
 		return "nothing was changed; merge again with --ours or --theirs"
 	}
@@ -168,6 +172,9 @@ func advice() []adviceOn {
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
+		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
+		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
+		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},

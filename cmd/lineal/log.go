@@ -36,6 +36,7 @@ type versionJSON struct {
 	Version  snapshot.ID       `json:"version"`
 	Snapshot snapshot.ID       `json:"snapshot"`
 	Kind     string            `json:"kind"`
+	Key      []string          `json:"key,omitempty"`
 	Parents  []snapshot.ID     `json:"parents"`
 	Message  string            `json:"message"`
 	Author   string            `json:"author"`
@@ -53,7 +54,7 @@ type versionJSON struct {
 func (a *app) detail(repo *snapshot.Repository, v *snapshot.Version, refs []snapshot.Ref) (*versionJSON, error) {
 	note, err := repo.Note(a.ctx, v.Note)
 	d := &versionJSON{
-		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
+		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Key: v.Key, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
 		Time: v.Time, Run: orNull(v.Run), Files: v.Root.Files, Bytes: v.Root.Size, Tags: []string{}, Branches: []string{}, Standing: v.Standing, Expired: v.Expired,
 	}
 	if v.Origin != nil {
@@ -137,15 +138,19 @@ func (a *app) log(c *cli.Context) error {
 	}
 	var lanes term.Lanes
 	err = answerList(a, object{"dataset": dataset}, "versions", versions, func(d *versionJSON) {
-		why := term.Escape(firstLine(d.Message))
-		if d.Run != nil {
-			why = term.Sprintf("by run %s", d.Run.Short())
-		}
-		a.out.Line("%s %s", lanes.Row(d.Version, d.Parents), term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
-			a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, d.marks()), why))
+		a.out.Line("%s %s", lanes.Row(d.Version, d.Parents), a.versionLine(d))
 	})
 	if hidden > 0 {
 		a.hint("--all also lists %s from failed runs or replays", count(hidden, "version"))
 	}
 	return err
+}
+
+func (a *app) versionLine(d *versionJSON) term.Text {
+	why := term.Escape(firstLine(d.Message))
+	if d.Run != nil {
+		why = term.Sprintf("by run %s", d.Run.Short())
+	}
+	return term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
+		a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, d.marks()), why)
 }

@@ -1,0 +1,35 @@
+package snapshot
+
+import (
+	"os"
+	"path/filepath"
+
+	"lineal/snapshot/internal/blob"
+	"lineal/snapshot/internal/disk"
+)
+
+var derivedDomain = blob.NewDomain("lineal 1 derived")
+
+func (r *Repository) derivedDir() string { return filepath.Join(r.cache, "derived") }
+
+// Remember keeps on this host something that was worked out from content, under a
+// name that must cover all that it depends on. It may be lost at any time, so a
+// failure is not reported.
+func (r *Repository) Remember(name string, data []byte) {
+	sum := derivedDomain.Sum(data)
+	_ = disk.WriteHint(filepath.Join(r.derivedDir(), fileName(name)), append(sum[:], data...))
+}
+
+// Recall returns what Remember kept, if that is still there and sound.
+func (r *Repository) Recall(name string) (data []byte, ok bool) {
+	const limit = 256 << 20
+	data, err := readUpTo(filepath.Join(r.derivedDir(), fileName(name)), limit)
+	if err != nil || len(data) < len(ID{}) || ID(data) != derivedDomain.Sum(data[len(ID{}):]) {
+		return nil, false
+	}
+	return data[len(ID{}):], true
+}
+
+// ForgetDerived removes all that Remember kept, which may quote the content that it
+// came from.
+func (r *Repository) ForgetDerived() error { return os.RemoveAll(r.derivedDir()) }

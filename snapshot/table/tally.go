@@ -1,0 +1,162 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/table/internal/sketch"
+)
+
+// A tally sums up the cells of one column that one worker saw.
+type tally struct {
+	classifier
+	counts    [kinds]int64
+	notFinite int64
+	values    sketch.Counter
+	// numbers has times too, in seconds.
+	numbers     sketch.Numbers
+	least, most extreme
+	// clipped is set if values lacks the end of some.
+	clipped bool
+	// odd is the first cell of text, and oddRow its row.
+	odd    string
+	oddRow int64
+}
+
+type extreme struct {
+	x    float64
+	text []byte
+}
+
+// below orders two numbers, and two integers that are one float.
+func (e extreme) below(other extreme) bool {
+	if e.x != other.x || math.Abs(e.x) < 1<<53 || len(e.text) != len(other.text) {
+		return e.x < other.x
+	}
+	return float64(bytes.Compare(e.text, other.text))*e.x < 0
+}
+
+func (y *tally) widen(e extreme) {
+	if y.least.text == nil || e.below(y.least) {
+		y.least = extreme{e.x, append(y.least.text[:0], e.text...)}
+	}
+	if y.most.text == nil || y.most.below(e) {
+		y.most = extreme{e.x, append(y.most.text[:0], e.text...)}
+	}
+}
+
+// add takes a column of a batch. If there are sums, it also mixes each cell's text into
+// that of its row; strict is then as in a spelling.
+func (y *tally) add(b *Batch, column int, sums []uint64, strict bool) {
+	for row := range b.Len {
+		stated, text := b.cell(row, column)
+		var hash uint64
+		if stated == null {
+			y.counts[null]++
+		} else {
+			hash = xxh3.Hash(text)
+			y.values.Add(hash, text)
+			y.clipped = y.clipped || len(text) > sketch.Clip
+			k, x, plain := y.classify(stated, text)
+			switch y.counts[k]++; {
+			case k == plainText && y.oddRow == 0:
+				y.odd, y.oddRow = clip(text), b.First+int64(row)
+			case k < integer || k > timestamp:
+			case !isFinite(x):
+				y.notFinite++
+			default:
+				if y.numbers.Add(x, b.First+int64(row)); x <= y.least.x || x >= y.most.x {
+					y.widen(extreme{x, plain})
+				}
+			}
+		}
+		if sums == nil {
+			continue
+		}
+		if strict && stated.bare() {
+			hash = ^hash
+		} else if !strict && len(text) == 0 {
+			hash = 0
+		}
+		sums[row] = bits.RotateLeft64((sums[row]^hash)*0x9E3779B97F4A7C15, 29) + 1
+	}
+}
+
+func (y *tally) merge(other *tally) {
+	for k, n := range other.counts {
+		y.counts[k] += n
+	}
+	y.notFinite, y.clipped = y.notFinite+other.notFinite, y.clipped || other.clipped
+	y.values.Merge(&other.values)
+	if y.numbers.Merge(&other.numbers); other.numbers.Count > 0 {
+		y.widen(other.least)
+		y.widen(other.most)
+	}
+	if other.oddRow != 0 && (y.oddRow == 0 || other.oddRow < y.oddRow) {
+		y.odd, y.oddRow = other.odd, other.oddRow
+	}
+}
+
+// kind returns the narrowest that fits every cell.
+func (y *tally) kind() (found kind) {
+	for k := boolean; k <= structure; k++ {
+		switch {
+		case y.counts[k] == 0:
+		case found == null, found.family() == k.family() && k != structure:
+			found = k
+		default:
+			return plainText
+		}
+	}
+	if found == null && y.counts[marker] > 0 {
+		return plainText
+	}
+	return found
+}
+
+// A census is the tallies of some columns of a table.
+type census struct {
+	rows    int64
+	tallies []*tally
+}
+
+// census scans a table. With brief it counts each value only of columns that have few.
+// Each batch goes to visit, which must add it to the tallies.
+func (t *Table) census(ctx context.Context, columns []int, brief bool, visit func(*Batch, []*tally) error) (census, error) {
+	limit := max(64, min(sketch.MaxLimit, 1<<18/max(1, len(columns))))
+	workers := make([]census, t.Workers())
+	for i := range workers {
+		for _, column := range columns {
+			y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}}
+			if y.style = t.style(column); brief {
+				y.values = sketch.Counter{Limit: min(limit, 1024), OnlyDistinct: true}
+			}
+			workers[i].tallies = append(workers[i].tallies, y)
+		}
+	}
+	err := t.Scan(ctx, columns, func(b *Batch) error {
+		workers[b.Worker].rows += int64(b.Len)
+		return visit(b, workers[b.Worker].tallies)
+	})
+	all := workers[0]
+	for _, other := range workers[1:] {
+		all.rows += other.rows
+		for i, y := range all.tallies {
+			y.merge(other.tallies[i])
+		}
+	}
+	return all, err
+}
+
+// style is Plain for the column -1, which no part has.
+func (t *Table) style(column int) scalar.Style {
+	if column < 0 {
+		return scalar.Plain
+	}
+	return t.styles[column]
+}
