@@ -76,6 +76,8 @@ type Batch struct {
 	spare []byte
 	// read counts the file's bytes that it stands for.
 	read int64
+	// No two in use by different cores share a cache line.
+	_ [64]byte
 }
 
 // A stride finds a column's cells: that of row i is at first + i*step.

@@ -93,10 +93,14 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 	for _, v := range history {
 		edits = append(edits, editsOf(v, versions, states)...)
 	}
-	if edits == nil {
-		return nil, fmt.Errorf("%s %w with %s = %s, in this version or any before it", target, ErrNoRow, some(key), some(values))
+	if slices.ContainsFunc(edits, func(e Edit) bool { return e.Change != "unknown" }) {
+		return edits, nil
 	}
-	return edits, nil
+	unread := ""
+	if edits != nil {
+		unread = fmt.Sprintf(" that can be read (%d cannot: %s)", len(edits), edits[0].Doubt)
+	}
+	return nil, fmt.Errorf("%s %w with %s = %s, in this version or any before it%s", target, ErrNoRow, some(key), some(values), unread)
 }
 
 func stateOf(ctx context.Context, source Source, key, values []string, opts Options) (s state, err error) {

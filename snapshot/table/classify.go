@@ -19,6 +19,13 @@ type classifier struct {
 // for a time, and a text with no spaces or grouping that is valid until the next call.
 func (c *classifier) classify(k kind, text []byte) (_ kind, x float64, plain []byte) {
 	if k == field {
+		if c.style != scalar.DecimalComma && len(text) < len("2006-01-02") { // the commonest case, taken early
+			if x, whole, ok := scalar.Number(text); ok && whole {
+				return integer, x, text
+			} else if ok {
+				return number, x, text
+			}
+		}
 		if len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ') {
 			text = bytes.Trim(text, " ")
 		}

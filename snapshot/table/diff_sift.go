@@ -25,10 +25,9 @@ func (p place) row() int64 { return int64(p >> 1) }
 
 func appendDigest(dst, key []byte, values uint64, at place) digest {
 	hash := xxh3.Hash128(key)
-	for _, n := range [...]uint64{hash.Hi, hash.Lo, values, uint64(at)} {
-		dst = binary.BigEndian.AppendUint64(dst, n)
-	}
-	return dst
+	order := binary.BigEndian
+	dst = order.AppendUint64(order.AppendUint64(dst, hash.Hi), hash.Lo)
+	return order.AppendUint64(order.AppendUint64(dst, values), uint64(at))
 }
 
 func (d digest) key() [16]byte  { return [16]byte(d) }
@@ -131,6 +130,8 @@ type canceller struct {
 	pending    []place
 	duplicates [2]Duplicates
 	repeated   [2]lowest
+	// No two in use by different cores share a cache line.
+	_ [64]byte
 }
 
 func (k *canceller) add(d digest) error {

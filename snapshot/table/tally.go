@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -53,38 +54,83 @@ func (y *tally) widen(e extreme) {
 // add takes a column of a batch. If there are sums, it also mixes each cell's text into
 // that of its row; strict is then as in a spelling.
 func (y *tally) add(b *Batch, column int, sums []uint64, strict bool) {
+	// One cell of text settles the type. The rest matter only while they may be mostly numbers.
+	settled := y.counts[plainText] > 1000+10*y.numbers.Count
+	least, most := extremeRow{y.least.x, -1}, extremeRow{y.most.x, -1}
+	data, cells, step := b.data, b.cells[b.columns[column].first:], b.columns[column].step
 	for row := range b.Len {
-		stated, text := b.cell(row, column)
-		var hash uint64
-		if stated == null {
-			y.counts[null]++
+		c := cells[row*step]
+		text, k, hash := data[c.start:c.end], c.kind, uint64(0)
+		if k == null || k == field && len(text) == 0 {
+			k = null
 		} else {
-			hash = xxh3.Hash(text)
-			y.values.Add(hash, text)
-			y.clipped = y.clipped || len(text) > sketch.Clip
-			k, x, plain := y.classify(stated, text)
-			switch y.counts[k]++; {
-			case k == plainText && y.oddRow == 0:
-				y.odd, y.oddRow = clip(text), b.First+int64(row)
-			case k < integer || k > timestamp:
-			case !isFinite(x):
-				y.notFinite++
+			switch {
+			case len(text) >= 8:
+				hash = xxh3.Hash(text)
+			case cap(text) >= 8:
+				hash = hashShort(binary.LittleEndian.Uint64(text[:8]), len(text))
 			default:
-				if y.numbers.Add(x, b.First+int64(row)); x <= y.least.x || x >= y.most.x {
-					y.widen(extreme{x, plain})
-				}
+				var padded [8]byte
+				copy(padded[:], text)
+				hash = hashShort(binary.LittleEndian.Uint64(padded[:]), len(text))
+			}
+			if y.values.Add(hash, text); len(text) > sketch.Clip {
+				y.clipped = true
 			}
 		}
-		if sums == nil {
+		if sums != nil {
+			if strict && k.bare() {
+				hash = ^hash
+			} else if !strict && len(text) == 0 {
+				hash = 0
+			}
+			sums[row] = bits.RotateLeft64((sums[row]^hash)*0x9E3779B97F4A7C15, 29) + 1
+		}
+		if k == null {
+			y.counts[null]++
+			continue
+		} else if settled {
+			y.counts[plainText]++
 			continue
 		}
-		if strict && stated.bare() {
-			hash = ^hash
-		} else if !strict && len(text) == 0 {
-			hash = 0
+		k, x, plain := y.classify(k, text)
+		switch y.counts[k]++; {
+		case k == plainText && y.oddRow == 0:
+			y.odd, y.oddRow = clip(text), b.First+int64(row)
+		case k < integer || k > timestamp:
+		case !isFinite(x):
+			y.notFinite++
+		case math.Abs(x) >= 1<<53: // only its text can rank it
+			y.numbers.Add(x, b.First+int64(row))
+			y.widen(extreme{x, plain})
+		default:
+			if y.numbers.Add(x, b.First+int64(row)); x < least.x {
+				least = extremeRow{x, row}
+			}
+			if x > most.x {
+				most = extremeRow{x, row}
+			}
 		}
-		sums[row] = bits.RotateLeft64((sums[row]^hash)*0x9E3779B97F4A7C15, 29) + 1
 	}
+	for _, e := range [...]extremeRow{least, most} {
+		if e.row >= 0 {
+			_, x, plain := y.classify(b.cell(e.row, column))
+			y.widen(extreme{x, plain})
+		}
+	}
+}
+
+// hashShort hashes the first few bytes of a word, with no call and no collision.
+func hashShort(word uint64, size int) uint64 {
+	word = word&(1<<(8*uint(size&7))-1) | uint64(size+1)<<56
+	word = (word ^ word>>30) * 0xBF58476D1CE4E5B9
+	word = (word ^ word>>27) * 0x94D049BB133111EB
+	return word ^ word>>31
+}
+
+type extremeRow struct {
+	x   float64
+	row int
 }
 
 func (y *tally) merge(other *tally) {
@@ -132,7 +178,7 @@ func (t *Table) census(ctx context.Context, columns []int, brief bool, visit fun
 	workers := make([]census, t.Workers())
 	for i := range workers {
 		for _, column := range columns {
-			y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}}
+			y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}, most: extreme{x: math.Inf(-1)}}
 			if y.style = t.style(column); brief {
 				y.values = sketch.Counter{Limit: min(limit, 1024), OnlyDistinct: true}
 			}

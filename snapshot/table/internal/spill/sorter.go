@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -46,6 +47,8 @@ type Writer struct {
 	data   []byte
 	items  []item
 	spare  []item
+	// No two in use by different cores share a cache line.
+	_ [64]byte
 }
 
 func (s *Sorter) memory() int {
@@ -67,6 +70,11 @@ func (s *Sorter) Writer() *Writer {
 // Add copies in a record, which must be shorter than 1 GiB.
 func (w *Writer) Add(record []byte) error {
 	start := len(w.data)
+	// Doubling copies less than append's own growth does.
+	if len(w.items) == cap(w.items) {
+		more := min(len(w.items), (w.limit-start-2*itemSize*len(w.items))/(2*itemSize+len(record)))
+		w.items, w.data = slices.Grow(w.items, more+1), slices.Grow(w.data, more*(start/max(1, len(w.items))))
+	}
 	w.data = append(binary.AppendUvarint(w.data, uint64(len(record))), record...)
 	w.items = append(w.items, item{prefixOf(record), uint32(start), uint32(len(w.data))})
 	if len(w.data)+2*itemSize*len(w.items) < w.limit {
