@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -58,10 +59,13 @@ func (a *app) tableOptions(c *cli.Context) (table.Options, error) {
 // tableRepository is nil if there is none, since tables on disk need none.
 func (a *app) tableRepository(c *cli.Context) (*snapshot.Repository, error) {
 	repo, err := a.repository(c)
-	if _, absent := os.Stat(c.Args().First()); absent == nil && errors.Is(err, snapshot.ErrNoWorkspace) {
-		return nil, nil
+	if !errors.Is(err, snapshot.ErrNoWorkspace) {
+		return repo, err
 	}
-	return repo, err
+	if _, absent := os.Stat(c.Args().First()); absent != nil {
+		return nil, fmt.Errorf("%s is not on disk, and %w", c.Args().First(), err)
+	}
+	return nil, nil
 }
 
 // tableAt returns the table that a ref names, or else the one at a path, which has no target.

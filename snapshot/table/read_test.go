@@ -45,6 +45,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestNames(t *testing.T) {
+	for content, want := range map[string]string{",name\na,x\nb,y\n": "column1|name", "a,a, b ,\n1,2,3,4\n": "a|a_2|b|column4"} {
+		if got := must(lines(t, written(t, "a.csv", content), Options{}))[0]; got != want {
+			t.Errorf("%q has the names %s", content, got)
+		}
+	}
+}
+
 func TestFaultsHaveTheirPlace(t *testing.T) {
 	long := "a,b\n" + strings.Repeat("1,\"x\ny\"\n", 60_000)
 	for _, c := range []struct{ name, content, want string }{
