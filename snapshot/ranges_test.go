@@ -31,7 +31,7 @@ func TestReaderAtGivesAnyRange(t *testing.T) {
 	for range 100 {
 		offset, got := rng.IntN(len(data)), make([]byte, 1<<rng.IntN(23))
 		want := data[offset:min(len(data), offset+len(got))]
-		if n, err := at.ReadAt(got, int64(offset)); !slices.Equal(got[:n], want) || (err == io.EOF) != (len(want) < len(got)) { //nolint:errorlint // the contract
+		if n, err := at.ReadAt(got, int64(offset)); !slices.Equal(got[:n], want) || (err == io.EOF) != (len(want) < len(got)) {
 			t.Fatalf("%d bytes at %d: %d, %v", len(got), offset, n, err)
 		}
 	}

@@ -104,7 +104,8 @@ func (b *Batch) cell(row, column int) (kind, []byte) {
 // decode turns what a reader gave into cells. It is the part of reading that several
 // workers can do at once.
 func (b *Batch) decode(columns []int) (err error) {
-	p, width := b.part, 0
+	var width int
+	p := b.part
 	switch p.format {
 	case csv:
 		width, err = p.width, b.decodeCSV()

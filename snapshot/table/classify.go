@@ -92,7 +92,7 @@ func word(text []byte) (kind, float64, []byte) {
 	return plainText, 0, text
 }
 
-func isFinite(x float64) bool { return x-x == 0 } //nolint:staticcheck // false for NaN and infinities
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // family returns the kind whose values can be compared with those of k.
 func (k kind) family() kind {

@@ -111,7 +111,8 @@ func (d *dialect) record(cells []cell, data []byte, at int) ([]cell, record) {
 // quoted is record for a row that may have quotes. One inside a bare field is plain text.
 func (d *dialect) quoted(cells []cell, data []byte, at int, r record) ([]cell, record) {
 	for {
-		start, end := at, 0
+		var end int
+		start := at
 		for at < len(data) && data[at] == ' ' {
 			at++
 		}

@@ -74,7 +74,7 @@ func fill(in io.Reader, data []byte, size int) (_ []byte, ended bool, err error)
 		n, err = in.Read(data[len(data):size])
 		data = data[:len(data)+n]
 	}
-	if err == io.EOF { //nolint:errorlint // never wrapped
+	if err == io.EOF {
 		return data, true, nil
 	}
 	return data, false, err

@@ -145,10 +145,11 @@ func (s *jsonScanner) object(member func(name []byte, value cell) error) error {
 // skipText moves past the closing quote, and reports whether there was an escape.
 func (s *jsonScanner) skipText() (escaped bool, err error) {
 	for at := s.at; at < len(s.data); at++ {
-		if s.data[at] == '"' {
+		switch s.data[at] {
+		case '"':
 			s.at = at + 1
 			return escaped, nil
-		} else if s.data[at] == '\\' {
+		case '\\':
 			escaped, at = true, at+1
 		}
 	}

@@ -31,8 +31,27 @@ func (w *Writer) record(it item) []byte {
 
 func (w *Writer) compare(a, b item) int { return bytes.Compare(w.record(a), w.record(b)) }
 
-// sort is a radix sort on the prefixes, from the first bit in which they differ.
-func (w *Writer) sort(items, spare []item) {
+// sortDeeper sorts items that have one prefix by their next, and puts that one back.
+func (w *Writer) sortDeeper(items, spare []item, depth int) {
+	const deepest = 64
+	if depth >= deepest {
+		slices.SortFunc(items, w.compare)
+		return
+	}
+	prefix := items[0].prefix
+	for i, it := range items {
+		record := w.record(it)
+		items[i].prefix = prefixOf(record[min(depth, len(record)):])
+	}
+	w.sort(items, spare, depth)
+	for i := range items {
+		items[i].prefix = prefix
+	}
+}
+
+// sort is a radix sort on the prefixes, from the first bit in which they differ. They
+// are the records' bytes from depth on, and all before those are equal.
+func (w *Writer) sort(items, spare []item, depth int) {
 	if len(items) <= 16 {
 		for i := 1; i < len(items); i++ {
 			it, j := items[i], i
@@ -48,7 +67,7 @@ func (w *Writer) sort(items, spare []item) {
 		differ |= it.prefix ^ items[0].prefix
 	}
 	if differ == 0 {
-		slices.SortFunc(items, w.compare)
+		w.sortDeeper(items, spare, depth+8)
 		return
 	}
 	const width = 9
@@ -70,7 +89,7 @@ func (w *Writer) sort(items, spare []item) {
 	start = 0
 	for _, end := range next {
 		if end-start > 1 {
-			w.sort(items[start:end], spare[start:end])
+			w.sort(items[start:end], spare[start:end], depth)
 		}
 		start = end
 	}

@@ -123,7 +123,7 @@ func (w *Writer) write(r *run, out io.Writer) {
 	if len(w.spare) < len(w.items) {
 		w.spare = make([]item, len(w.items))
 	}
-	w.sort(w.items, w.spare[:len(w.items)])
+	w.sort(w.items, w.spare[:len(w.items)], 0)
 	for _, it := range w.items {
 		_, _ = out.Write(w.data[it.start:it.end])
 		r.starts[it.prefix>>56+1] += int64(it.end - it.start)

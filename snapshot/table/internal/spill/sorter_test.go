@@ -20,6 +20,9 @@ func TestSortsAsInMemory(t *testing.T) {
 			for i := range record {
 				record[i] = byte(rng.IntN(3) * 127)
 			}
+			if n%3 == 0 {
+				record = append([]byte("a long shared start"), record...)
+			}
 			if want = append(want, record); writers[n%2].Add(record) != nil {
 				t.Fatal("cannot add")
 			}
