@@ -26,10 +26,11 @@ type Noise struct {
 type MetricNoise struct {
 	Name     string `json:"name"`
 	Recorded Metric `json:"recorded"`
-	// Min and Max are those of the replays. Low and High bound 99% of further ones, if
+	// Min, Max and Mean are those of the replays. Low and High bound 99% of further ones, if
 	// the noise is normal.
 	Min    Metric `json:"min"`
 	Max    Metric `json:"max"`
+	Mean   Metric `json:"mean"`
 	Low    Metric `json:"low"`
 	High   Metric `json:"high"`
 	Within bool   `json:"within"`
@@ -82,7 +83,7 @@ func (o *Outcome) addNoise(of *Run, all []*Outcome) {
 		}
 		spread, was := numeric.SpreadOf(samples), of.Metrics[name].Float()
 		within := len(samples) == len(all) && (was >= spread.Low && was <= spread.High || numeric.Close(was, spread.Min, 0) && numeric.Close(was, spread.Max, 0))
-		n.Metrics = append(n.Metrics, MetricNoise{name, of.Metrics[name], metricOf(spread.Min), metricOf(spread.Max), metricOf(spread.Low), metricOf(spread.High), within})
+		n.Metrics = append(n.Metrics, MetricNoise{name, of.Metrics[name], metricOf(spread.Min), metricOf(spread.Max), metricOf(spread.Mean), metricOf(spread.Low), metricOf(spread.High), within})
 		n.Within = n.Within && within
 	}
 	if o.Noise = n; o.Verdict == Identical {

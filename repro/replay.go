@@ -103,7 +103,7 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		}
 	}
 	if len(makers) == 0 {
-		return nil, fmt.Errorf("no recorded run made %s, so there is nothing to replay", name)
+		return nil, fmt.Errorf("no recorded run made %s, so there is no run to go by", name)
 	}
 	r := makers[max(0, slices.IndexFunc(makers, func(r *Run) bool { return r.Status == lineage.Succeeded && r.Replays.IsZero() }))]
 	if len(makers) > 1 {
@@ -129,6 +129,14 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 			return nil, err
 		}
 	}
+	if err := opts.prepare(repo, chain); err != nil {
+		return nil, err
+	}
+	return replayChain(ctx, repo, chain, opts)
+}
+
+// prepare settles on a sandbox, and has each run approved.
+func (opts *ReplayOptions) prepare(repo *snapshot.Repository, runs []*Run) error {
 	if opts.Progress == nil {
 		opts.Progress = func(string) {}
 	}
@@ -137,17 +145,17 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 	if opts.Sandbox, why = sandbox.Best(wanted); why != "" && opts.Sandbox != wanted {
 		repo.Options().Warn(fmt.Sprintf("the sandbox is %s: %s", opts.Sandbox, why))
 	}
-	for _, r := range chain {
+	for _, r := range runs {
 		if err := r.checkReplayable(); err != nil {
-			return nil, err
+			return err
 		}
 		if opts.Approve != nil {
 			if err := opts.Approve(r, opts.Sandbox); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return replayChain(ctx, repo, chain, opts)
+	return nil
 }
 
 func (r *Run) checkReplayable() error {
@@ -169,8 +177,10 @@ type trial struct {
 	// swaps put other files in the place of some inputs. Such a replay is not recorded,
 	// since it is no test of the record.
 	swaps []swap
-	// again is set if only the verdict is to be stored.
-	again bool
+	// patches do the same for files of the code, by path.
+	patches map[string]snapshot.Node
+	// again is set if only the verdict is to be stored, and unrecorded if nothing is.
+	again, unrecorded bool
 }
 
 // replayOnce returns the stage too, whose files the caller must keep or remove.
@@ -207,7 +217,7 @@ func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial
 	if err := s.judge(ctx, o); err != nil {
 		return nil, nil, err
 	}
-	if len(t.swaps) == 0 {
+	if len(t.swaps) == 0 && !t.unrecorded {
 		if err := s.record(ctx, o); err != nil {
 			e.warn("the replay was not recorded in %s: %v", repo, err)
 		} else {

@@ -129,6 +129,7 @@ func (s *stage) build(ctx context.Context) (c child.Command, err error) {
 	for _, step := range []func() error{
 		func() error { return s.arrangeOutside(ctx, versions) },
 		func() error { return s.repo.Extract(ctx, s.of.Code, "the code of "+s.of.String(), s.Root, "") },
+		func() error { return s.applyPatches(ctx) },
 		func() error { return s.lendUnstored(ctx) },
 		func() error { return s.placeInputs(ctx, versions, isShort) },
 		s.checkCode,

@@ -39,7 +39,7 @@ func commands() []group {
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
 			profileCommand(), blameCommand(),
 		}},
-		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), envCommand()}},
+		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), whyCommand(), envCommand()}},
 		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},
 		{"Sharing and care", []*command{
 			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),

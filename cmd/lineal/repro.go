@@ -22,19 +22,24 @@ variables run in a sandbox, in the recorded environment, which is built if it is
 not here. What still differs is listed as drift. The exit status is 3 unless the
 outputs are identical, or equivalent within --tolerance.`,
 		example: "lineal repro model.json --remote s3://bucket/project",
-		flags: []cli.Flag{
+		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "replay in the new or empty folder `DIR`, and keep it"},
 			&cli.Float64Flag{Name: "tolerance", Usage: "accept numbers that differ by up to `X`, or that share of their size"},
 			&cli.IntFlag{Name: "repeat", Usage: "replay `N` times, and measure the run's own noise"},
 			&cli.BoolFlag{Name: "deep", Usage: "replay the whole chain from its sources, and name the first step that departs"},
-			&cli.BoolFlag{Name: "keep-env", Usage: "use the present environment, however it differs"},
-			&cli.BoolFlag{Name: "network", Usage: "let the command use the network"},
-			&cli.StringFlag{Name: "sandbox", EnvVars: []string{"LINEAL_SANDBOX"}, Usage: "the strongest `KIND` to try: namespaces, landlock or none"},
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
-			&cli.BoolFlag{Name: "force", Usage: "without namespaces, replay code that names the workspace by its absolute path"},
-			remoteFlag(),
-		},
+		}, replayFlags()...),
 		run: (*app).repro,
+	}
+}
+
+func replayFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "keep-env", Usage: "use the present environment, however it differs"},
+		&cli.BoolFlag{Name: "network", Usage: "let the command use the network"},
+		&cli.StringFlag{Name: "sandbox", EnvVars: []string{"LINEAL_SANDBOX"}, Usage: "the strongest `KIND` to try: namespaces, landlock or none"},
+		&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
+		&cli.BoolFlag{Name: "force", Usage: "without namespaces, replay code that names the workspace by its absolute path"},
+		remoteFlag(),
 	}
 }
 
@@ -59,28 +64,33 @@ func (a *app) approve(c *cli.Context, repo *snapshot.Repository, doing string, r
 	return errUnconfined
 }
 
-func (a *app) repro(c *cli.Context) error {
+func (a *app) replayOptions(c *cli.Context) (*snapshot.Repository, repro.ReplayOptions, error) {
 	opts := repro.ReplayOptions{
 		To: c.String("to"), Sandbox: repro.Sandbox(c.String("sandbox")), Network: c.Bool("network"), Force: c.Bool("force"), KeepEnv: c.Bool("keep-env"),
 		Tolerance: c.Float64("tolerance"), Repeat: c.Int("repeat"), Deep: c.Bool("deep"), Console: a.console(),
 		Progress: func(text string) { a.notices.Line("%s", text) },
 	}
 	if !(opts.Tolerance >= 0) || math.IsInf(opts.Tolerance, 0) || c.IsSet("repeat") && opts.Repeat < 2 {
-		return usageError("--tolerance takes a number from 0 up, and --repeat one from 2 up")
+		return nil, opts, usageError("--tolerance takes a number from 0 up, and --repeat one from 2 up")
 	}
 	if err := oneOf("sandbox", c.String("sandbox"), string(repro.Namespaces), string(repro.Landlock), string(repro.NoSandbox)); err != nil {
-		return err
+		return nil, opts, err
 	}
 	repo, err := a.repository(c)
+	opts.Approve = func(r *repro.Run, in repro.Sandbox) error {
+		return a.approve(c, repo, "replaying", r, in != repro.NoSandbox)
+	}
+	return repo, opts, err
+}
+
+func (a *app) repro(c *cli.Context) error {
+	repo, opts, err := a.replayOptions(c)
 	if err != nil {
 		return err
 	}
 	r, err := repro.ToReplay(a.ctx, repo, c.Args().First())
 	if err != nil {
 		return err
-	}
-	opts.Approve = func(r *repro.Run, in repro.Sandbox) error {
-		return a.approve(c, repo, "replaying", r, in != repro.NoSandbox)
 	}
 	o, err := repro.Replay(a.ctx, repo, r, opts)
 	if err != nil {
