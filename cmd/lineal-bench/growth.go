@@ -29,6 +29,7 @@ var checks = []check{
 	{"million", (*bench).million},
 	{"cores", (*bench).cores},
 	{"tenfold", (*bench).tenfold},
+	{"sql", (*bench).sql},
 }
 
 func checkNames() (names []string) {

@@ -224,6 +224,8 @@ func (p *Parser) column(role Role) value {
 	case p.is("("):
 		first := p.call(role, strings.ToLower(last))
 		switch {
+		case last == "values":
+			return value{bare: true}
 		case p.Dialect != lex.Postgres, last == "trim":
 			return value{}
 		case last == "cast":

@@ -21,7 +21,9 @@ func (p *Parser) write() (w *Write) {
 	}
 	p.stmt.Kind = kind
 	if p.take("returning") {
-		w.Returning = p.items()
+		if w.Returning = p.items(); p.depth > 1 { // an outer query reads the rows
+			p.reads = append(p.reads, &Table{Parts: w.Table.Parts, Location: w.Table.Location, Temporary: w.Table.Temporary})
+		}
 	}
 	p.output()
 	return w
