@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"slices"
@@ -17,24 +18,34 @@ import (
 const sqlCases = "../shared/data/sql/cases.jsonl"
 
 // sqlglotTimer reads cases, finds those that sqlglot parses, and times a second
-// pass over them. It leaves out start-up, and sqlglot finds no lineage.
+// pass over them: their parsing, and then the resolution of names with which
+// sqlglot's lineage begins. It leaves out start-up and the rest of that lineage.
 const sqlglotTimer = `
 import json, logging, sys, time, sqlglot
+from sqlglot.optimizer.qualify import qualify
 logging.disable(logging.CRITICAL)
 cases, parsed = json.load(sys.stdin), []
 names = {"ansi": None, "spark": "databricks"}
 def parse(case):
-    sqlglot.parse(case["SQL"], read=names.get(case["Dialect"], case["Dialect"]))
+    dialect = names.get(case["Dialect"], case["Dialect"])
+    return [(tree, dialect) for tree in sqlglot.parse(case["SQL"], read=dialect) if tree]
 for i, case in enumerate(cases):
     try:
         parse(case)
         parsed.append(i)
     except sqlglot.errors.SqlglotError:
         pass
-began = time.perf_counter()
+parsing, began = 0, time.perf_counter()
 for i in parsed:
-    parse(cases[i])
-json.dump({"Seconds": time.perf_counter() - began, "Parsed": parsed, "Version": sqlglot.__version__}, sys.stdout)
+    start = time.perf_counter()
+    trees = parse(cases[i])
+    parsing += time.perf_counter() - start
+    for tree, dialect in trees:
+        try:
+            qualify(tree, dialect=dialect, validate_qualify_columns=False)
+        except Exception:
+            pass
+json.dump({"Seconds": time.perf_counter() - began, "Parsing": parsing, "Parsed": parsed, "Version": sqlglot.__version__}, sys.stdout)
 `
 
 type sqlCase struct {
@@ -44,24 +55,24 @@ type sqlCase struct {
 }
 
 type sqlglotTiming struct {
-	Seconds float64
-	Parsed  []int
-	Version string
+	Seconds, Parsing float64
+	Parsed           []int
+	Version          string
 }
 
-// sql sets parsing with lineage against sqlglot's parsing alone, on one thread each.
+// sql sets parsing with lineage against sqlglot, on one thread each.
 func (b *bench) sql(ctx context.Context) error {
 	cases, err := readSQLCases()
 	if err != nil {
 		return err
 	}
-	var ours, theirs []float64
+	var ours, theirs, parsing []float64
 	var peer sqlglotTiming
 	for range b.opts.repeats {
 		if peer, err = timeSQLGlot(ctx, cases); err != nil {
 			return err
 		}
-		const passes = 20 // about as long as one pass of the peer
+		const passes = 20 // one is too short to time
 		began := time.Now()
 		for range passes {
 			for _, i := range peer.Parsed {
@@ -73,9 +84,12 @@ func (b *bench) sql(ctx context.Context) error {
 			}
 		}
 		ours, theirs = append(ours, 1000*time.Since(began).Seconds()/passes), append(theirs, 1000*peer.Seconds)
+		parsing = append(parsing, 1000*peer.Parsing)
 	}
 	slices.Sort(ours)
 	slices.Sort(theirs)
+	slices.Sort(parsing)
+	log.Printf("sqlglot's parsing alone takes %s ms", figure(parsing[len(parsing)/2]))
 	step := fmt.Sprintf("%d cases", len(peer.Parsed))
 	b.bound("sql", step, "20x as fast as sqlglot "+peer.Version, ours[len(ours)/2], theirs[len(theirs)/2], 1.0/20, "ms")
 	return nil

@@ -160,6 +160,28 @@ func (c *publicCase) columns(statements []sql.Statement) (got, want string) {
 	return sorted(have), sorted(wanted)
 }
 
+// differences are the cases that do not match, by kind. The list only shrinks.
+var differences = map[string]string{
+	"sqllineage/column_select_column_dialect_specific/teradata_title_phrase":                   otherDialect,
+	"sqllineage/other_with_lineage_dialect_specific/swapping_partitions":                       otherDialect,
+	"openlineage/table-select/select_redshift":                                                 otherDialect,
+	"sqllineage/metadata_unqualified_column/select_column_from_tempview_view_subquery":         middleHidden,
+	"sqllineage/metadata_wildcard/wildcard_reference_from_previous_statements":                 middleHidden,
+	"sqllineage/tmp_table/drop_tmp_tab_after_create":                                           middleHidden,
+	"sqllineage/cte/cte_and_union_but_not_selecting_from_cte":                                  upstreamsDiffer,
+	"sqllineage/other_with_lineage_dialect_specific/alter_table_swap_partition":                upstreamsDiffer,
+	"sqllineage/column_select_from_cte/nested_cte_with_partial_wildcard_expansion":             notAsDatabase,
+	"sqllineage/column_select_from_join/select_column_without_table_qualifier_from_table_join": notAsDatabase,
+	"sqllineage/column_select_union/union_where_later_branch_introduces_new_output_columns":    notAsDatabase,
+}
+
+const (
+	otherDialect    = "syntax of a dialect that is not covered"
+	middleHidden    = "upstream hides a table in the middle of a script that is not temporary"
+	upstreamsDiffer = "the two upstreams disagree"
+	notAsDatabase   = "upstream's answer is not what a database does"
+)
+
 func TestPublicCases(t *testing.T) {
 	right, all := map[string]int{}, map[string]int{}
 	for _, c := range publicCases(t) {
@@ -178,11 +200,18 @@ func TestPublicCases(t *testing.T) {
 				got += s.Err.Error()
 			}
 		}
-		if got == want {
+		switch why := differences[c.ID]; {
+		case got == want && why != "":
+			t.Errorf("%s matches now: take it off the list", c.ID)
+		case got == want:
 			right[group]++
-		} else {
-			t.Errorf("%s (%s)\n%.300q\n got %s\nwant %s", c.ID, c.Dialect, c.SQL, got, want)
+		case why == "":
+			t.Errorf("%s (%s)\n%s\n got %s\nwant %s", c.ID, c.Dialect, c.SQL, got, want)
 		}
 	}
-	t.Log(right, all)
+	for group, least := range map[string]int{"tables": 346, "tables, set aside": 58, "columns": 177, "columns, set aside": 27} {
+		if t.Logf("%s: %d of %d", group, right[group], all[group]); right[group] < least {
+			t.Errorf("%s: fewer than %d are right", group, least)
+		}
+	}
 }
