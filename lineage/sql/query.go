@@ -78,7 +78,7 @@ func size(rel *relation) int {
 func (r *resolver) values(columns []parse.Expr, s *scope) *relation {
 	rel := &relation{}
 	for _, e := range columns {
-		rel.fields = append(rel.fields, field{from: distinct(r.expr(nil, parse.Identity, s, e))})
+		rel.fields = append(rel.fields, field{name: e.Name, from: distinct(r.expr(nil, parse.Identity, s, e))})
 	}
 	return rel
 }

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"lineal/lineage/sql/internal/lex"
@@ -12,7 +14,7 @@ func (p *Parser) from() []From {
 	for {
 		switch {
 		case p.take(","):
-			all = append(all, p.source())
+			all = append(all, p.path(all, p.source()))
 		case p.take("lateral", "view"):
 			all = append(all, p.lateralView())
 		default:
@@ -21,7 +23,36 @@ func (p *Parser) from() []From {
 				p.leave()
 				return all
 			}
-			all = append(all, f)
+			all = append(all, p.path(all, f))
+		}
+	}
+}
+
+// path turns BigQuery's FROM orders o, o.items into the UNNEST that it means.
+func (p *Parser) path(before []From, f From) From {
+	if p.Dialect != lex.BigQuery || f.Table == nil || len(f.Table.Parts) < 2 {
+		return f
+	}
+	var parts []string
+	for _, part := range f.Table.Parts {
+		parts = append(parts, p.Key(part))
+	}
+	if slices.ContainsFunc(before[:min(len(before), maxTargets)], func(b From) bool {
+		return b.Alias == parts[0] || b.Alias == "" && b.Table != nil && len(b.Table.Parts) == 1 && p.Key(b.Table.Parts[0]) == parts[0]
+	}) {
+		f.Table.Target = true // so that it is not counted as read
+		f.Table, f.Func, f.Args = nil, "unnest", []Expr{{Refs: []Ref{{Parts: parts}}}}
+		f.Alias = cmp.Or(f.Alias, parts[len(parts)-1])
+	}
+	return f
+}
+
+// doubtPaths gives up on a table that may be an array of an outer query's row.
+func (p *Parser) doubtPaths() {
+	for _, t := range p.mentions {
+		if len(t.Parts) > 1 && !t.Target && p.aliases[p.Key(t.Parts[0])] {
+			t.Target = true
+			p.stmt.Unread = &lex.Error{Pos: p.stmt.Pos, Cause: strings.Join(t.Parts, ".") + " may be a table or an array"}
 		}
 	}
 }
@@ -106,6 +137,16 @@ func (p *Parser) source() (f From) {
 	p.sourceOptions(&f)
 	if f.Alias = p.alias(); f.Alias != "" && !p.tableHint() {
 		f.Columns = p.names()
+	}
+	if p.Dialect == lex.BigQuery && f.Table != nil {
+		p.mentions = append(p.mentions, f.Table)
+	}
+	// FROM sales.orders AS sales names no array.
+	if p.Dialect == lex.BigQuery && f.Alias != "" && (f.Table == nil || len(f.Table.Parts) == 1 || p.Key(f.Table.Parts[0]) != f.Alias) {
+		if p.aliases == nil {
+			p.aliases = map[string]bool{}
+		}
+		p.aliases[f.Alias] = true
 	}
 	if p.sourceOptions(&f); f.Reshaped != "" {
 		if alias := p.alias(); alias != "" {

@@ -17,6 +17,10 @@ type Parser struct {
 		query      bool
 	}
 
+	// mentions and aliases are those of the FROM clauses of a BigQuery statement.
+	mentions []*Table
+	aliases  map[string]bool
+
 	stmt      *Statement
 	refs      []Ref    // of the expression being read
 	reads     []*Table // of the CTE or statement being read
@@ -48,6 +52,7 @@ func (p *Parser) Statements() (all []*Statement) {
 func (p *Parser) one() (s *Statement) {
 	s = &Statement{Pos: p.pos()}
 	p.stmt, p.refs, p.reads, p.pending, p.depth = s, nil, nil, nil, 0
+	p.mentions, p.aliases = nil, nil
 	start := p.i
 	defer func() {
 		if r := recover(); r != nil {
@@ -61,6 +66,7 @@ func (p *Parser) one() (s *Statement) {
 		s.End = int(p.Tokens[min(p.i, len(p.Tokens))-1].End)
 	}()
 	p.statement()
+	p.doubtPaths()
 	s.Reads = p.reads
 	return s
 }

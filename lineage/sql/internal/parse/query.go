@@ -1,6 +1,10 @@
 package parse
 
-import "lineal/lineage/sql/internal/lex"
+import (
+	"strconv"
+
+	"lineal/lineage/sql/internal/lex"
+)
 
 // startsQuery reports whether a query starts so far ahead. After a bracket it
 // tells ((SELECT …) UNION …) from ((SELECT …) + 1) and ((SELECT …) a JOIN …).
@@ -129,6 +133,9 @@ func (p *Parser) values() *Query {
 		for n := 0; n == 0 && !p.is(")") || bracket && p.take(","); n++ {
 			if n == len(q.Values) {
 				q.Values = append(q.Values, Expr{})
+				if p.Dialect.In(lex.Postgres | lex.Snowflake) {
+					q.Values[n].Name = p.builtin("column" + strconv.Itoa(n+1))
+				}
 			}
 			q.Values[n].Refs = append(q.Values[n].Refs, p.expr().Refs...)
 		}

@@ -113,7 +113,7 @@ type Table struct {
 	Parts    []string
 	Location bool
 	CTE      *CTE
-	// Target marks the mention that an UPDATE or DELETE changes.
+	// Target marks a mention that is no read, such as what an UPDATE changes.
 	Target    bool
 	Temporary bool
 }
