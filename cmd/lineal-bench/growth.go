@@ -31,6 +31,7 @@ var checks = []check{
 	{"tenfold", (*bench).tenfold},
 	{"tables", (*bench).tables},
 	{"big-tables", (*bench).bigTables},
+	{"sql", (*bench).sql},
 }
 
 func checkNames() (names []string) {
