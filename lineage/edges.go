@@ -15,13 +15,17 @@ import (
 // Each key of the edge index is a letter and the parts named beside it. A number
 // stands for a node's id, to keep edges small.
 const (
-	edgesSchema = "graph 2"
+	edgesSchema = "graph 3"
 
 	keyCount   = "#" // → the last number given
 	keyNumber  = "i" // id → number
 	keyNode    = "n" // number → the node, as JSON
 	keyStatus  = "s" // number → how the run ended
 	keyExpired = "x" // id
+	keyBegan   = "b" // kind, number of a run → its code or environment as it began
+	keyEnded   = "e" // kind, number of a run → the one that replaced that
+	keyGroup   = "g" // number → its group's id
+	keyMember  = "m" // group's id, number
 	keyDown    = ">" // from, to → evidence
 	keyUp      = "<" // to, from → evidence
 )
@@ -73,20 +77,61 @@ func (x edges) add(r *snapshot.Record) {
 	}
 	if s, ok := StartOf(r); ok {
 		run := x.describe(Node{ID: r.ID, Kind: KindRun, Name: s.Job, Time: r.Time, Replay: !s.Replays.IsZero()})
-		x.link(x.mention(Node{ID: s.Code.ID, Kind: KindCode, Name: KindCode}), run, Observed)
-		x.link(x.mention(Node{ID: s.Env, Kind: KindEnv, Name: KindEnv}), run, Observed)
+		x.ranOn(run, keyBegan, KindCode, s.Code.ID)
+		x.ranOn(run, keyBegan, KindEnv, s.Env)
 		for _, input := range s.Inputs {
 			x.link(x.number(input), run, Declared)
 		}
+		if !s.Group.IsZero() {
+			x.Put(keyGroup+string(run), s.Group[:])
+			x.Put(keyMember+string(s.Group[:])+string(run), nil)
+		}
 	}
 	if e, ok := EndOf(r); ok {
-		x.Put(keyStatus+string(x.number(e.Run)), []byte(e.Status))
+		x.addEnd(e)
 	}
 	if r.Kind == snapshot.KindExpiry {
 		for _, id := range r.About {
 			x.Put(keyExpired+string(id[:]), nil)
 		}
 	}
+}
+
+func (x edges) addEnd(e End) {
+	run := x.number(e.Run)
+	x.Put(keyStatus+string(run), []byte(e.Status))
+	x.ranOn(run, keyEnded, KindCode, e.Code.ID)
+	x.ranOn(run, keyEnded, KindEnv, e.Env)
+	for _, input := range e.Read {
+		x.link(x.number(input), run, Observed)
+	}
+	for _, output := range e.Wrote {
+		x.link(run, x.number(output), Observed)
+	}
+	for _, u := range e.Upstream {
+		asset := assetAt(u.String())
+		if u.Kind == "model" {
+			asset.Kind = u.Kind
+		}
+		x.link(x.mention(asset), run, Observed)
+	}
+}
+
+// ranOn links a run to its code or environment. The word of its end counts,
+// whichever record comes first.
+func (x edges) ranOn(run number, key, kind string, id snapshot.ID) {
+	if id.IsZero() {
+		return
+	}
+	x.Put(key+kind+string(run), id[:])
+	began, ended := x.Get(keyBegan+kind+string(run)), x.Get(keyEnded+kind+string(run))
+	if began != nil && ended != nil {
+		stale := x.mention(Node{ID: snapshot.ID(began), Kind: kind, Name: kind})
+		x.Delete(keyDown + string(stale+run))
+		x.Delete(keyUp + string(run+stale))
+		id = snapshot.ID(ended)
+	}
+	x.link(x.mention(Node{ID: id, Kind: kind, Name: kind}), run, Observed)
 }
 
 // assetAt names a URL as OpenLineage does: the scheme and host are the namespace.
@@ -132,7 +177,11 @@ func (x edges) mention(node Node) number {
 	return x.describe(node)
 }
 
+// link adds an edge. One that was observed stays so.
 func (x edges) link(from, to number, how Evidence) {
+	if Evidence(x.Get(keyUp+string(to+from))) == Observed {
+		return
+	}
 	x.Put(keyDown+string(from+to), []byte(how))
 	x.Put(keyUp+string(to+from), []byte(how))
 }

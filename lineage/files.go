@@ -14,7 +14,7 @@ import (
 // The file index leads from content up to what holds it. It has each distinct tree
 // page once, however many versions share it.
 const (
-	filesSchema = "files 1"
+	filesSchema = "files 2"
 
 	keyHolder = "c" // the start of an id, a page that may list it
 	keyRoot   = "r" // id of a snapshot, id of a version or code that has it
@@ -52,6 +52,8 @@ func (g *Graph) projectFiles(ctx context.Context, entries []*journal.Entry, batc
 			root = v.Root
 		} else if s, ok := StartOf(r); ok {
 			root, holder = s.Code, s.Code.ID
+		} else if e, ok := EndOf(r); ok && !e.Code.ID.IsZero() {
+			root, holder = e.Code, e.Code.ID
 		} else {
 			continue
 		}

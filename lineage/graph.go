@@ -58,6 +58,8 @@ type Node struct {
 	Status  string `json:"status,omitempty"`
 	Expired bool   `json:"expired,omitempty"`
 	Replay  bool   `json:"replay,omitempty"`
+	// Members are the ids of a group's runs, which the first of them stands for.
+	Members []snapshot.ID `json:"members,omitempty"`
 	// More is set if the node has neighbours that a depth or limit left out.
 	More bool `json:"more,omitempty"`
 }

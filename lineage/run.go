@@ -24,6 +24,8 @@ type Start struct {
 	Manifest snapshot.ID `json:"manifest"`
 	// Replays is the run that this one repeats, if any.
 	Replays snapshot.ID `json:"replays,omitzero"`
+	// Group is shared by the processes of one run, which the graph shows as one node.
+	Group snapshot.ID `json:"group,omitzero"`
 }
 
 // An End is the body of the record that ends a run.
@@ -32,7 +34,25 @@ type End struct {
 	Status Status      `json:"status"`
 	// Manifest names a file that holds the whole manifest.
 	Manifest snapshot.ID `json:"manifest"`
+	// Code and Env replace those of the start, if the command was seen to use others.
+	Code snapshot.Node `json:"code,omitzero"`
+	Env  snapshot.ID   `json:"env,omitzero"`
+	// Read and Wrote are the versions that the command was seen to use and to make.
+	Read  []snapshot.ID `json:"read,omitempty"`
+	Wrote []snapshot.ID `json:"wrote,omitempty"`
+	// Upstream are the models and datasets that it read from a hub.
+	Upstream []Published `json:"upstream,omitempty"`
 }
+
+// A Published is a model or dataset that a hub publishes.
+type Published struct {
+	Kind string `json:"kind"`
+	// Name is a URL, such as hf://org/model.
+	Name     string `json:"name"`
+	Revision string `json:"revision"`
+}
+
+func (u Published) String() string { return u.Name + "@" + u.Revision }
 
 // A Status says how a run ended.
 type Status string

@@ -45,7 +45,7 @@ type Result struct {
 func (g *Graph) Walk(ctx context.Context, subjects []snapshot.ID, q Query) (*Result, error) {
 	var w *walk
 	err := g.view(ctx, func(x edges) error {
-		w = &walk{edges: x, Query: q, seen: map[number]*Node{}, result: Result{Nodes: []*Node{}, Edges: []Edge{}}}
+		w = &walk{edges: x, Query: q, seen: map[number]*Node{}, groups: map[string][]number{}, result: Result{Nodes: []*Node{}, Edges: []Edge{}}}
 		return w.run(ctx, subjects)
 	})
 	if err != nil {
@@ -55,14 +55,19 @@ func (g *Graph) Walk(ctx context.Context, subjects []snapshot.ID, q Query) (*Res
 	slices.SortFunc(w.result.Nodes, func(a, b *Node) int {
 		return cmp.Or(a.Depth-b.Depth, b.Time.Compare(a.Time), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), a.ID.Compare(b.ID))
 	})
-	slices.SortFunc(w.result.Edges, func(a, b Edge) int { return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To)) })
+	slices.SortFunc(w.result.Edges, func(a, b Edge) int {
+		return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To), cmp.Compare(b.Evidence, a.Evidence))
+	})
+	w.result.Edges = slices.CompactFunc(w.result.Edges, func(a, b Edge) bool { return a.From == b.From && a.To == b.To })
 	return &w.result, g.addTags(ctx, w.result.Nodes)
 }
 
 type walk struct {
 	edges
 	Query
-	seen   map[number]*Node
+	seen map[number]*Node
+	// groups has the members of each, the first one first.
+	groups map[string][]number
 	found  int
 	result Result
 }
@@ -74,8 +79,8 @@ func (w *walk) run(ctx context.Context, subjects []snapshot.ID) error {
 		if n == "" {
 			return fmt.Errorf("%w node %s", snapshot.ErrUnknown, id.Short())
 		}
-		if w.seen[n] == nil {
-			w.seen[n], level = w.node(n), append(level, n)
+		if n = w.members(n)[0]; w.seen[n] == nil {
+			w.seen[n], level = w.whole(n), append(level, n)
 			w.result.Nodes = append(w.result.Nodes, w.seen[n])
 		}
 	}
@@ -97,12 +102,8 @@ func (w *walk) run(ctx context.Context, subjects []snapshot.ID) error {
 
 // step returns the neighbours of a node that are new, the latest first.
 func (w *walk) step(from number, depth int) (reached []number) {
-	prefix, here := keyUp, w.seen[from]
-	if w.Direction == Downstream {
-		prefix = keyDown
-	}
-	for key, evidence := range w.ScanBack(prefix+string(from), "\xff\xff\xff\xff\xff") {
-		n := number(key)
+	here := w.seen[from]
+	for n, evidence := range w.neighbours(from) {
 		if here.Depth == 0 && slices.Contains(w.Written, here.ID) && w.node(n).Kind != KindRun {
 			continue
 		}
@@ -114,7 +115,7 @@ func (w *walk) step(from number, depth int) (reached []number) {
 			reached = append(reached, n)
 		}
 		if there := w.seen[n]; w.lists(here) && w.lists(there) {
-			edge := Edge{there.ID, here.ID, Evidence(evidence)}
+			edge := Edge{there.ID, here.ID, evidence}
 			if w.Direction == Downstream {
 				edge.From, edge.To = edge.To, edge.From
 			}
@@ -128,7 +129,7 @@ func (w *walk) admit(n number, depth int) bool {
 	if w.Depth > 0 && depth > w.Depth || w.result.Truncated {
 		return false
 	}
-	node := w.node(n)
+	node := w.whole(n)
 	if node.Depth = depth; w.lists(node) {
 		if w.found++; w.Limit > 0 && w.found > w.Limit {
 			w.result.Truncated = true
@@ -176,7 +177,7 @@ func (r *Result) Count() map[string]int {
 
 // Node returns the result's node with the given id, or nil.
 func (r *Result) Node(id snapshot.ID) *Node {
-	if i := slices.IndexFunc(r.Nodes, func(n *Node) bool { return n.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Nodes, func(n *Node) bool { return n.ID == id || slices.Contains(n.Members, id) }); i >= 0 {
 		return r.Nodes[i]
 	}
 	return nil
