@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-	"strings"
 
-	"github.com/zeebo/blake3"
-
+	"lineal/lineage/internal/nodes"
 	"lineal/objstore/journal"
 	"lineal/snapshot"
 )
@@ -15,7 +13,7 @@ import (
 // Each key of the edge index is a letter and the parts named beside it. A number
 // stands for a node's id, to keep edges small.
 const (
-	edgesSchema = "graph 3"
+	edgesSchema = "graph 4"
 
 	keyCount   = "#" // → the last number given
 	keyNumber  = "i" // id → number
@@ -110,9 +108,7 @@ func (x edges) addEnd(e End) {
 	}
 	for _, u := range e.Upstream {
 		asset := assetAt(u.String())
-		if u.Kind == "model" {
-			asset.Kind = u.Kind
-		}
+		asset.Kind = u.kind()
 		x.link(x.mention(asset), run, Observed)
 	}
 }
@@ -134,13 +130,10 @@ func (x edges) ranOn(run number, key, kind string, id snapshot.ID) {
 	x.link(x.mention(Node{ID: id, Kind: kind, Name: kind}), run, Observed)
 }
 
-// assetAt names a URL as OpenLineage does: the scheme and host are the namespace.
+// assetAt returns the outside asset at a URL.
 func assetAt(url string) Node {
-	scheme, rest, _ := strings.Cut(url, "://")
-	host, path, _ := strings.Cut(rest, "/")
-	n := Node{Kind: snapshot.Kinds()[0], Namespace: scheme + "://" + host, Name: strings.TrimSuffix(path, "/")}
-	blake3.DeriveKey("lineal 1 asset", []byte(n.Namespace+"\x00"+n.Name), n.ID[:])
-	return n
+	name := nameAt(url)
+	return Node{ID: idOf(nodes.Asset, name), Kind: kindDataset, Namespace: name.Namespace, Name: name.Name}
 }
 
 // kindUnknown is the kind of a node that is named by a record, and has none itself.

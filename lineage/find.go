@@ -21,10 +21,15 @@ var ErrUnknownBytes = errors.New("no version holds the bytes of")
 type Subject struct {
 	// Content is set if the name stood for bytes.
 	Content snapshot.ID
-	// Matches has at least one node, the newest first.
+	// Matches has at least one node if Find found it, the newest first.
 	Matches []Match
 	// Written is for the Query of the same name.
 	Written []snapshot.ID
+
+	// outside is set, and Matches empty, for what only Locate finds.
+	outside *outside
+	// whole is set if the name stood for every version of a dataset.
+	whole bool
 }
 
 // A Match is one node that a name stands for.
@@ -77,6 +82,19 @@ func (g *Graph) Find(ctx context.Context, name string, way Direction) (*Subject,
 	return g.findBytes(ctx, name, content.ID, way)
 }
 
+// FindStored is Find that never looks at the disk. It takes the BLAKE3 of some bytes in
+// their place.
+func (g *Graph) FindStored(ctx context.Context, name string, way Direction) (*Subject, error) {
+	if dataset, err := g.repo.Dataset(ctx, name); err == nil && way == Downstream {
+		return g.allVersions(ctx, dataset)
+	}
+	s, err := g.findNamed(ctx, name, way)
+	if content, notID := snapshot.ParseID(name); notID == nil && errors.Is(err, snapshot.ErrUnknown) {
+		return g.findBytes(ctx, name, content, way)
+	}
+	return s, err
+}
+
 // hash reads a path by the rules of the dataset that it is in, if it is in one.
 func (g *Graph) hash(ctx context.Context, path string) (snapshot.Node, error) {
 	s, err := snapshot.SourceAt(path, "")
@@ -96,7 +114,7 @@ func (g *Graph) hash(ctx context.Context, path string) (snapshot.Node, error) {
 }
 
 func (g *Graph) allVersions(ctx context.Context, dataset string) (*Subject, error) {
-	s := &Subject{}
+	s := &Subject{whole: true}
 	for v, err := range g.repo.Versions(ctx, dataset) {
 		if err != nil {
 			return nil, err

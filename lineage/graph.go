@@ -1,10 +1,15 @@
-// Package lineage answers where a version came from and what was made from it.
+// Package lineage answers where a thing came from and what was made from it.
 //
-// The facts are a repository's records: versions, and the two ends of each run.
-// Start at [Open], name a subject with [Graph.Find], and ask [Graph.Walk].
+// It knows a repository's own records, which are versions and the two ends of each run,
+// and the facts that [Graph.Ingest] brings from outside. Start at [Open].
+//
+// [Graph.Find] and [Graph.Walk] keep to the own records, and stay quick however many
+// facts there are. [Graph.Locate] and [Graph.Explore] cover the whole platform.
 package lineage
 
 import (
+	"slices"
+	"sync"
 	"time"
 
 	"lineal/objstore/journal"
@@ -12,71 +17,24 @@ import (
 )
 
 // A Graph is the lineage of one repository. Its indexes are brought up to date by
-// each query, and rebuilt if they are missing or damaged.
+// each query, and rebuilt if they are missing or damaged. It is safe for concurrent use.
 type Graph struct {
 	repo *snapshot.Repository
-	// files is apart from edges so that only a search by bytes pays for it.
-	edges, files *journal.Projection
+	own  string
+	// Each index is apart, so that a query pays only for those that it needs.
+	edges, files, platform *journal.Projection
+	// updating is held by whoever brings platform up to date.
+	updating chan struct{}
+	warnLost sync.Once
 }
 
 // Open returns the graph of a repository. It reads nothing yet.
 func Open(repo *snapshot.Repository) *Graph {
-	g := &Graph{repo: repo}
+	g := &Graph{repo: repo, own: ownNamespace(repo), updating: make(chan struct{}, 1)}
 	g.edges = repo.Projection("graph", edgesSchema, g.projectEdges)
 	g.files = repo.Projection("files", filesSchema, g.projectFiles)
+	g.openPlatform("platform")
 	return g
-}
-
-// The kinds of node, besides those of snapshot.Kinds.
-const (
-	KindRun  = "run"
-	KindCode = "code"
-	KindEnv  = "env"
-)
-
-// Kinds returns every kind of node.
-func Kinds() []string { return append(snapshot.Kinds(), KindRun, KindCode, KindEnv) }
-
-// A Node is a version, a run, a snapshot of code, an environment, or an asset
-// outside the repository.
-type Node struct {
-	ID   snapshot.ID `json:"id"`
-	Kind string      `json:"kind"`
-	// Name is that of a version's dataset, a run's job, or an outside asset.
-	Name string `json:"name"`
-	// Namespace is set for an outside asset.
-	Namespace string `json:"namespace"`
-	// Version repeats the ID of a version.
-	Version string    `json:"version"`
-	Column  string    `json:"column"`
-	Row     string    `json:"row"`
-	Time    time.Time `json:"time,omitzero"`
-	// Depth counts the hops from the subject, a run and its far side being one.
-	Depth int      `json:"depth"`
-	Tags  []string `json:"tags,omitempty"`
-	// Status is that of a run, or the standing of a version.
-	Status  string `json:"status,omitempty"`
-	Expired bool   `json:"expired,omitempty"`
-	Replay  bool   `json:"replay,omitempty"`
-	// Members are the ids of a group's runs, which the first of them stands for.
-	Members []snapshot.ID `json:"members,omitempty"`
-	// More is set if the node has neighbours that a depth or limit left out.
-	More bool `json:"more,omitempty"`
-}
-
-// String names the node as a user would, by a ref if it is a version.
-func (n *Node) String() string {
-	switch {
-	case n.Namespace != "":
-		return n.Namespace + "/" + n.Name
-	case len(n.Tags) > 0:
-		return n.Name + "@" + n.Tags[0]
-	case n.Version != "":
-		return n.Name + "@" + n.ID.Short()
-	case n.Kind == KindRun:
-		return "run " + n.ID.Short() + " (" + n.Name + ")"
-	}
-	return n.Kind + " " + n.ID.Short()
 }
 
 // Evidence says how an edge is known.
@@ -86,13 +44,35 @@ type Evidence string
 const (
 	// Observed edges were seen by lineal itself.
 	Observed Evidence = "observed"
+	// Reported edges are the word of the system that ran the job.
+	Reported Evidence = "reported"
+	// Parsed edges were read from SQL.
+	Parsed Evidence = "parsed"
 	// Declared edges are a user's word.
 	Declared Evidence = "declared"
 )
+
+// evidences go from the weakest. An edge that is known in several ways has the strongest.
+var evidences = [...]Evidence{Declared, Parsed, Reported, Observed}
+
+func (e Evidence) rank() byte { return byte(max(0, slices.Index(evidences[:], e))) }
 
 // An Edge points the way that data flows.
 type Edge struct {
 	From     snapshot.ID `json:"from"`
 	To       snapshot.ID `json:"to"`
 	Evidence Evidence    `json:"evidence"`
+	// An edge of an asset, a job or a column folds Count runs.
+	FirstSeen time.Time `json:"first_seen,omitzero"`
+	LastSeen  time.Time `json:"last_seen,omitzero"`
+	Count     int       `json:"count,omitempty"`
+	// Transformation says how a column was made, such as DIRECT AGGREGATION.
+	Transformation string `json:"transformation,omitempty"`
+	// Past is set if the job no longer has the edge.
+	Past bool `json:"past,omitempty"`
+	// ByTime is set if only the times say which version was read.
+	ByTime bool `json:"by_time,omitempty"`
+	// Uncertain is set once a question about a version or a column has widened to whole
+	// assets, for want of finer facts.
+	Uncertain bool `json:"uncertain,omitempty"`
 }

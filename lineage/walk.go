@@ -3,193 +3,255 @@ package lineage
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
-	"lineal/snapshot"
+	"lineal/lineage/internal/nodes"
 )
 
-// A Direction is a way to follow edges.
-type Direction bool
-
-// The two directions.
-const (
-	// Upstream leads to what a subject was made from.
-	Upstream Direction = false
-	// Downstream leads to what was made from it.
-	Downstream Direction = true
-)
-
-// A Query bounds a walk. A zero bound is no bound.
-type Query struct {
-	Direction Direction
-	// Depth bounds the hops, and Limit the nodes listed besides the subjects.
-	Depth, Limit int
-	// Kinds keeps only such nodes, and the subjects. Others are still passed through.
-	Kinds []string
-	// Written are subjects of which only a part that their run wrote is meant, so the
-	// versions that they extend are not upstream.
-	Written []snapshot.ID
-}
-
-// A Result is the part of the graph that a walk reached.
-type Result struct {
-	// Nodes are by depth, the subjects first. Edges are those between them.
-	Nodes []*Node `json:"nodes"`
-	Edges []Edge  `json:"edges"`
-	// Truncated is set if the Limit left nodes out.
-	Truncated bool `json:"truncated"`
-}
-
-// Walk follows edges from the subjects, nearest first.
-func (g *Graph) Walk(ctx context.Context, subjects []snapshot.ID, q Query) (*Result, error) {
-	var w *walk
-	err := g.view(ctx, func(x edges) error {
-		w = &walk{edges: x, Query: q, seen: map[number]*Node{}, groups: map[string][]number{}, result: Result{Nodes: []*Node{}, Edges: []Edge{}}}
-		return w.run(ctx, subjects)
-	})
-	if err != nil {
-		return nil, err
-	}
-	// Numbers differ between clones, and the answer must not.
-	slices.SortFunc(w.result.Nodes, func(a, b *Node) int {
-		return cmp.Or(a.Depth-b.Depth, b.Time.Compare(a.Time), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), a.ID.Compare(b.ID))
-	})
-	slices.SortFunc(w.result.Edges, func(a, b Edge) int {
-		return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To), cmp.Compare(b.Evidence, a.Evidence))
-	})
-	w.result.Edges = slices.CompactFunc(w.result.Edges, func(a, b Edge) bool { return a.From == b.From && a.To == b.To })
-	return &w.result, g.addTags(ctx, w.result.Nodes)
-}
-
+// A walk is one search of a scope, breadth first.
 type walk struct {
-	edges
-	Query
-	seen map[number]*Node
-	// groups has the members of each, the first one first.
-	groups map[string][]number
-	found  int
-	result Result
+	*scope
+	side nodes.Side
+	seen refSet
+	// exact is set if the subjects are finer than assets and jobs.
+	exact bool
+	// failed has the subjects that are runs which did not succeed.
+	failed map[ref]bool
+
+	nodes  []*Node
+	room   []Node
+	listed map[ref]int32
+	steps  []step
+	counts map[string]int
+	// found counts the nodes that are listed, besides the subjects.
+	found     int
+	truncated bool
+
+	// from is the node whose neighbours are being visited, and depth theirs.
+	from  ref
+	depth int
+	// next has the nodes of that depth, less the runs and jobs.
+	next []ref
+	// trail, if set, is told how each node was first reached, and may end the walk.
+	trail func(from, to ref) bool
 }
 
-func (w *walk) run(ctx context.Context, subjects []snapshot.ID) error {
-	var level []number
-	for _, id := range subjects {
-		n := number(w.Get(keyNumber + string(id[:])))
-		if n == "" {
-			return fmt.Errorf("%w node %s", snapshot.ErrUnknown, id.Short())
-		}
-		if n = w.members(n)[0]; w.seen[n] == nil {
-			w.seen[n], level = w.whole(n), append(level, n)
-			w.result.Nodes = append(w.result.Nodes, w.seen[n])
-		}
-	}
-	for depth := 1; len(level) > 0 && ctx.Err() == nil; depth++ {
-		var next []number
-		for _, from := range level {
-			for _, n := range w.step(from, depth) {
-				if w.seen[n].Kind == KindRun {
-					next = append(next, w.step(n, depth)...)
-				} else {
-					next = append(next, n)
-				}
-			}
-		}
-		level = next
-	}
-	return context.Cause(ctx)
+// A step is an edge between two listed nodes, by their places in the list.
+type step struct {
+	from, to int32
+	link
 }
 
-// step returns the neighbours of a node that are new, the latest first.
-func (w *walk) step(from number, depth int) (reached []number) {
-	here := w.seen[from]
-	for n, evidence := range w.neighbours(from) {
-		if here.Depth == 0 && slices.Contains(w.Written, here.ID) && w.node(n).Kind != KindRun {
-			continue
-		}
-		if w.seen[n] == nil {
-			if !w.admit(n, depth) {
-				here.More = true
-				break
-			}
-			reached = append(reached, n)
-		}
-		if there := w.seen[n]; w.lists(here) && w.lists(there) {
-			edge := Edge{there.ID, here.ID, evidence}
-			if w.Direction == Downstream {
-				edge.From, edge.To = edge.To, edge.From
-			}
-			w.result.Edges = append(w.result.Edges, edge)
-		}
-	}
-	return reached
+// A refSet is a bitmap in pages, so that it is small for a small walk.
+type refSet []*[1 << 8]uint64
+
+func (s refSet) has(r ref) bool {
+	return int(r>>14) < len(s) && s[r>>14] != nil && s[r>>14][r>>6&255]&(1<<(r&63)) != 0
 }
 
-func (w *walk) admit(n number, depth int) bool {
-	if w.Depth > 0 && depth > w.Depth || w.result.Truncated {
+func (s *refSet) add(r ref) {
+	if short := int(r>>14) + 1 - len(*s); short > 0 {
+		*s = append(*s, make(refSet, short)...)
+	}
+	if (*s)[r>>14] == nil {
+		(*s)[r>>14] = new([1 << 8]uint64)
+	}
+	(*s)[r>>14][r>>6&255] |= 1 << (r & 63)
+}
+
+func newWalk(s *scope) *walk {
+	w := &walk{scope: s, side: s.Direction.side(), listed: map[ref]int32{}, counts: map[string]int{}, failed: map[ref]bool{}}
+	if s.Query.Count || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, KindJob) {
+		s.skip = func(r ref) bool { return w.seen.has(r) && !w.lists(r) }
+	}
+	return w
+}
+
+func (w *walk) lists(r ref) bool {
+	if w.Query.Count {
 		return false
 	}
-	node := w.whole(n)
-	if node.Depth = depth; w.lists(node) {
-		if w.found++; w.Limit > 0 && w.found > w.Limit {
-			w.result.Truncated = true
+	_, ok := w.listed[r]
+	return ok
+}
+
+func (w *walk) run(ctx context.Context, subjects []ref) error {
+	for _, r := range subjects {
+		if !w.seen.has(r) {
+			w.seen.add(r)
+			node := w.list(r)
+			w.next, w.exact = append(w.next, r), w.exact || r.space() != named
+			if node.Kind == KindRun && w.side == nodes.Out && w.own != "" && (node.Status == string(Failed) || node.Status == string(Interrupted)) {
+				w.failed[r], w.Assets = true, true
+			}
+		}
+	}
+	visit := w.visit
+	for w.depth = 1; len(w.next) > 0; w.depth++ {
+		level := w.next
+		if w.next = nil; w.Limit == 0 || w.Query.Count {
+			slices.Sort(level) // neighbours in number are neighbours in the index
+		}
+		for i, r := range level {
+			if i%1024 == 0 && ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if w.expand(r, visit); w.trail != nil && w.truncated {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// expand reaches the neighbours of a node, and the far sides of those that are runs or
+// jobs. Past a bound it only notes whether there are any.
+func (w *walk) expand(r ref, visit visitor) {
+	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
+		if at, ok := w.listed[r]; ok && !w.Query.Count {
+			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
+		}
+		return
+	}
+	if w.from = r; !w.around(r, visit) {
+		w.cut(r)
+	}
+}
+
+func (w *walk) cut(r ref) {
+	if at, ok := w.listed[r]; ok {
+		w.nodes[at].More = true
+	}
+}
+
+// hasMore may count a reader that has stopped, since finding out would cost a look-up
+// for each of the many nodes at the rim.
+func (w *walk) hasMore(r ref) bool {
+	if r.space() == named && w.Env == "" && w.At.IsZero() && w.Since.IsZero() {
+		if node := w.Peek(r.named()); node.Class == nodes.Asset && node.Flags&nodes.Joined == 0 && len(node.Namespace) > 0 && w.side == nodes.Out {
+			for job := range w.Jobs(r.named(), w.side) {
+				if !w.seen.has(namedRef(job)) {
+					return true
+				}
+			}
 			return false
 		}
-		w.result.Nodes = append(w.result.Nodes, node)
 	}
-	w.seen[n] = node
+	return !w.neighbours(r, w.side, func(to ref, _ link) bool { return w.seen.has(to) || w.outOfScope(to) })
+}
+
+// around visits a node's neighbours. Those of a subject that failed include the assets
+// that its job writes.
+func (w *walk) around(r ref, visit visitor) bool {
+	if !w.neighbours(r, w.side, visit) {
+		return false
+	}
+	return len(w.failed) == 0 || !w.failed[r] || w.subjectOf(r) == 0 || w.aroundJob(w.subjectOf(r), nodes.Out, link{}, visit)
+}
+
+// seenAs returns a neighbour of w.from as this walk takes it.
+func (w *walk) seenAs(to ref, l link) (ref, link) {
+	if to.space() == isImplied && w.failed[w.from] {
+		to = namedRef(w.subjectOf(to))
+	}
+	l.uncertain = l.uncertain || w.exact && !w.Assets && w.from.space() == named
+	return to, l
+}
+
+func (w *walk) visit(to ref, l link) bool {
+	from := w.from
+	to, l = w.seenAs(to, l)
+	passes := false
+	if !w.seen.has(to) {
+		if w.truncated {
+			return false
+		} else if w.outOfScope(to) {
+			return true
+		}
+		kind := w.kindOf(to)
+		if !w.admit(to, kind) || w.trail != nil && !w.trail(from, to) {
+			w.truncated = true
+			return false
+		}
+		if passes = kind == KindRun || kind == KindJob; !passes {
+			w.next = append(w.next, to)
+		}
+	}
+	if !w.Query.Count {
+		if here, ok := w.listed[from]; ok {
+			if there, ok := w.listed[to]; ok {
+				w.steps = append(w.steps, step{here, there, l})
+			}
+		}
+	}
+	if !passes {
+		return true
+	}
+	w.from = to
+	whole := w.neighbours(to, w.side, w.visit)
+	if w.from = from; !whole {
+		w.cut(to)
+	}
+	return whole || w.lists(to)
+}
+
+func (w *walk) admit(r ref, kind string) bool {
+	if len(w.Kinds) == 0 || slices.Contains(w.Kinds, kind) {
+		if !w.Query.Count {
+			if w.found == w.Limit && w.Limit > 0 {
+				return false
+			}
+			w.found++
+			w.list(r).Depth = w.depth
+		}
+		w.counts[kind]++
+	}
+	w.seen.add(r)
 	return true
 }
 
-func (w *walk) lists(n *Node) bool {
-	return n.Depth == 0 || len(w.Kinds) == 0 || slices.Contains(w.Kinds, n.Kind)
-}
-
-func (g *Graph) addTags(ctx context.Context, nodes []*Node) error {
-	tags, read := map[snapshot.ID][]string{}, map[string]bool{}
-	for _, n := range nodes {
-		if n.Version != "" && !read[n.Name] {
-			refs, err := g.repo.Refs(ctx, n.Name)
-			if read[n.Name] = true; err != nil {
-				return err
-			}
-			for _, ref := range refs {
-				if ref.Tag {
-					tags[ref.Version] = append(tags[ref.Version], ref.Name)
-				}
-			}
-		}
-		n.Tags = tags[n.ID]
+func (w *walk) list(r ref) *Node {
+	if len(w.room) == 0 {
+		w.room = make([]Node, min(max(len(w.nodes), 4), 64))
 	}
-	return nil
+	node := &w.room[0]
+	w.describe(r, node)
+	w.room, w.listed[r], w.nodes = w.room[1:], int32(len(w.nodes)), append(w.nodes, node)
+	return node
 }
 
-// Count returns the number of nodes of each kind, less the subjects.
-func (r *Result) Count() map[string]int {
-	counts := map[string]int{}
-	for _, n := range r.Nodes {
-		if n.Depth > 0 {
-			counts[n.Kind]++
-		}
+// result sorts by names and times, since numbers differ between clones.
+func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
+	if err := w.run(ctx, subjects); err != nil {
+		return nil, err
 	}
-	return counts
-}
-
-// Node returns the result's node with the given id, or nil.
-func (r *Result) Node(id snapshot.ID) *Node {
-	if i := slices.IndexFunc(r.Nodes, func(n *Node) bool { return n.ID == id || slices.Contains(n.Members, id) }); i >= 0 {
-		return r.Nodes[i]
+	r := &Result{Nodes: []*Node{}, Edges: []Edge{}, Truncated: w.truncated, Counts: w.counts}
+	if w.Query.Count {
+		return r, nil
 	}
-	return nil
+	order, rank := make([]int32, len(w.nodes)), make([]int32, len(w.nodes))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return w.nodes[a].compare(w.nodes[b]) })
+	r.Nodes = make([]*Node, len(order))
+	for i, at := range order {
+		rank[at], r.Nodes[i] = int32(i), w.nodes[at]
+	}
+	r.Edges = w.edgesBy(rank)
+	return r, nil
 }
 
-// Data returns the result less its code and environments.
-func (r *Result) Data() *Result {
-	dropped := map[snapshot.ID]bool{}
-	nodes := slices.DeleteFunc(slices.Clone(r.Nodes), func(n *Node) bool {
-		dropped[n.ID] = n.Kind == KindCode || n.Kind == KindEnv
-		return dropped[n.ID]
-	})
-	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e Edge) bool { return dropped[e.From] })
-	return &Result{Nodes: nodes, Edges: edges, Truncated: r.Truncated}
+func (n *Node) compare(o *Node) int {
+	if n.Depth != o.Depth {
+		return n.Depth - o.Depth
+	} else if n.Time != o.Time && !n.Time.Equal(o.Time) {
+		return o.Time.Compare(n.Time)
+	} else if n.Kind != o.Kind {
+		return strings.Compare(n.Kind, o.Kind)
+	} else if order := strings.Compare(n.Name, o.Name); order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(n.Namespace, o.Namespace), strings.Compare(n.Column, o.Column), n.ID.Compare(o.ID))
 }

@@ -17,7 +17,7 @@ import (
 	"lineal/snapshot"
 )
 
-// A check sets lineal against itself at another size, and not against a peer.
+// A check sets lineal against itself at another size, or against a peer of its own.
 type check struct {
 	name string
 	run  func(*bench, context.Context) error
@@ -29,6 +29,8 @@ var checks = []check{
 	{"million", (*bench).million},
 	{"cores", (*bench).cores},
 	{"tenfold", (*bench).tenfold},
+	{"graph", (*bench).graph},
+	{"events", (*bench).events},
 }
 
 func checkNames() (names []string) {

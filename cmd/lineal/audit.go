@@ -88,7 +88,9 @@ func auditNote(r *audit.Report, n *lineage.Node) term.Text {
 		return term.Escape(term.Quote(run.Command...))
 	}
 	v := r.Version(n.ID)
-	if v == nil {
+	if v == nil && n.Namespace != "" {
+		return "outside source"
+	} else if v == nil {
 		return briefly(n)
 	}
 	note := term.Escape(extent(v.Root))

@@ -39,7 +39,10 @@ func commands() []group {
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
 		}},
 		{"Runs", []*command{runCommand(), runsCommand(), reproCommand()}},
-		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},
+		{"Lineage", []*command{
+			traceCommand(), impactCommand(), pathCommand(), searchCommand(), auditCommand(),
+			ingestCommand(), aliasCommand(), checkCommand(), exportCommand(), serveCommand(), demoCommand(),
+		}},
 		{"Sharing and care", []*command{
 			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),
 		}},

@@ -88,6 +88,12 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	if end, ok := lineage.EndOf(r); ok {
 		return "run end", fmt.Sprintf("%s %s", end.Run.Short(), end.Status)
 	}
+	if batch, ok := lineage.BatchOf(r); ok {
+		return "ingest", count(batch.Count, "event")
+	}
+	if alias, ok := lineage.AliasOf(r); ok {
+		return "alias", fmt.Sprint(alias.Names[0], map[bool]string{false: " is ", true: " is not "}[alias.Undo], alias.Names[1])
+	}
 	var op snapshot.Operation
 	switch {
 	case r.Kind == snapshot.KindExpiry:

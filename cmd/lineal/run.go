@@ -10,6 +10,7 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/lineage/openlineage"
 	"lineal/repro"
 )
 
@@ -71,10 +72,14 @@ func (a *app) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	events, starting := openlineage.NewSender(w), spec.Starting
+	defer events.Close()
+	spec.Starting = func(r *repro.Run) { starting(r); events.Tell(a.ctx, r.ID) }
 	r, err := repro.Record(a.ctx, w, spec)
 	if r == nil {
 		return err
 	}
+	events.Tell(a.ctx, r.ID)
 	// Standard output is the command's.
 	err = errors.Join(err, a.answer(r, func() {
 		a.notices.Line("%s %s", a.notices.Paint(term.Bold, r), ending(r, a.notices.Paint))

@@ -16,10 +16,10 @@ import (
 
 func showCommand() *command {
 	return &command{
-		name: "show", args: "REF|RUN", least: 1, most: 1, summary: "describe a version or a run",
+		name: "show", args: "REF|RUN|NAME", least: 1, most: 1, summary: "describe a version, a run, or an outside asset or job",
 		example: "lineal show last --log",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"}, remoteFlag()},
-		run:     (*app).show,
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"}, namespaceFlag(), atFlag(), remoteFlag()},
+		run:     (*app).showAny,
 	}
 }
 

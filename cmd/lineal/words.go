@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"lineal/cmd/lineal/internal/question"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/snapshot"
 )
@@ -45,7 +45,7 @@ func pairs[V any](m map[string]V) string {
 // records says how many records there are of the kinds that people care about.
 func records(counts map[string]int) string {
 	var all []string
-	for _, kind := range [][2]string{{"version", "version"}, {"run", "run"}, {"move", "ref move"}, {"expiry", "expiry record"}} {
+	for _, kind := range [][2]string{{"version", "version"}, {"run", "run"}, {"move", "ref move"}, {"expiry", "expiry record"}, {"facts", "event file"}, {"alias", "alias record"}} {
 		if n := counts[kind[0]]; n > 0 {
 			all = append(all, count(n, kind[1]))
 		}
@@ -69,17 +69,8 @@ func orNull(id snapshot.ID) *snapshot.ID {
 
 // parseAge reads a duration such as 90m or 24h, or a number of days or weeks.
 func parseAge(flag, text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
-		if number, ok := strings.CutSuffix(text, suffix); ok {
-			var n uint64
-			n, err = strconv.ParseUint(number, 10, 16)
-			if age = time.Duration(n) * unit; age/unit != time.Duration(n) {
-				age = -1
-			}
-		}
-	}
-	if err != nil || age < 0 {
+	age, ok := question.Age(text)
+	if !ok {
 		return 0, usageError("--%s takes a length of time such as 12h, 30d or 8w, not %q", flag, text)
 	}
 	return age, nil

@@ -35,7 +35,11 @@ type Projection struct {
 	// Rewritten, if set, is called before a file of another log is discarded. An
 	// error from it keeps the file, and ends the update.
 	Rewritten func(context.Context) error
+	// Dense leaves pages nearly full, which suits keys that mostly come in order.
+	Dense bool
 
+	// held is set by Hold.
+	held *held
 	// reached is the newest entry that View must reflect.
 	reached atomic.Uint64
 	// swept is set once the file's pages have been checked.
@@ -108,6 +112,7 @@ func (p *Projection) Take(ctx context.Context, e *Entry) error {
 
 // Discard deletes the file, so that the next use rebuilds it.
 func (p *Projection) Discard() error {
+	defer p.held.shut()()
 	if err := os.Remove(p.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("remove the index: %w", err)
 	}
@@ -228,6 +233,9 @@ const (
 // transact opens the file for one transaction. bbolt panics or faults on a
 // damaged file, so both are turned into errBroken here.
 func (p *Projection) transact(ctx context.Context, mode access, fn func(*Tx) error) (err error) {
+	if p.held != nil {
+		return p.transactHeld(ctx, mode, fn)
+	}
 	var file *os.File
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -318,6 +326,8 @@ func (p *Projection) within(btx *bbolt.Tx, fn func(*Tx) error) (err error) {
 	if err != nil {
 		return err
 	}
-	tx.Put(cursorKey, encoded)
+	if tx.Put(cursorKey, encoded); p.Dense {
+		tx.bucket.FillPercent = 0.9
+	}
 	return tx.flush()
 }

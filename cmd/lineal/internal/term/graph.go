@@ -2,7 +2,9 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"lineal/lineage"
 	"lineal/snapshot"
@@ -11,43 +13,57 @@ import (
 // Tree draws a walk from each subject. A node that is reached twice is drawn in
 // full once. Note gives more to say of a node.
 func (w *Writer) Tree(r *lineage.Result, way lineage.Direction, note func(*lineage.Node) Text) {
-	neighbours, next := map[snapshot.ID][]snapshot.ID{}, map[snapshot.ID][]*lineage.Node{}
-	for _, e := range r.Edges {
+	type twig struct {
+		to   int
+		edge *lineage.Edge
+	}
+	place, next := make(map[snapshot.ID]int, len(r.Nodes)), make([][]twig, len(r.Nodes))
+	for i, n := range r.Nodes {
+		place[n.ID] = i
+	}
+	for i, e := range r.Edges {
 		if way == lineage.Upstream {
 			e.From, e.To = e.To, e.From
 		}
-		neighbours[e.To] = append(neighbours[e.To], e.From)
+		next[place[e.From]] = append(next[place[e.From]], twig{place[e.To], &r.Edges[i]})
 	}
-	for _, n := range r.Nodes {
-		for _, from := range neighbours[n.ID] {
-			next[from] = append(next[from], n)
-		}
-	}
-	drawn := map[snapshot.ID]bool{}
-	var draw func(n *lineage.Node, branch, indent Text)
-	draw = func(n *lineage.Node, branch, indent Text) {
-		if drawn[n.ID] && len(next[n.ID]) > 0 {
-			w.Line("%s%s  %s", branch, w.label(n), w.Paint(Dim, "(as above)"))
+	drawn := make([]bool, len(r.Nodes))
+	var draw func(t twig, branch, indent Text)
+	draw = func(t twig, branch, indent Text) {
+		n, twigs := r.Nodes[t.to], next[t.to]
+		if drawn[t.to] && len(twigs) > 0 {
+			w.WriteString(string(branch + w.label(n) + "  " + w.Paint(Dim, "(as above)") + "\n"))
 			return
 		}
-		drawn[n.ID] = true
-		w.Line("%s%s", branch, Join("  ", w.label(n), w.Paint(Yellow, flags(n)), w.Paint(Dim, note(n))))
+		drawn[t.to] = true
+		w.WriteString(string(branch + Join("  ", w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n)))) + "\n"))
 		if len(indent) > maxIndent {
 			indent = "… "
 		}
-		for i, child := range next[n.ID] {
-			if i < len(next[n.ID])-1 {
+		slices.SortFunc(twigs, func(a, b twig) int { return a.to - b.to })
+		for i, child := range twigs {
+			if i < len(twigs)-1 {
 				draw(child, indent+"├─ ", indent+"│  ")
 			} else {
 				draw(child, indent+"└─ ", indent+"   ")
 			}
 		}
 	}
-	for _, n := range r.Nodes {
-		if !drawn[n.ID] {
-			draw(n, "", "")
+	for i := range r.Nodes {
+		if !drawn[i] {
+			draw(twig{i, &lineage.Edge{}}, "", "")
 		}
 	}
+}
+
+// EdgeNote says how a column was made, or else how often a job's edge was used.
+func EdgeNote(e *lineage.Edge) Text {
+	if e.Transformation != "" {
+		return Escape(strings.ToLower(e.Transformation))
+	} else if e.Count > 1 {
+		return Sprintf("%d runs, %s to %s", e.Count, e.FirstSeen.Format(time.DateOnly), e.LastSeen.Format(time.DateOnly))
+	}
+	return ""
 }
 
 // maxIndent keeps a long chain of runs on the screen.
@@ -55,7 +71,7 @@ const maxIndent = 120
 
 func (w *Writer) label(n *lineage.Node) Text {
 	switch n.Kind {
-	case lineage.KindRun:
+	case lineage.KindRun, lineage.KindJob:
 		return w.Paint(Cyan, n)
 	case lineage.KindCode, lineage.KindEnv:
 		return Sprintf("%s", n)
@@ -63,8 +79,19 @@ func (w *Writer) label(n *lineage.Node) Text {
 	return w.Paint(Bold, n)
 }
 
-func flags(n *lineage.Node) string {
-	var words []string
+func doubts(e *lineage.Edge) (words []string) {
+	if e.Past {
+		words = append(words, "past")
+	}
+	if e.Uncertain {
+		words = append(words, "uncertain")
+	}
+	return words
+}
+
+// flags are those of a node, and of the edge by which it was reached.
+func flags(n *lineage.Node, by *lineage.Edge) string {
+	words := doubts(by)
 	if n.Status != "" && n.Status != string(lineage.Succeeded) {
 		words = append(words, n.Status)
 	}
@@ -83,7 +110,13 @@ func flags(n *lineage.Node) string {
 	return "[" + strings.Join(words, ", ") + "]"
 }
 
-func caption(n *lineage.Node) string { return string(Join(" ", Sprintf("%s", n), Escape(flags(n)))) }
+func caption(n *lineage.Node) string {
+	return string(Join(" ", Sprintf("%s", n), Escape(flags(n, &lineage.Edge{}))))
+}
+
+func edgeCaption(e *lineage.Edge) string {
+	return strings.Join(append([]string{string(e.Evidence)}, doubts(e)...), ", ")
+}
 
 // Dot writes a walk for Graphviz.
 func (w *Writer) Dot(r *lineage.Result) {
@@ -91,13 +124,13 @@ func (w *Writer) Dot(r *lineage.Result) {
 	fmt.Fprintln(w, "digraph lineage {\n  rankdir=LR;")
 	for _, n := range r.Nodes {
 		shape := "box"
-		if n.Kind == lineage.KindRun {
+		if n.Kind == lineage.KindRun || n.Kind == lineage.KindJob {
 			shape = "ellipse"
 		}
 		fmt.Fprintf(w, "  n%s [label=\"%s\", shape=%s];\n", n.ID, quote.Replace(caption(n)), shape)
 	}
 	for _, e := range r.Edges {
-		fmt.Fprintf(w, "  n%s -> n%s [label=%q];\n", e.From, e.To, e.Evidence)
+		fmt.Fprintf(w, "  n%s -> n%s [label=%q];\n", e.From, e.To, edgeCaption(&e))
 	}
 	fmt.Fprintln(w, "}")
 }
@@ -109,12 +142,12 @@ func (w *Writer) Mermaid(r *lineage.Result) {
 	numbers := map[snapshot.ID]int{}
 	for i, n := range r.Nodes {
 		shape := "  n%d[\"%s\"]\n"
-		if numbers[n.ID] = i; n.Kind == lineage.KindRun {
+		if numbers[n.ID] = i; n.Kind == lineage.KindRun || n.Kind == lineage.KindJob {
 			shape = "  n%d([\"%s\"])\n"
 		}
 		fmt.Fprintf(w, shape, i, quote.Replace(caption(n)))
 	}
 	for _, e := range r.Edges {
-		fmt.Fprintf(w, "  n%d -->|%s| n%d\n", numbers[e.From], e.Evidence, numbers[e.To])
+		fmt.Fprintf(w, "  n%d -->|%s| n%d\n", numbers[e.From], edgeCaption(&e), numbers[e.To])
 	}
 }

@@ -91,7 +91,15 @@ const (
 
 // Paint returns v in a style, if the writer has colour.
 func (w *Writer) Paint(style Style, v any) Text {
-	text := Sprintf("%v", v)
+	var text Text
+	switch v := v.(type) { // a large tree paints thousands of these
+	case Text:
+		text = v
+	case string:
+		text = Escape(v)
+	default:
+		text = Sprintf("%v", v)
+	}
 	if !w.color || text == "" {
 		return text
 	}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/question"
+	"lineal/lineage"
+)
+
+// These are what the commands on the graph share.
+
+func namespaceFlag() cli.Flag {
+	return &cli.StringFlag{Name: "namespace", Usage: "the `NS` of an outside asset or job, if its name is not unique"}
+}
+
+func atFlag() cli.Flag {
+	return &cli.StringFlag{Name: "at", Usage: "answer as of a `TIME` or a date, in UTC unless it has a zone"}
+}
+
+func envFlag() cli.Flag {
+	return &cli.StringFlag{Name: "env", Usage: "leave out what is stated to be in another environment than `E`"}
+}
+
+func kindFlag() cli.Flag {
+	return repeated("kind", "", "list only nodes of a `KIND`: "+strings.Join(lineage.Kinds(), ", "))
+}
+
+func listLimitFlag(things string, usual int) cli.Flag {
+	return &cli.IntFlag{Name: "limit", Usage: fmt.Sprintf("list at most `N` %s; 0 lifts the limit (default %d)", things, usual)}
+}
+
+// scopeFlags are those that path shares with trace.
+func scopeFlags() []cli.Flag {
+	return []cli.Flag{
+		namespaceFlag(),
+		&cli.StringFlag{Name: "column", Usage: "follow the column `C`"},
+		&cli.BoolFlag{Name: "assets", Usage: "fold versions and runs into their assets and jobs"},
+		atFlag(),
+		&cli.StringFlag{Name: "since", Usage: "follow all that ran from a `TIME` on, with edges that are no longer current"},
+		envFlag(),
+		&cli.IntFlag{Name: "depth", Usage: "go at most `N` hops from dataset to dataset"},
+		&cli.StringFlag{Name: "format", Usage: "draw it as a `FORMAT`: tree, dot, mermaid"},
+	}
+}
+
+func walkFlags() []cli.Flag {
+	return append(scopeFlags(), listLimitFlag("nodes", question.WalkLimit), kindFlag(), &cli.BoolFlag{Name: "count", Usage: "give only the totals by kind"}, remoteFlag())
+}
+
+// parameters returns the flags that are set, as HTTP would give them.
+func (a *app) parameters(c *cli.Context) url.Values {
+	values := url.Values{}
+	for _, f := range a.command.flags {
+		name := f.Names()[0]
+		if _, isList := f.(*cli.StringSliceFlag); c.IsSet(name) && isList {
+			values[name] = c.StringSlice(name)
+		} else if c.IsSet(name) {
+			values.Set(name, fmt.Sprint(c.Value(name)))
+		}
+	}
+	return values
+}
+
+// asFlag makes a wrong parameter a wrong flag.
+func asFlag(err error) error {
+	if invalid, ok := errors.AsType[*question.Invalid](err); ok {
+		return usageError("--%v", invalid)
+	}
+	return err
+}
+
+// graphMemoryGoal takes the place of memoryGoal, since any use of the platform's graph
+// may have to index it.
+const graphMemoryGoal = 700 << 20
+
+func (a *app) asker(c *cli.Context) (question.Asker, error) {
+	repo, err := a.repository(c)
+	if err != nil {
+		return question.Asker{}, err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		debug.SetMemoryLimit(graphMemoryGoal)
+	}
+	return question.Asker{Repo: repo, Graph: lineage.Open(repo), Disk: true}, nil
+}
+
+// ask reads the flags that bound a question, and opens the graph.
+func (a *app) ask(c *cli.Context, limit int) (question.Asker, lineage.Query, error) {
+	q, err := question.Parse(a.parameters(c), limit)
+	if err != nil {
+		return question.Asker{}, q, asFlag(err)
+	}
+	asker, err := a.asker(c)
+	return asker, q, err
+}
+
+func nameIn(c *cli.Context) lineage.Name {
+	return lineage.Name{Namespace: c.String("namespace"), Name: c.Args().First()}
+}
+
+func checkFormat(c *cli.Context) error {
+	return oneOf("format", c.String("format"), "tree", "dot", "mermaid")
+}

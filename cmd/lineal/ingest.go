@@ -1,0 +1,86 @@
+package main
+
+import (
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage"
+	"lineal/lineage/openlineage"
+)
+
+func ingestCommand() *command {
+	return &command{
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events",
+		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
+standard input. Order and repeats do not matter. A bad event is reported, the others go
+in, and the exit status is 3.`,
+		example: "lineal ingest events.jsonl.gz --env prod",
+		flags: []cli.Flag{
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files: openlineage"},
+			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
+			remoteFlag(),
+		},
+		run: (*app).ingest,
+	}
+}
+
+// Past these, faults are only counted.
+const printedFaults, listedFaults = 20, 100_000
+
+func (a *app) ingest(c *cli.Context) error {
+	if err := oneOf("format", c.String("format"), "openlineage"); err != nil {
+		return err
+	}
+	paths := c.Args().Slice()
+	if len(paths) == 0 && term.IsTerminal(os.Stdin) {
+		return usageError("ingest needs a file, or events on standard input")
+	} else if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	asker, err := a.asker(c)
+	if err != nil {
+		return err
+	}
+	doc := struct {
+		lineage.Tally
+		Rejected []openlineage.Fault `json:"rejected"`
+		Refused  int                 `json:"rejected_count"`
+		Skipped  int                 `json:"facets_passed_over"`
+	}{Rejected: []openlineage.Fault{}}
+	reader := openlineage.Reader{Env: c.String("env"), Reject: func(f openlineage.Fault) {
+		if doc.Refused++; doc.Refused <= printedFaults {
+			a.notices.Line("%s %s", a.notices.Paint(term.Red, "rejected:"), f)
+		}
+		if doc.Refused <= listedFaults {
+			doc.Rejected = append(doc.Rejected, f)
+		}
+	}, Warn: func(f openlineage.Fault) {
+		if doc.Skipped++; doc.Skipped <= printedFaults {
+			a.warn(f.String())
+		}
+	}}
+	read, done := a.notices.Progress("ingesting", 0)
+	doc.Tally, err = asker.Graph.Ingest(a.ctx, func(yield func(lineage.Event, error) bool) {
+		for e, err := range reader.Paths(paths, os.Stdin) {
+			if read(int64(len(e.Body))); !yield(e, err) {
+				return
+			}
+		}
+	})
+	if done(); err != nil {
+		if doc.Accepted > 0 {
+			a.notices.Line("%s went in first, and would count as duplicates next time", count(doc.Accepted, "event"))
+		}
+		return err
+	}
+	return noUnless(doc.Refused == 0, a.answer(doc, func() {
+		a.out.Line("%s accepted, %s, %d rejected", count(doc.Accepted, "event"), count(doc.Duplicates, "duplicate"), doc.Refused)
+		if doc.Refused > printedFaults {
+			a.hint("only the first %d are shown; --json lists more", printedFaults)
+		} else if doc.Refused > 0 {
+			a.hint("mend those events and ingest the file again; the rest will count as duplicates")
+		}
+	}))
+}

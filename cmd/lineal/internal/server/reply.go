@@ -1,0 +1,83 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"lineal/cmd/lineal/internal/question"
+	"lineal/lineage"
+	"lineal/snapshot"
+)
+
+// A refused request is told its status and text.
+type refused struct {
+	status int
+	text   string
+	cause  error
+}
+
+func (r *refused) Error() string {
+	if r.cause != nil {
+		return r.cause.Error()
+	}
+	return r.text
+}
+
+func refusal(status int, format string, args ...any) error {
+	return &refused{status: status, text: fmt.Sprintf(format, args...)}
+}
+
+// classify keeps the details of the server's own failures for its log.
+func classify(err error) *refused {
+	if r, ok := errors.AsType[*refused](err); ok {
+		return r
+	}
+	_, invalid := errors.AsType[*question.Invalid](err)
+	switch {
+	case invalid || errors.Is(err, snapshot.ErrAmbiguous) || errors.Is(err, lineage.ErrAmbiguousName):
+		return &refused{status: http.StatusBadRequest, text: err.Error()}
+	case errors.Is(err, snapshot.ErrUnknown) || errors.Is(err, lineage.ErrUnknownBytes):
+		return &refused{status: http.StatusNotFound, text: err.Error()}
+	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
+		return &refused{status: http.StatusServiceUnavailable, text: "the answer took too long; bound it with depth or limit, or try again"}
+	}
+	return &refused{status: http.StatusInternalServerError, text: "the server could not answer; its log says why"}
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func reply(w http.ResponseWriter, status int, answer any) {
+	room := buffers.Get().(*[]byte)
+	body, contentType := (*room)[:0], "application/json"
+	switch answer := answer.(type) {
+	case document:
+		body, contentType = append(body, answer.text...), answer.contentType
+	case *lineage.Result:
+		body = append(answer.AppendJSON(body), '\n')
+	default:
+		data, _ := json.Marshal(answer)
+		body = append(append(body, data...), '\n')
+	}
+	h := w.Header()
+	h.Set("Content-Type", contentType)
+	h.Set("Content-Length", strconv.Itoa(len(body)))
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+	h.Set("Cache-Control", "no-store")
+	switch status {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		h.Set("Retry-After", "1")
+	case http.StatusUnauthorized:
+		h.Set("WWW-Authenticate", "Bearer")
+	}
+	w.WriteHeader(status)
+	if _, _ = w.Write(body); cap(body) <= 4<<20 {
+		*room = body
+		buffers.Put(room)
+	}
+}

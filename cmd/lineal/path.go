@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage"
+)
+
+func pathCommand() *command {
+	return &command{
+		name: "path", args: "A B", least: 2, most: 2, summary: "show how data gets from one thing to another",
+		details: "Each is named as for impact. It gives a shortest way, and exits 3 if there is none.",
+		example: "lineal path kafka://broker:9092/clicks model.json",
+		flags:   append(scopeFlags(), remoteFlag()),
+		run:     (*app).path,
+	}
+}
+
+func (a *app) path(c *cli.Context) error {
+	if err := checkFormat(c); err != nil {
+		return err
+	}
+	asker, q, err := a.ask(c, 0)
+	if err != nil {
+		return err
+	}
+	from, to := c.Args().Get(0), c.Args().Get(1)
+	p, err := asker.Path(a.ctx, from, to, c.String("namespace"), q)
+	if err != nil {
+		return err
+	}
+	err = a.answer(p, func() {
+		if p.Found {
+			a.draw(c, p.Result, lineage.Downstream)
+		} else if a.out.Line("nothing is known to lead from %s to %s", from, to); p.Reversed {
+			a.hint("data flows the other way: lineal path %s", term.Quote(to, from))
+		}
+	})
+	return noUnless(p.Found, err)
+}
+
+// noUnless ends a command whose answer may be no.
+func noUnless(yes bool, err error) error {
+	if err == nil && !yes {
+		return exitStatus(exitNo)
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package lineage
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"lineal/lineage/internal/nodes"
+	"lineal/snapshot"
+)
+
+// KindAlias is the kind of record that joins two names, or parts them.
+const KindAlias = "alias"
+
+// An Alias is a person's word on two names, which counts above any facet. Own datasets
+// have no namespace.
+type Alias struct {
+	Names [2]Name `json:"names"`
+	// Undo says that they are not one asset. It wins over an alias made at the same time.
+	Undo     bool          `json:"undo,omitempty"`
+	Replaces []snapshot.ID `json:"replaces,omitempty"`
+}
+
+// AliasOf returns the alias that a record states, if it is one.
+func AliasOf(r *snapshot.Record) (a Alias, ok bool) {
+	ok = r.Kind == KindAlias && json.Unmarshal(r.Body, &a) == nil &&
+		checkText("", a.Names[0].Namespace, a.Names[0].Name, a.Names[1].Namespace, a.Names[1].Name) == nil
+	return a, ok
+}
+
+func (x *indexer) addAlias(r *snapshot.Record) {
+	if a, ok := AliasOf(r); ok {
+		x.join(x.asset(a.Names[0]), x.asset(a.Names[1]), string(r.ID[:]), !a.Undo)
+		for _, id := range a.Replaces {
+			x.tx.Put(keyReplaced+string(id[:]), nil)
+		}
+	}
+}
+
+// join notes a word on two names: that of a record, or else of a facet.
+func (x *indexer) join(a, b nodes.Number, record string, joins bool) {
+	for _, pair := range [][2]nodes.Number{{a, b}, {b, a}} {
+		if key := keyAlias + pair[0].Key() + pair[1].Key() + record; a != b && x.tx.Get(key) == nil {
+			x.tx.Put(key, fmt.Append(nil, joins))
+			x.Mark(pair[0], nodes.Joined)
+		}
+	}
+}
+
+// A tie is all that is said of two names.
+type tie struct {
+	// heads are the records that no other replaces.
+	heads  []snapshot.ID
+	undone bool
+}
+
+func (s *scope) ties(n nodes.Number) map[nodes.Number]tie {
+	ties := map[nodes.Number]tie{}
+	for key, joins := range s.Scan(keyAlias + n.Key()) {
+		other, record := nodes.NumberAt(key), key[len(n.Key()):]
+		t := ties[other]
+		if len(record) > 0 && s.Get(keyReplaced+string(record)) == nil {
+			t.heads, t.undone = append(t.heads, snapshot.ID(record)), t.undone || string(joins) == "false"
+		}
+		ties[other] = t
+	}
+	return ties
+}
+
+// names returns every name of an asset, the one that stands for it first. Names are
+// joined at each query and never in the index, so any join can be undone.
+func (s *scope) names(n nodes.Number) []nodes.Number {
+	if s.Peek(n).Flags&nodes.Joined == 0 {
+		return []nodes.Number{n}
+	}
+	if s.joined[n] != nil {
+		return s.joined[n]
+	}
+	all, met := []nodes.Number{n}, map[nodes.Number]bool{n: true}
+	for i := 0; i < len(all); i++ {
+		for other, t := range s.ties(all[i]) {
+			if !t.undone && !met[other] {
+				all, met[other] = append(all, other), true
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b nodes.Number) int {
+		x, y := s.Read(a), s.Read(b)
+		return cmp.Or(min(len(x.Namespace), 1)-min(len(y.Namespace), 1),
+			cmp.Compare(x.Flags&nodes.Former, y.Flags&nodes.Former), cmp.Compare(y.Flags&nodes.Stated, x.Flags&nodes.Stated),
+			bytes.Compare(x.Namespace, y.Namespace), bytes.Compare(x.Name, y.Name))
+	})
+	for _, m := range all {
+		s.joined[m] = all
+	}
+	return all
+}
+
+// chief returns the name that stands for an asset.
+func (s *scope) chief(n nodes.Number) nodes.Number {
+	if s.Peek(n).Flags&nodes.Joined == 0 {
+		return n
+	}
+	return s.names(n)[0]
+}
+
+func (s *scope) nameOf(n nodes.Number) Name {
+	r := s.Peek(n)
+	return Name{s.intern(r.Namespace), string(r.Name)}
+}
+
+func (s *scope) spellings(n nodes.Number) (names []Name) {
+	for _, m := range s.names(n) {
+		names = append(names, s.nameOf(m))
+	}
+	return names
+}

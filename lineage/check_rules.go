@@ -1,0 +1,132 @@
+package lineage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"lineal/lineage/internal/nodes"
+)
+
+func (c *checker) checkSilence(job *nodes.Record) {
+	allowed := c.Stale
+	if allowed == 0 && job.Runs >= 3 {
+		allowed = max(3*min(time.Duration(job.Last-job.First)/time.Duration(job.Runs-1), 50*365*24*time.Hour), time.Hour)
+	}
+	if allowed == 0 || job.Runs == 0 || len(job.Namespace) == 0 || c.now.Sub(timeAt(job.Last)) <= allowed || !c.applies(RuleStopped) {
+		return
+	}
+	if _, retired := retiring.find(facetOf[[]Tag](c.scope, job.Number, facetTags), ""); !retired {
+		n := c.nodeAt(namedRef(job.Number))
+		c.report(RuleStopped, []*Node{n}, "see whether it still runs and can reach this graph; if it has ended for good, tag it retired",
+			"%s has not reported since %s, which is longer than %s", n, timeAt(job.Last).Format(time.RFC3339), allowed.Round(time.Minute))
+	}
+}
+
+// A meaning is a set of words that a tag may have as its key, or as the value of a key
+// that classifies.
+type meaning struct{ words, classifiers string }
+
+var (
+	critical  = meaning{"critical", "tier criticality priority importance"}
+	retiring  = meaning{"retired deprecated", "status lifecycle state"}
+	sensitive = meaning{"pii phi pci sensitive confidential restricted secret", "classification sensitivity privacy"}
+)
+
+// find returns a tag of that meaning on a column, or with none on the whole.
+func (m meaning) find(tags []Tag, column string) (Tag, bool) {
+	among := func(words, word string) bool { return slices.Contains(strings.Fields(words), strings.ToLower(word)) }
+	for _, t := range tags {
+		if t.Field == column && (among(m.words, t.Key) && !among("false no none 0", t.Value) || among(m.classifiers, t.Key) && among(m.words, t.Value)) {
+			return t, true
+		}
+	}
+	return Tag{}, false
+}
+
+func (c *checker) checkIsolated(asset nodes.Number, tags []Tag) {
+	if _, ok := critical.find(tags, ""); !ok {
+		return
+	}
+	for side, lack := range [][2]string{nodes.In: {"upstream", "writes"}, nodes.Out: {"downstream", "reads"}} {
+		if c.aroundAsset(asset, nodes.Side(side), func(ref, link) bool { return false }) {
+			n := c.nodeAt(namedRef(asset))
+			c.report(RuleIsolated, []*Node{n}, "have what "+lack[1]+" it send events, or join its other name with lineal alias",
+				"%s is critical, and has nothing %s", n, lack[0])
+		}
+	}
+}
+
+// checkRetired spares a table that is dropped at the end of every round of work.
+func (c *checker) checkRetired(asset nodes.Number, tags []Tag) {
+	how, since := "is tagged as retired", int64(0)
+	if _, tagged := retiring.find(tags, ""); !tagged {
+		var drops []int64
+		for _, holder := range c.holders(asset) {
+			for stated := range c.statings(holder, facetLifecycle) {
+				if valueOf[Lifecycle](c.scope, stated).Change == "DROP" {
+					drops = append(drops, stated.time())
+				}
+			}
+		}
+		if drops == nil {
+			return
+		}
+		first, last, remade := slices.Min(drops), slices.Max(drops), false
+		for _, w := range c.writes(asset) {
+			if w.run.First > last {
+				return
+			}
+			remade = remade || w.run.First > first && w.run.Last < last
+		}
+		if how = "was dropped on " + timeAt(last).Format(time.RFC3339); remade {
+			since = last
+		}
+	}
+	for job, l := range c.sources(asset, nodes.Out) {
+		if _, writes := c.flow(job, nodes.Out, l.Asset); l.Last > since && !writes {
+			n, user := c.nodeAt(namedRef(asset)), c.nodeAt(namedRef(job))
+			c.report(RuleRetired, []*Node{n, user}, "move the job to what replaces it; lineal impact shows what depends on it",
+				"%s %s, but %s still reads it, last on %s", n, how, user, timeAt(l.Last).Format(time.RFC3339))
+		}
+	}
+}
+
+// checkSensitive follows each tagged column for as long as its values are copied. A tag
+// on a whole asset covers what flows into it.
+func (c *checker) checkSensitive(asset nodes.Number, tags []Tag) {
+	done := map[string]bool{"": true}
+	for _, t := range tags {
+		tag, ok := sensitive.find(tags, t.Field)
+		if !ok || done[t.Field] || !c.applies(RuleSensitive) {
+			continue
+		}
+		done[t.Field] = true
+		origin := c.column(asset, t.Field)
+		met := map[ref]bool{origin: true}
+		var visit visitor
+		visit = func(to ref, l link) bool {
+			if met[to] || l.masked {
+				return true
+			}
+			met[to] = true
+			there := c.nodeAt(to)
+			if there.Kind == KindJob {
+				return c.neighbours(to, nodes.Out, visit)
+			}
+			theirs := facetOf[[]Tag](c.scope, c.subjectOf(to), facetTags)
+			if !slices.ContainsFunc(theirs, func(t Tag) bool {
+				_, ok := sensitive.find([]Tag{t}, t.Field)
+				return ok && (t.Field == "" || t.Field == cmp.Or(there.Column, t.Field))
+			}) {
+				verb := map[bool]string{true: "flows", false: "may flow"}[there.Kind == KindColumn]
+				c.report(RuleSensitive, []*Node{c.nodeAt(origin), there}, "tag it too, or mask the column on its way",
+					"%s is tagged %s, and %s to %s, which is not", c.nodeAt(origin), tag.Key, verb, there)
+				return there.Kind != KindColumn || c.neighbours(to, nodes.Out, visit)
+			}
+			return true
+		}
+		c.neighbours(origin, nodes.Out, visit)
+	}
+}

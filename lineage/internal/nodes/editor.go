@@ -1,0 +1,193 @@
+package nodes
+
+import (
+	"math"
+	"slices"
+
+	"lineal/lineage/internal/wire"
+	"lineal/objstore/journal"
+)
+
+// An Editor changes the nodes of one transaction. Nothing is stored before Flush.
+type Editor struct {
+	table *Table
+	// stored is the count of nodes when it began.
+	stored, count Number
+	nodes         map[Number]*edited
+	runs          map[runAt]*editedRun
+	// order has the runs as they were met.
+	order []*editedRun
+}
+
+type edited struct {
+	Record
+	// fold is set for a job once a run of it has changed.
+	fold *Fold
+}
+
+type runAt struct {
+	job Number
+	id  RunID
+}
+
+type editedRun struct {
+	*Run
+	// counted is the run as its job's edges already count it, or nil.
+	counted *Run
+}
+
+// Edit returns the editor of a transaction.
+func Edit(tx *journal.Tx) *Editor {
+	t := Open(tx)
+	return &Editor{table: t, stored: t.Count(), count: t.Count(), nodes: map[Number]*edited{}, runs: map[runAt]*editedRun{}}
+}
+
+// Number returns the number of a name, giving it one if need be.
+func (e *Editor) Number(class Class, namespace, name string) Number {
+	key := nameKey(class, namespace, name)
+	if n := e.table.tx.Get(key); n != nil {
+		return NumberAt(n)
+	}
+	e.count++
+	e.nodes[e.count] = &edited{Record: Record{Number: e.count, Class: class, Namespace: []byte(namespace), Name: []byte(name)}}
+	e.table.tx.Put(key, []byte(e.count.Key()))
+	return e.count
+}
+
+func (e *Editor) node(n Number) *edited {
+	node := e.nodes[n]
+	if node == nil {
+		node = &edited{Record: e.table.Read(n)}
+		e.nodes[n] = node
+	}
+	return node
+}
+
+// Mark sets flags of a node.
+func (e *Editor) Mark(n Number, flags Flags) {
+	if node := e.nodes[n]; node != nil {
+		node.Flags |= flags
+	} else if e.table.Peek(n).Flags&flags != flags {
+		e.node(n).Flags |= flags
+	}
+}
+
+// SetKind gives an asset a kind, unless a later fact gave it another.
+func (e *Editor) SetKind(n Number, kind string, at int64) {
+	if node := e.node(n); at > node.kindAt || at == node.kindAt && kind > string(node.Kind) {
+		node.Kind, node.kindAt = []byte(kind), at
+	}
+}
+
+// Run returns a run to change, which has been heard of at the given time.
+func (e *Editor) Run(job Number, id RunID, at int64) *Run {
+	r := e.runs[runAt{job, id}]
+	if r == nil {
+		if r = (&editedRun{}); job <= e.stored {
+			r.Run, r.counted = e.table.Run(job, id), e.table.Run(job, id)
+		}
+		if r.Run == nil {
+			r.Run = &Run{Job: job, ID: id, First: math.MaxInt64}
+		}
+		e.runs[runAt{job, id}] = r
+		e.order = append(e.order, r)
+	}
+	r.First, r.Last = min(r.First, at), max(r.Last, at)
+	return r.Run
+}
+
+// Add adds to what a run is known to use. The version may be empty.
+func (r *Run) Add(side Side, with Use, version string) {
+	at, found := r.find(side, with.Asset)
+	if !found {
+		r.Uses[side] = slices.Insert(r.Uses[side], at, with)
+	}
+	u := &r.Uses[side][at]
+	u.Evidence, u.Replaces = max(u.Evidence, with.Evidence), u.Replaces || with.Replaces
+	if at, found := slices.BinarySearch(u.Versions, version); !found && version != "" {
+		u.Versions = slices.Insert(u.Versions, at, version)
+	}
+}
+
+// fold takes a changed run into its job, and the job into the lists of its assets.
+func (e *Editor) fold(r *editedRun) {
+	job := e.node(r.Job)
+	if job.fold == nil {
+		job.fold = &Fold{}
+		for _, side := range []Side{In, Out} {
+			job.fold[side] = slices.AppendSeq(make([]Edge, 0, len(r.Uses[side])), job.Edges(side))
+		}
+	}
+	if job.Last == 0 {
+		job.First = r.First
+	}
+	if job.First, job.Last = min(job.First, r.First), max(job.Last, r.Last); r.Settles(job.Class) {
+		job.Baseline = max(job.Baseline, r.Last)
+	}
+	if r.counted == nil && !r.Declared && job.Class == Job {
+		job.Runs++
+		e.table.tx.Put(keyRunID+string(r.ID[:])+r.Job.Key(), nil)
+	}
+	for _, side := range []Side{In, Out} {
+		for i := range r.Uses[side] {
+			u := &r.Uses[side][i]
+			if job.fold.Add(side, r.Run, u, r.counted == nil || r.counted.Use(side, u.Asset) == nil) {
+				e.list(e.node(u.Asset), side.Other(), r.Job)
+			}
+		}
+	}
+	e.table.tx.Put(runKey(r.Job, r.ID), r.encode())
+}
+
+func (e *Editor) list(asset *edited, side Side, job Number) {
+	list := wire.Writer(asset.sides[side]) // one that was read has no room, so it is copied
+	if list.Int(int64(job) - int64(asset.Number)); len(list) >= pageSize {
+		e.table.tx.Put(pageKey(asset.Number, side, asset.pages[side]), list)
+		list, asset.pages[side] = nil, asset.pages[side]+1
+	}
+	asset.sides[side] = list
+}
+
+// Flush hands the changes to the transaction.
+func (e *Editor) Flush() {
+	for _, r := range e.order {
+		e.fold(r)
+	}
+	blocks := map[Number]bool{}
+	var block, record wire.Writer
+	for n := range e.nodes {
+		if blocks[n/blockSize] {
+			continue
+		}
+		blocks[n/blockSize], block = true, block[:0]
+		old := wire.Reader{}
+		if n/blockSize <= e.stored/blockSize {
+			old.Rest = e.table.block(n)
+		}
+		for i := range Number(blockSize) {
+			data := old.Bytes()
+			if node := e.nodes[n/blockSize*blockSize+i]; node != nil {
+				data = e.encode(node, &record)
+			}
+			block.Bytes(data)
+		}
+		e.table.tx.Put(keyBlock+(n/blockSize).Key(), slices.Clone(block))
+	}
+	if e.count != e.stored {
+		e.table.tx.Put(keyCount, []byte(e.count.Key()))
+	}
+}
+
+// encode returns what a node's block holds of it.
+func (e *Editor) encode(node *edited, room *wire.Writer) []byte {
+	if node.fold != nil {
+		node.setEdges(In, node.fold[In])
+		node.setEdges(Out, node.fold[Out])
+	}
+	*room = (*room)[:0]
+	if node.encode(room); len(*room) <= largeSize {
+		return *room
+	}
+	e.table.tx.Put(keyLarge+node.Number.Key(), slices.Clone(*room))
+	return nil
+}

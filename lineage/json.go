@@ -1,0 +1,81 @@
+package lineage
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// AppendJSON appends what json.Marshal gives for the result. It is several times as fast
+// for the plain nodes and edges that large answers are made of.
+func (r *Result) AppendJSON(b []byte) []byte {
+	b = append(b, `{"nodes":[`...)
+	for i, n := range r.Nodes {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = n.appendJSON(b)
+	}
+	b = append(b, `],"edges":[`...)
+	for i := range r.Edges {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = r.Edges[i].appendJSON(b)
+	}
+	b = strconv.AppendBool(append(b, `],"truncated":`...), r.Truncated)
+	if r.Counts != nil {
+		b = appendAny(append(b, `,"counts":`...), r.Counts)
+	}
+	if r.Owners != nil {
+		b = appendAny(append(b, `,"owners":`...), r.Owners)
+	}
+	return append(b, '}')
+}
+
+func appendAny(b []byte, value any) []byte {
+	data, _ := json.Marshal(value)
+	return append(b, data...)
+}
+
+func appendText(b []byte, key, text string) []byte {
+	b = append(b, key...)
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+			return appendAny(b, text)
+		}
+	}
+	return append(append(append(b, '"'), text...), '"')
+}
+
+func (n *Node) appendJSON(b []byte) []byte {
+	if n.Version != "" || n.Column != "" || n.Row != "" || !n.Time.IsZero() || n.Run != "" || n.Status != "" || n.Expired || n.Replay ||
+		len(n.Tags)+len(n.Members)+len(n.Aliases)+len(n.Owners) > 0 {
+		return appendAny(b, n)
+	}
+	b = hex.AppendEncode(append(b, `{"id":"`...), n.ID[:])
+	b = appendText(appendText(appendText(b, `","kind":`, n.Kind), `,"name":`, n.Name), `,"namespace":`, n.Namespace)
+	if b = strconv.AppendInt(append(b, `,"version":"","column":"","row":"","depth":`...), int64(n.Depth), 10); n.More {
+		b = append(b, `,"more":true`...)
+	}
+	return append(b, '}')
+}
+
+func (e *Edge) appendJSON(b []byte) []byte {
+	if e.FirstSeen.IsZero() || e.LastSeen.IsZero() || e.Count == 0 || e.Transformation != "" || e.Past || e.ByTime || e.Uncertain {
+		return appendAny(b, e)
+	}
+	b = hex.AppendEncode(append(b, `{"from":"`...), e.From[:])
+	b = hex.AppendEncode(append(b, `","to":"`...), e.To[:])
+	b = append(appendText(b, `","evidence":`, string(e.Evidence)), `,"first_seen":"`...)
+	start := len(b)
+	b = e.FirstSeen.AppendFormat(b, time.RFC3339Nano)
+	first := b[start:]
+	if b = append(b, `","last_seen":"`...); e.LastSeen.Equal(e.FirstSeen) {
+		b = append(b, first...)
+	} else {
+		b = e.LastSeen.AppendFormat(b, time.RFC3339Nano)
+	}
+	return append(strconv.AppendInt(append(b, `","count":`...), int64(e.Count), 10), '}')
+}
