@@ -22,7 +22,8 @@ func startPostgres(ctx context.Context) (*postgres, error) {
 	// Debian keeps the programs apart, and its psql on PATH is a slow wrapper.
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if path, err := exec.LookPath("initdb"); err == nil {
-		found = append(found, path)
+		path, _ = filepath.EvalSymlinks(path)
+		found = append([]string{path}, found...)
 	} else if found == nil {
 		return nil, fmt.Errorf("PostgreSQL is not installed: %w", err)
 	}
