@@ -203,9 +203,12 @@ func TestPROVPassesItsSchemaAndLoadsInPython(t *testing.T) {
 		}
 	}
 	// prov-convert comes with the Python package prov.
-	convert := exec.Command(storetest.Program(t, "prov-convert"), "-f", "provn")
-	convert.Stdin = &out
-	text := string(must(convert.Output()))
+	from, to := filepath.Join(t.TempDir(), "ours.json"), filepath.Join(t.TempDir(), "theirs.provn")
+	must(0, os.WriteFile(from, out.Bytes(), 0o666))
+	if said, err := exec.Command(storetest.Program(t, "prov-convert"), "-f", "provn", from, to).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	text := string(must(os.ReadFile(to)))
 	for _, key := range []string{"entity", "activity", "agent", "used", "wasGeneratedBy", "wasDerivedFrom", "specializationOf", "wasAssociatedWith", "wasStartedBy", "hadMember"} {
 		if got := strings.Count(text, "\n  "+key+"("); got != len(section(key)) {
 			t.Errorf("prov read %d of %d records of %s", got, len(section(key)), key)
