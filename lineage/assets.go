@@ -40,11 +40,12 @@ func (s *scope) elsewhere(env string) bool {
 	return s.Env != "" && env != "" && !strings.EqualFold(env, s.Env)
 }
 
-// refold returns nil if the job's own edges will do.
+// keepsEdges reports whether a job's stored edges are those that the query sees.
+func (s *scope) keepsEdges(job *nodes.Record) bool {
+	return s.Env == "" && s.at >= job.Last && s.since <= job.First
+}
+
 func (s *scope) refold(job *nodes.Record) *refolded {
-	if s.Env == "" && s.at >= job.Last && s.since <= job.First {
-		return nil
-	}
 	f := s.folds[job.Number]
 	if f == nil {
 		f = &refolded{}
@@ -72,7 +73,8 @@ func (s *scope) refold(job *nodes.Record) *refolded {
 func (s *scope) flows(n nodes.Number, side nodes.Side) iter.Seq[link] {
 	return func(yield func(link) bool) {
 		job := s.Read(n)
-		if f := s.refold(&job); f != nil {
+		if !s.keepsEdges(&job) {
+			f := s.refold(new(job))
 			for _, e := range f.fold[side] {
 				if !yield(link{Edge: e, past: e.Last < f.baseline}) {
 					return
@@ -90,12 +92,14 @@ func (s *scope) flows(n nodes.Number, side nodes.Side) iter.Seq[link] {
 
 // flow returns a job's edge with one name of an asset, if it has one.
 func (s *scope) flow(job nodes.Number, side nodes.Side, asset nodes.Number) (link, bool) {
-	for l := range s.flows(job, side) {
-		if l.Asset >= asset {
-			return l, l.Asset == asset
-		}
+	record := s.Peek(job)
+	if !s.keepsEdges(record) {
+		f := s.refold(new(*record))
+		e, ok := f.fold.Edge(side, asset)
+		return link{Edge: e, past: e.Last < f.baseline}, ok
 	}
-	return link{}, false
+	e, ok := record.Edge(side, asset)
+	return link{Edge: e, past: e.Last < record.Baseline}, ok
 }
 
 func (s *scope) follows(l link) bool { return !l.past || s.since > 0 }
@@ -103,7 +107,11 @@ func (s *scope) follows(l link) bool { return !l.past || s.since > 0 }
 // users yields the jobs on one side of any name of an asset, each with its edge.
 func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Number, link] {
 	return func(yield func(nodes.Number, link) bool) {
-		for _, name := range s.names(asset) {
+		names := []nodes.Number{asset}
+		if s.Peek(asset).Flags&nodes.Joined != 0 {
+			names = s.names(asset)
+		}
+		for _, name := range names {
 			for job := range s.Jobs(name, side) {
 				if s.skip != nil && side == nodes.Out && s.skip(namedRef(job)) {
 					continue

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/zeebo/blake3"
@@ -222,7 +223,7 @@ func (f *Facets) check() (err error) {
 }
 
 // all yields each source with its column, which is empty for those of the whole.
-func (c *Columns) all() func(func(string, Source) bool) {
+func (c *Columns) all() iter.Seq2[string, Source] {
 	return func(yield func(string, Source) bool) {
 		if c == nil {
 			return

@@ -44,10 +44,14 @@ func (x *indexer) number(class nodes.Class, name Name) nodes.Number {
 	return x.Number(class, name.Namespace, name.Name)
 }
 
-func (x *indexer) asset(name Name) nodes.Number {
+func (x *indexer) asset(name Name) nodes.Number { return x.number(nodes.Asset, name) }
+
+// stated is asset for an input or an output.
+func (x *indexer) stated(name Name) nodes.Number {
 	n, ok := x.assets[name]
 	if !ok {
-		n = x.number(nodes.Asset, name)
+		n = x.asset(name)
+		x.Mark(n, nodes.Stated)
 		x.assets[name] = n
 	}
 	return n
@@ -101,9 +105,13 @@ func (x *indexer) add(f *Fact, key string) {
 	}
 	// Outputs go first, so that a new one lies beside its job.
 	for _, side := range []nodes.Side{nodes.Out, nodes.In} {
-		for _, u := range [][]Use{nodes.In: f.Inputs, nodes.Out: f.Outputs}[side] {
-			asset := x.asset(u.Name)
-			if x.Mark(asset, nodes.Stated); run != nil {
+		uses := [][]Use{nodes.In: f.Inputs, nodes.Out: f.Outputs}[side]
+		if run != nil && run.Uses[side] == nil {
+			run.Uses[side] = make([]nodes.Use, 0, len(uses))
+		}
+		for _, u := range uses {
+			asset := x.stated(u.Name)
+			if run != nil {
 				use := nodes.Use{Asset: asset, Evidence: f.Evidence.rank(), Replaces: side == nodes.Out && (u.replaces() || !f.record.IsZero())}
 				if u.observed {
 					use.Evidence = Observed.rank()
@@ -182,8 +190,12 @@ func (x *indexer) addAssetFacets(f *Fact, u Use, asset nodes.Number) {
 func (x *indexer) addColumns(f *Fact, facets *Facets, asset, job nodes.Number) {
 	x.putFacet(f, columnsHolder(asset, job), facetColumns, x.split(facets)[facetColumns])
 	x.ensure(keyFedBy + asset.Key() + job.Key())
+	var last Name
+	var source nodes.Number
 	for column, s := range facets.Columns.all() {
-		source := x.asset(s.Name)
+		if s.Name != last {
+			last, source = s.Name, x.asset(s.Name)
+		}
 		x.ensure(keyFeeds + source.Key() + asset.Key() + job.Key())
 		x.addColumn(source, s.Column)
 		x.addColumn(asset, column)

@@ -137,7 +137,10 @@ func (g *Graph) unknown(ctx context.Context, events []Event) (fresh []Event, err
 func (g *Graph) Append(ctx context.Context, events []Event) error {
 	var batches [][]Event
 	all := func(yield func(Event, error) bool) {
-		for i := 0; i < len(events) && yield(events[i], nil); i++ {
+		for _, e := range events {
+			if !yield(e, nil) {
+				return
+			}
 		}
 	}
 	if err := inBatches(all, func(batch []Event) error { batches = append(batches, batch); return nil }); err != nil {
@@ -182,7 +185,7 @@ func storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []
 	if len(encoded) > maxFactsFile {
 		return Batch{}, nil, fmt.Errorf("a batch of facts is above the limit of %d MiB", maxFactsFile>>20)
 	}
-	keep, err := tx.StoreMetadata(ctx, encoded)
+	keep, err := storeFacts(ctx, tx, encoded)
 	b, keeps := Batch{Count: len(events), Facts: keep.ID}, []snapshot.Keep{keep}
 	store := func(id *snapshot.ID, data []byte) {
 		if err == nil && len(data) > 0 {
@@ -196,4 +199,14 @@ func storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []
 		store(&b.Texts, data)
 	}
 	return b, keeps, err
+}
+
+// storeFacts keeps a large file out of the packs of metadata, which are merged as they
+// pile up, and would be stored again each time.
+func storeFacts(ctx context.Context, tx *snapshot.Tx, data []byte) (snapshot.Keep, error) {
+	if len(data) < 256<<10 {
+		return tx.StoreMetadata(ctx, data)
+	}
+	file, err := tx.Store(ctx, bytes.NewReader(data))
+	return snapshot.Keep{ID: file.ID, Metadata: true}, err
 }

@@ -75,7 +75,7 @@ func (n *Node) String() string {
 		return n.Column + " of " + name
 	case len(n.Tags) > 0:
 		return name + "@" + n.Tags[0]
-	case n.Version == n.ID.String():
+	case n.Version != "" && n.Version == n.ID.String():
 		return name + "@" + n.ID.Short()
 	case n.Version != "":
 		return name + "@" + n.Version

@@ -128,3 +128,20 @@ func (s *scope) neighbours(from ref, side nodes.Side, visit visitor) bool {
 	}
 	return s.aroundJob(from.named(), side, link{}, visit)
 }
+
+// A refSet is a bitmap in pages, so that it is small for a small walk.
+type refSet []*[1 << 8]uint64
+
+func (s refSet) has(r ref) bool {
+	return int(r>>14) < len(s) && s[r>>14] != nil && s[r>>14][r>>6&255]&(1<<(r&63)) != 0
+}
+
+func (s *refSet) add(r ref) {
+	if short := int(r>>14) + 1 - len(*s); short > 0 {
+		*s = append(*s, make(refSet, short)...)
+	}
+	if (*s)[r>>14] == nil {
+		(*s)[r>>14] = new([1 << 8]uint64)
+	}
+	(*s)[r>>14][r>>6&255] |= 1 << (r & 63)
+}

@@ -8,6 +8,20 @@ import (
 	"lineal/lineage/internal/nodes"
 )
 
+// A step is an edge between two listed nodes, by their places in the list.
+type step struct {
+	from, to int32
+	link
+}
+
+// addStep doubles the list when it is full, where append would copy it more often.
+func (w *walk) addStep(s step) {
+	if len(w.steps) == cap(w.steps) {
+		w.steps = slices.Grow(w.steps, max(len(w.steps), 16))
+	}
+	w.steps = append(w.steps, s)
+}
+
 // edgesBy returns the edges in the order of their ends' ranks. Two nodes may have been
 // linked several times, as by two names of an asset.
 func (w *walk) edgesBy(rank []int32) []Edge {

@@ -1,10 +1,8 @@
 package lineage
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"lineal/lineage/internal/nodes"
 )
@@ -33,31 +31,10 @@ type walk struct {
 	depth int
 	// next has the nodes of that depth, less the runs and jobs.
 	next []ref
+	// visitor is visit, bound once.
+	visitor visitor
 	// trail, if set, is told how each node was first reached, and may end the walk.
 	trail func(from, to ref) bool
-}
-
-// A step is an edge between two listed nodes, by their places in the list.
-type step struct {
-	from, to int32
-	link
-}
-
-// A refSet is a bitmap in pages, so that it is small for a small walk.
-type refSet []*[1 << 8]uint64
-
-func (s refSet) has(r ref) bool {
-	return int(r>>14) < len(s) && s[r>>14] != nil && s[r>>14][r>>6&255]&(1<<(r&63)) != 0
-}
-
-func (s *refSet) add(r ref) {
-	if short := int(r>>14) + 1 - len(*s); short > 0 {
-		*s = append(*s, make(refSet, short)...)
-	}
-	if (*s)[r>>14] == nil {
-		(*s)[r>>14] = new([1 << 8]uint64)
-	}
-	(*s)[r>>14][r>>6&255] |= 1 << (r & 63)
 }
 
 func newWalk(s *scope) *walk {
@@ -87,7 +64,7 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 			}
 		}
 	}
-	visit := w.visit
+	w.visitor = w.visit
 	for w.depth = 1; len(w.next) > 0; w.depth++ {
 		level := w.next
 		if w.next = nil; w.Limit == 0 || w.Query.Count {
@@ -97,7 +74,7 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 			if i%1024 == 0 && ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if w.expand(r, visit); w.trail != nil && w.truncated {
+			if w.expand(r); w.trail != nil && w.truncated {
 				return nil
 			}
 		}
@@ -107,14 +84,14 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 
 // expand reaches the neighbours of a node, and the far sides of those that are runs or
 // jobs. Past a bound it only notes whether there are any.
-func (w *walk) expand(r ref, visit visitor) {
+func (w *walk) expand(r ref) {
 	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
 		if at, ok := w.listed[r]; ok && !w.Query.Count {
 			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
 		}
 		return
 	}
-	if w.from = r; !w.around(r, visit) {
+	if w.from = r; !w.around(r, w.visitor) {
 		w.cut(r)
 	}
 }
@@ -174,14 +151,14 @@ func (w *walk) visit(to ref, l link) bool {
 			w.truncated = true
 			return false
 		}
-		if passes = kind == KindRun || kind == KindJob; !passes {
+		if passes = kind == KindRun || kind == KindJob; !passes && (!w.Query.Count || w.depth != w.Depth) {
 			w.next = append(w.next, to)
 		}
 	}
 	if !w.Query.Count {
 		if here, ok := w.listed[from]; ok {
 			if there, ok := w.listed[to]; ok {
-				w.steps = append(w.steps, step{here, there, l})
+				w.addStep(step{here, there, l})
 			}
 		}
 	}
@@ -189,7 +166,7 @@ func (w *walk) visit(to ref, l link) bool {
 		return true
 	}
 	w.from = to
-	whole := w.neighbours(to, w.side, w.visit)
+	whole := w.neighbours(to, w.side, w.visitor)
 	if w.from = from; !whole {
 		w.cut(to)
 	}
@@ -230,28 +207,8 @@ func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
 	if w.Query.Count {
 		return r, nil
 	}
-	order, rank := make([]int32, len(w.nodes)), make([]int32, len(w.nodes))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int { return w.nodes[a].compare(w.nodes[b]) })
-	r.Nodes = make([]*Node, len(order))
-	for i, at := range order {
-		rank[at], r.Nodes[i] = int32(i), w.nodes[at]
-	}
+	var rank []int32
+	r.Nodes, rank = sorted(w.nodes)
 	r.Edges = w.edgesBy(rank)
 	return r, nil
-}
-
-func (n *Node) compare(o *Node) int {
-	if n.Depth != o.Depth {
-		return n.Depth - o.Depth
-	} else if n.Time != o.Time && !n.Time.Equal(o.Time) {
-		return o.Time.Compare(n.Time)
-	} else if n.Kind != o.Kind {
-		return strings.Compare(n.Kind, o.Kind)
-	} else if order := strings.Compare(n.Name, o.Name); order != 0 {
-		return order
-	}
-	return cmp.Or(strings.Compare(n.Namespace, o.Namespace), strings.Compare(n.Column, o.Column), n.ID.Compare(o.ID))
 }

@@ -94,8 +94,12 @@ func (r *Reader) Paths(paths []string, stdin io.Reader) iter.Seq2[lineage.Event,
 		files, err := list(paths)
 		if err != nil {
 			yield(lineage.Event{}, err)
+			return
 		}
-		for i := 0; i < len(files) && err == nil && r.file(files[i], stdin, yield); i++ {
+		for _, path := range files {
+			if !r.file(path, stdin, yield) {
+				return
+			}
 		}
 	}
 }

@@ -149,16 +149,30 @@ func (r *Record) Edges(side Side) iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
 		e := Edge{Asset: r.Number}
 		for in := (wire.Reader{Rest: r.sides[side]}); len(in.Rest) > 0; {
-			e.Asset += Number(in.Int())
-			marks := in.Uint()
-			if e.Evidence, e.Count, e.First, e.Last = byte(marks>>1&3), int(marks>>3), r.First, r.Last; marks&1 != 0 {
-				e.First, e.Last = r.First+in.Int(), r.Last-in.Int()
-			}
-			if !yield(e) {
+			if r.next(&in, &e); !yield(e) {
 				return
 			}
 		}
 	}
+}
+
+func (r *Record) next(in *wire.Reader, e *Edge) {
+	e.Asset += Number(in.Int())
+	marks := in.Uint()
+	if e.Evidence, e.Count, e.First, e.Last = byte(marks>>1&3), int(marks>>3), r.First, r.Last; marks&1 != 0 {
+		e.First, e.Last = r.First+in.Int(), r.Last-in.Int()
+	}
+}
+
+// Edge returns a job's edge with one asset, if it has one.
+func (r *Record) Edge(side Side, asset Number) (Edge, bool) {
+	e := Edge{Asset: r.Number}
+	for in := (wire.Reader{Rest: r.sides[side]}); len(in.Rest) > 0; {
+		if r.next(&in, &e); e.Asset >= asset {
+			return e, e.Asset == asset
+		}
+	}
+	return Edge{}, false
 }
 
 // setEdges stores times only for an edge that is not as old and as new as its job.

@@ -117,10 +117,22 @@ func decodeRun(job Number, id RunID, data []byte) *Run {
 // A Fold is the edges of a job, by the numbers of their assets.
 type Fold [2][]Edge
 
+func (f *Fold) find(side Side, asset Number) (int, bool) {
+	return slices.BinarySearchFunc(f[side], asset, func(e Edge, n Number) int { return cmp.Compare(e.Asset, n) })
+}
+
+// Edge returns that of one asset, if there is one.
+func (f *Fold) Edge(side Side, asset Number) (Edge, bool) {
+	if at, found := f.find(side, asset); found {
+		return f[side][at], true
+	}
+	return Edge{}, false
+}
+
 // Add takes a use into its edge, counting it if asked, and reports whether the edge
 // is new.
 func (f *Fold) Add(side Side, r *Run, u *Use, count bool) (isNew bool) {
-	at, found := slices.BinarySearchFunc(f[side], u.Asset, func(e Edge, n Number) int { return cmp.Compare(e.Asset, n) })
+	at, found := f.find(side, u.Asset)
 	if !found {
 		f[side] = slices.Insert(f[side], at, Edge{Asset: u.Asset, First: r.First})
 	}

@@ -13,6 +13,9 @@ import (
 type Table struct {
 	tx     *journal.Tx
 	blocks map[Number][]byte
+	// last is the block at lastAt, which was the last to be read.
+	last   []byte
+	lastAt Number
 	// recent spares a node that is asked several questions from being decoded again.
 	recent [2 * blockSize]Record
 }
@@ -76,7 +79,10 @@ func (t *Table) block(n Number) []byte {
 func (t *Table) Peek(n Number) *Record {
 	r := &t.recent[int(n)%len(t.recent)]
 	if r.Number != n {
-		in := wire.Reader{Rest: t.block(n)}
+		if t.last == nil || t.lastAt != n/blockSize {
+			t.last, t.lastAt = t.block(n), n/blockSize
+		}
+		in := wire.Reader{Rest: t.last}
 		for range n % blockSize {
 			in.Bytes()
 		}
@@ -100,7 +106,7 @@ func pageKey(asset Number, side Side, page uint32) string {
 // that the index met last come first.
 func (t *Table) Jobs(asset Number, side Side) iter.Seq[Number] {
 	return func(yield func(Number) bool) {
-		var room [pageSize + 8]Number
+		var room [24]Number
 		r := t.Peek(asset)
 		for list, page := r.sides[side], r.pages[side]; ; page-- {
 			jobs := room[:0]
