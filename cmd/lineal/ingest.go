@@ -75,6 +75,9 @@ func (a *app) ingest(c *cli.Context) error {
 		}
 		return err
 	}
+	if doc.Accepted+doc.Duplicates+doc.Refused == 0 {
+		a.warn("the input is empty, so nothing was ingested")
+	}
 	return noUnless(doc.Refused == 0, a.answer(doc, func() {
 		a.out.Line("%s accepted, %s, %d rejected", count(doc.Accepted, "event"), count(doc.Duplicates, "duplicate"), doc.Refused)
 		if doc.Refused > printedFaults {

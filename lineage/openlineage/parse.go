@@ -112,7 +112,7 @@ func parseTime(text string) (time.Time, error) {
 }
 
 func (p *parser) fact(e *event) (f *lineage.Fact, err error) {
-	state := slices.Index(states[:], cmp.Or(strings.ToUpper(e.Type), states[0]))
+	state := slices.Index(states[:], cmp.Or(strings.ToUpper(strings.TrimSpace(e.Type)), states[0]))
 	switch {
 	case e.Job == nil && e.Run != nil:
 		return nil, errors.New("it has a run but no job")

@@ -36,6 +36,9 @@ func (u *user) serve(flags ...string) (*process, string) {
 
 func TestAKilledServerLosesNoAcknowledgedEvent(t *testing.T) {
 	t.Run("workspace", func(t *testing.T) { killServers(t, newWorkspace(t, nil, "")) })
+	if testing.Short() {
+		return
+	}
 	t.Run("bucket", func(t *testing.T) {
 		server := storetest.MinIO(t)
 		u := newWorkspace(t, server, server.URL("served"))
