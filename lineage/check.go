@@ -95,7 +95,7 @@ func (c *checker) report(rule Rule, about []*Node, remedy, format string, args .
 	}
 	c.Totals[rule]++
 	c.found[rule] = append(c.found[rule], Finding{rule, about, fmt.Sprintf(format, args...), remedy})
-	if limit := c.CheckOptions.Limit; limit > 0 && len(c.found[rule]) > 2*limit+64 {
+	if limit := c.Limit; limit > 0 && len(c.found[rule]) > 2*limit+64 {
 		c.trim(rule)
 	}
 }
@@ -103,7 +103,7 @@ func (c *checker) report(rule Rule, about []*Node, remedy, format string, args .
 // trim keeps the first findings by their text, which is the same in every clone.
 func (c *checker) trim(rule Rule) []Finding {
 	slices.SortFunc(c.found[rule], func(a, b Finding) int { return strings.Compare(a.Problem, b.Problem) })
-	if limit := c.CheckOptions.Limit; limit > 0 && len(c.found[rule]) > limit {
+	if limit := c.Limit; limit > 0 && len(c.found[rule]) > limit {
 		c.found[rule], c.Truncated = c.found[rule][:limit], true
 	}
 	return c.found[rule]

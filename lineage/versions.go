@@ -185,7 +185,8 @@ func (a access) link() link { return link{Edge: nodes.Edge{Evidence: a.use.Evide
 func (s *scope) aroundRun(run *nodes.Run, side nodes.Side, visit visitor) bool {
 	for i := range run.Uses[side] {
 		a := access{run, &run.Uses[side][i]}
-		l, versions := a.link(), []ref(nil)
+		l := a.link()
+		var versions []ref
 		if side == nodes.Out {
 			versions = s.made(a)
 		} else {

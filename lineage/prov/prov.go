@@ -65,7 +65,7 @@ func Write(ctx context.Context, w io.Writer, repo *snapshot.Repository, part *li
 }
 
 func (s *section) copyTo(w io.Writer, key string) error {
-	s.WriteString("\n}")
+	fmt.Fprint(s, "\n}")
 	if err := s.Flush(); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (d *document) add(key, id string, a attributes) {
 	}
 	s := d.sections[key]
 	if s.count++; s.count > 1 {
-		s.WriteByte(',')
+		fmt.Fprint(s, ",")
 	}
 	data, _ := json.Marshal(a)
 	fmt.Fprintf(s, "\n%q:%s", id, data)

@@ -32,11 +32,11 @@ func (w *Writer) Tree(r *lineage.Result, way lineage.Direction, note func(*linea
 	draw = func(t twig, branch, indent Text) {
 		n, twigs := r.Nodes[t.to], next[t.to]
 		if drawn[t.to] && len(twigs) > 0 {
-			w.WriteString(string(branch + w.label(n) + "  " + w.Paint(Dim, "(as above)") + "\n"))
+			fmt.Fprintln(w, branch+w.label(n)+"  "+w.Paint(Dim, "(as above)"))
 			return
 		}
 		drawn[t.to] = true
-		w.WriteString(string(branch + Join("  ", w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n)))) + "\n"))
+		fmt.Fprintln(w, branch+Join("  ", w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n)))))
 		if len(indent) > maxIndent {
 			indent = "… "
 		}
