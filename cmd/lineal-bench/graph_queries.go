@@ -21,7 +21,7 @@ type asking func(start int, q lineage.Query) error
 // queries times three hops from random starts, in this process and over HTTP. PostgreSQL
 // gives only names, so that is timed as well as the usual answer, with jobs and edges.
 func (t *graphTrial) queries(ctx context.Context) error {
-	theirs, times := map[lineage.Direction][]float64{}, min(2000, t.datasets/20)
+	theirs, times := map[lineage.Direction][]float64{}, max(20, t.datasets/1000)
 	for way := range ways {
 		var err error
 		if theirs[way], err = t.peer.latencies(ctx, way, t.datasets, times); err != nil {
