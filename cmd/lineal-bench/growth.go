@@ -15,7 +15,7 @@ import (
 	"lineal/snapshot"
 )
 
-// A check sets lineal against itself at another size, or against a peer outside the steps.
+// A check sets lineal against itself at another size, or against a peer of its own.
 type check struct {
 	name string
 	run  func(*bench, context.Context) error
@@ -32,6 +32,8 @@ var checks = []check{
 	{"tables", (*bench).tables},
 	{"big-tables", (*bench).bigTables},
 	{"sql", (*bench).sql},
+	{"graph", (*bench).graph},
+	{"events", (*bench).events},
 }
 
 func checkNames() (names []string) {

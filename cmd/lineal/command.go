@@ -40,7 +40,10 @@ func commands() []group {
 			profileCommand(), blameCommand(),
 		}},
 		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), whyCommand(), envCommand()}},
-		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},
+		{"Lineage", []*command{
+			traceCommand(), impactCommand(), pathCommand(), searchCommand(), auditCommand(),
+			ingestCommand(), aliasCommand(), checkCommand(), exportCommand(), serveCommand(), demoCommand(),
+		}},
 		{"Sharing and care", []*command{
 			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),
 		}},

@@ -14,7 +14,9 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/lineage/openlineage"
 	"lineal/repro"
+	"lineal/snapshot"
 )
 
 func repeated(name, alias, usage string) cli.Flag {
@@ -75,11 +77,22 @@ func (a *app) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	events := a.announce(w, &spec.Console)
+	defer events.Close()
 	r, err := repro.Record(a.ctx, w, spec)
 	if r == nil {
 		return err
 	}
+	events.Tell(a.ctx, r.ID)
 	return withStatusOf(r, errors.Join(err, a.answer(r, func() { a.printRun(r) })))
+}
+
+// announce tells an OpenLineage endpoint, if one is set, of each run that starts on a
+// console. The caller tells it of their ends.
+func (a *app) announce(w *snapshot.Workspace, console *repro.Console) *openlineage.Sender {
+	events, starting := openlineage.NewSender(w), console.Starting
+	console.Starting = func(r *repro.Run) { starting(r); events.Tell(a.ctx, r.ID) }
+	return events
 }
 
 // withStatusOf adds the exit status of a run's command to an error, which may be nil.
@@ -136,6 +149,9 @@ func (a *app) finish(name string) error {
 	if r == nil {
 		return err
 	}
+	events := openlineage.NewSender(w)
+	defer events.Close()
+	events.Tell(a.ctx, r.ID)
 	return errors.Join(err, a.answer(r, func() { a.printRun(r) }))
 }
 

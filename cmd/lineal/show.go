@@ -16,10 +16,14 @@ import (
 
 func showCommand() *command {
 	return &command{
-		name: "show", args: "REF|RUN", least: 1, most: 1, summary: "describe a version or a run",
+		name: "show", args: "REF|RUN|NAME", least: 1, most: 1, summary: "describe a version, a run, or an outside asset or job",
 		example: "lineal show last --log",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"}, &cli.BoolFlag{Name: "files", Usage: "list each file that the run was seen to read"}, remoteFlag()},
-		run:     (*app).show,
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"},
+			&cli.BoolFlag{Name: "files", Usage: "list each file that the run was seen to read"},
+			namespaceFlag(), atFlag(), remoteFlag(),
+		},
+		run: (*app).showAny,
 	}
 }
 

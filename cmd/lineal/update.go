@@ -34,7 +34,14 @@ func (a *app) update(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	opts := repro.UpdateOptions{Datasets: c.Args().Slice(), Force: c.Bool("force"), NoReuse: c.Bool("no-reuse"), Console: a.console(), Done: a.printUpdated}
+	opts := repro.UpdateOptions{Datasets: c.Args().Slice(), Force: c.Bool("force"), NoReuse: c.Bool("no-reuse"), Console: a.console()}
+	events := a.announce(w, &opts.Console)
+	defer events.Close()
+	opts.Done = func(u *repro.Updated) {
+		if a.printUpdated(u); u.By != nil && !u.Reused {
+			events.Tell(a.ctx, u.By.ID)
+		}
+	}
 	opts.Approve = func(step *repro.Step) error { return a.approve(c, w.Repository, "updating", step.Run, false) }
 	for i, name := range opts.Datasets {
 		if opts.Datasets[i], err = w.Dataset(a.ctx, name); err != nil {

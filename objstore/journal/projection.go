@@ -28,7 +28,11 @@ type Projection struct {
 	// Rewritten, if set, is called before a file of another log is discarded. An
 	// error from it keeps the file, and ends the update.
 	Rewritten func(context.Context) error
+	// Dense leaves pages nearly full, which suits keys that mostly come in order.
+	Dense bool
 
+	// held is set by Hold.
+	held *held
 	// reached is the newest entry that View must reflect.
 	reached atomic.Uint64
 }
@@ -97,6 +101,7 @@ func (p *Projection) Take(ctx context.Context, e *Entry) error {
 
 // Discard deletes the file, so that the next use rebuilds it.
 func (p *Projection) Discard() error {
+	defer p.held.shut()()
 	if err := os.Remove(p.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("remove the index: %w", err)
 	}

@@ -26,6 +26,9 @@ const (
 // transact opens the file for one transaction. bbolt panics or faults on a
 // damaged file, so both are turned into errBroken here.
 func (p *Projection) transact(ctx context.Context, mode access, fn func(*Tx) error) (err error) {
+	if p.held != nil {
+		return p.transactHeld(ctx, mode, fn)
+	}
 	var file *os.File
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -40,23 +43,27 @@ func (p *Projection) transact(ctx context.Context, mode access, fn func(*Tx) err
 	if err != nil {
 		return err
 	}
+	return errors.Join(p.run(db, file, mode, func() {}, fn), db.Close())
+}
+
+// run runs one transaction, and calls opened once that has found its pages.
+func (p *Projection) run(db *bbolt.DB, file *os.File, mode access, opened func(), fn func(*Tx) error) error {
 	run := db.Update
 	if mode == readOnly {
 		run = db.View
 	}
-	err = run(func(btx *bbolt.Tx) (err error) {
+	return run(func(btx *bbolt.Tx) (err error) {
 		defer func() {
 			if r := recover(); r != nil {
 				err = p.broken(r)
 			}
 		}()
 		ps, err := openPages(btx, file)
-		if err != nil {
+		if opened(); err != nil {
 			return err
 		}
 		return p.within(btx, &Tx{pages: ps}, fn)
 	})
-	return errors.Join(err, db.Close())
 }
 
 func (p *Projection) broken(cause any) error {
@@ -124,6 +131,9 @@ func (p *Projection) within(btx *bbolt.Tx, tx *Tx, fn func(*Tx) error) error {
 	}
 	tx.Put(cursorKey, encoded)
 	bucket, err := btx.CreateBucketIfNotExists([]byte(tableName))
+	if err == nil && p.Dense {
+		bucket.FillPercent = 0.9
+	}
 	if err == nil {
 		err = tx.flush(bucket)
 	}
