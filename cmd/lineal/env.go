@@ -13,7 +13,7 @@ func envCommand() *command {
 	return &command{
 		name: "env", args: "RUN|FILE|REF", least: 1, most: 1, summary: "print a run's environment in a form that other tools build",
 		details: "A file or ref stands for the run that made it. Warnings say what the form leaves out.",
-		example: "lineal env last --format requirements > requirements.txt",
+		example: "lineal env last --format requirements",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Usage: "`FORM`: requirements, conda or dockerfile (default: conda if the run had that)"},
 			remoteFlag(),
