@@ -26,6 +26,7 @@ const (
 	keyRetired = "x" // key
 	keyFreed   = "f" // → number of the last entry that freed content
 	keyLeft    = "l" // → number of the last entry that left files to a remote
+	keyErasing = "u" // → number of the last entry with an erasure, until a scrub follows it
 	keyNeeds   = "w" // feature needed to write
 	keyRecord  = "r" // id → entry number, own flag, bytes
 	keyArrival = "n" // entry number, place in it, id
@@ -45,6 +46,7 @@ const (
 const (
 	// opPull marks an entry whose records were made elsewhere.
 	opPull = "pull"
+	opPush = "push"
 	// opEvict marks an entry that lists again records whose files a remote holds.
 	opEvict = "evict"
 )
@@ -66,6 +68,9 @@ func (r *Repository) projectCatalog(_ context.Context, entries []*journal.Entry,
 			return nil, err
 		}
 		r.content.Forget(e.Retires...)
+		if e.Op == opScrub {
+			_ = r.forgetQuotes() // another host's scrub could not reach this cache
+		}
 	}
 	return func(tx *journal.Tx) error {
 		for _, e := range entries {
@@ -103,6 +108,9 @@ func (c catalog) addEntry(e *journal.Entry) {
 	}
 	if e.Frees {
 		c.Put(keyFreed, []byte(number(e.Number)))
+	}
+	if e.Op == opScrub {
+		c.Delete(keyErasing)
 	}
 	for _, feature := range e.NeedsToWrite {
 		c.Put(keyNeeds+feature[:min(len(feature), 256)], nil)
@@ -149,6 +157,11 @@ func (c catalog) addRecord(r *Record) {
 	if m, ok := r.move(); ok {
 		c.addMove(m)
 	}
+	if r.Kind == KindErasure {
+		// As after a gc, a writer that is under way must look at everything again.
+		c.Put(keyFreed, []byte(number(r.entry)))
+		c.Put(keyErasing, []byte(number(r.entry)))
+	}
 	if r.Kind == KindExpiry {
 		for _, expired := range r.About {
 			// Of several expiries the least id counts, in whatever order they came.
@@ -185,10 +198,16 @@ type state struct {
 	// last that left files to a remote.
 	freed, away  uint64
 	needsToWrite []string
+	erased       erasures
+	// unscrubbed is the number of the last entry with an erasure, or 0 once its bytes are gone.
+	unscrubbed uint64
 }
 
 func (c catalog) state() *state {
-	st := &state{at: c.Position()}
+	st := &state{at: c.Position(), erased: c.erasures()}
+	if entry := c.Get(keyErasing); entry != nil {
+		st.unscrubbed = binary.BigEndian.Uint64(entry)
+	}
 	for key, size := range c.Scan(keyTable) {
 		st.tables = append(st.tables, journal.Object{Key: string(key), Size: int64(binary.BigEndian.Uint64(size))})
 	}

@@ -15,6 +15,10 @@ type delivery struct {
 	extent content.Extent
 	// moves are all those on their way, by ref.
 	moves map[refName][]*move
+	// erasing has the files that the erasures on their way name.
+	erasing map[ID]bool
+	// screened, if set, are the erasures that the records were made to obey.
+	screened *erasures
 }
 
 type refName struct{ dataset, ref string }
@@ -34,9 +38,10 @@ func batch(records []*Record) []*Record {
 }
 
 func (d *delivery) run(ctx context.Context, pending []*Record) (*Transfer, error) {
-	// Each entry must make sense if it is the last. Expiries go first, so that no
-	// record arrives without its data unexplained; moves go after their targets.
-	order := map[string]int{KindExpiry: -1, KindMove: 1}
+	// Each entry must make sense if it is the last. Erasures and expiries go first, so that
+	// no record arrives without its data unexplained; moves go after their targets.
+	d.expectErasures(pending)
+	order := map[string]int{KindErasure: -2, KindExpiry: -1, KindMove: 1}
 	slices.SortStableFunc(pending, func(a, b *Record) int { return order[a.Kind] - order[b.Kind] })
 	d.moves = map[refName][]*move{}
 	for _, r := range pending {
@@ -93,6 +98,9 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 	var writers []*content.Writer
 	store := func(tx *Tx) error {
 		writers = append(writers, tx.writer)
+		if now := d.to.current().erased; d.screened != nil && len(now.rules) > 0 && len(now.beyond(*d.screened)) > 0 {
+			return errOvertaken
+		}
 		roots, err := query(ctx, d.to, func(c catalog) (roots []content.Root, err error) {
 			for _, r := range records {
 				if r.extent == content.Outline || c.expired(r.ID) {
@@ -106,7 +114,13 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 		if err != nil {
 			return err
 		}
-		return tx.copy(ctx, d.op+"ing", d.from.reader, roots)
+		standIns, err := d.standIns(ctx, records)
+		if err != nil {
+			return err
+		}
+		add, done := d.to.opts.Progress(d.op+"ing", 0)
+		defer done()
+		return content.Copy{From: d.from.reader, To: tx.writer, Erasing: d.erasing, Progress: add}.Run(ctx, append(roots, standIns...))
 	}
 	var sent []*Record
 	var held []ID

@@ -40,6 +40,12 @@ var (
 	ErrUncommitted = errors.New("has uncommitted changes")
 	// ErrExpired reports content that was given up on purpose.
 	ErrExpired = errors.New("was expired")
+	// ErrErased reports content that was removed from all history on purpose.
+	ErrErased = content.ErrErased
+	// ErrUnscrubbed reports a store that has an erasure, and may still have its bytes.
+	ErrUnscrubbed = errors.New("may still hold erased bytes")
+	// ErrNoRow reports a key that no row has.
+	ErrNoRow = errors.New("there is no row")
 	// ErrDamaged reports stored bytes that are lost or wrong.
 	ErrDamaged = content.ErrDamaged
 	// ErrMissing reports content that no store lists.

@@ -24,6 +24,9 @@ type GCOptions struct {
 	Grace time.Duration
 	// Evict also drops the files that this remote is found to hold.
 	Evict *Repository
+
+	// erasing is set by a scrub.
+	erasing bool
 }
 
 // A GC is a plan to free space.
@@ -49,7 +52,8 @@ type GC struct {
 }
 
 // A pack is rewritten if more than one part in deadShare of it is dead, or if it
-// is below smallPack and there are others to join it with.
+// is below smallPack and there are others to join it with. In a store with an erasure
+// any dead byte is enough, since it may be an erased one.
 const (
 	deadShare = 50
 	smallPack = 1 << 20
@@ -122,7 +126,7 @@ func (g *GC) mark(ctx context.Context) (map[pack.Name]*content.Usage, error) {
 			return nil, err
 		}
 		usage, err := r.content.Usage(ctx, roots)
-		if content.IsLoss(err) && r.Refresh(ctx) == nil && !slices.Equal(r.current().tables, st.tables) {
+		if content.IsLoss(err) && r.Refresh(ctx) == nil && (!slices.Equal(r.current().tables, st.tables) || r.current().freed != st.freed) {
 			continue
 		}
 		if err = errors.Join(append(g.ledger.malformed, err)...); err != nil {
@@ -153,7 +157,8 @@ func (g *GC) past(t time.Time) bool {
 // due reports whether an object may be deleted now.
 func (g *GC) due(info objstore.Info) bool {
 	if strings.HasPrefix(info.Key, tempPrefix) {
-		return ownTemp.MatchString(info.Key) && g.past(info.Time) && time.Since(info.Time) > time.Hour
+		halfPack := g.opts.erasing && strings.HasPrefix(info.Key, tempPrefix+"put-")
+		return ownTemp.MatchString(info.Key) && g.past(info.Time) && (halfPack || time.Since(info.Time) > time.Hour)
 	}
 	at, retired := g.ledger.retired[info.Key]
 	return retired && g.past(at)
@@ -164,7 +169,7 @@ func (g *GC) choosePacks(usage map[pack.Name]*content.Usage) {
 	for name, u := range usage {
 		switch added, known := g.ledger.added[name.Key()]; {
 		case !known || added.unfinished && u.Live < u.Stored && !g.past(added.time):
-		case u.Stored-u.Live > u.Stored/deadShare:
+		case u.Stored-u.Live > u.Stored/deadShare, u.Live < u.Stored && g.repo.current().erased.records != nil:
 			g.doomed[name] = true
 			rewritten[name.Class()] = rewritten[name.Class()] || u.Live > 0
 		case u.Size < smallPack:
@@ -197,6 +202,9 @@ func (g *GC) Apply(ctx context.Context) error {
 	}
 	if g.Packs+g.Orphans > 0 {
 		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content)}
+		if g.opts.erasing {
+			job.op = opErase
+		}
 		if err := r.retire(ctx, job); err != nil {
 			return err
 		}

@@ -37,7 +37,14 @@ func (r *Repository) Cat(ctx context.Context, w io.Writer, t *Target) error {
 	if err := t.Version.available(); err != nil {
 		return err
 	}
-	return r.WriteFile(ctx, w, t.Node.ID, t.String())
+	n, err := r.Readable(ctx, t.Node, t.String())
+	if err != nil {
+		return err
+	}
+	if n != t.Node {
+		r.opts.Warn(r.current().erased.gapAt(Item{Node: t.Node}).In(t.String()))
+	}
+	return r.WriteFile(ctx, w, n.ID, t.String())
 }
 
 func (v *Version) available() error {

@@ -55,6 +55,7 @@ const (
 	KindVersion = "version"
 	KindMove    = "move"
 	KindExpiry  = "expiry"
+	KindErasure = "erasure"
 	// KindOperation tells of a push, gc or repair, for the sake of its Note.
 	KindOperation = "operation"
 )

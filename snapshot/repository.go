@@ -191,6 +191,7 @@ func (r *Repository) adopt(ctx context.Context, seen journal.Position) (*state, 
 	if err != nil {
 		return nil, r.journalError(err)
 	}
+	r.content.Erase(st.erased.files)
 	r.content.Use(st.tables)
 	r.mu.Lock()
 	r.state, r.behind = st, false

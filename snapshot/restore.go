@@ -27,6 +27,8 @@ type Restored struct {
 	Path   string
 	// Written and Removed count files and links, and Bytes what was written.
 	Written, Removed, Bytes int64
+	// Gaps are the files that were left out, or redacted, because of an erasure.
+	Gaps []Gap
 
 	plan *restore.Plan
 	at   place
@@ -78,6 +80,13 @@ func (r *Repository) planRestore(ctx context.Context, t *Target, at place) (*Res
 		return nil, err
 	}
 	opts := restore.Options{Reader: r.reader, Target: t.Node, Name: t.String(), Scan: at.options(), Scratch: r.cache, Durable: true}
+	if err := r.leaveErased(ctx, &opts); err != nil {
+		return nil, err
+	}
+	gaps, err := r.Gaps(ctx, t.Node)
+	if err != nil {
+		return nil, err
+	}
 	base, rest, err := splitExisting(at.top, t.Node.Type == Folder || at.below != "")
 	if err != nil {
 		return nil, err
@@ -92,7 +101,16 @@ func (r *Repository) planRestore(ctx context.Context, t *Target, at place) (*Res
 	if err != nil {
 		return nil, err
 	}
-	return &Restored{Target: t, Path: at.Path, Written: plan.Written, Removed: plan.Removed, Bytes: plan.Bytes, plan: plan, at: at}, nil
+	return &Restored{Target: t, Path: at.Path, Written: plan.Written, Removed: plan.Removed, Bytes: plan.Bytes, Gaps: gaps, plan: plan, at: at}, nil
+}
+
+// leaveErased makes a restore write what erasures have left. It fails if that is nothing.
+func (r *Repository) leaveErased(ctx context.Context, opts *restore.Options) error {
+	_, err := r.Readable(ctx, opts.Target, opts.Name)
+	if err == nil && r.current().erased.files != nil {
+		opts.Left = r.current().erased.left
+	}
+	return err
 }
 
 // noteRestored records where the files of a dataset now come from.
@@ -134,15 +152,17 @@ func (w *Workspace) noteRestored(ctx context.Context, done *Restored) error {
 }
 
 // Extract writes a stored file or folder at a slash-separated path under the
-// folder base, following no link under base. It overwrites nothing.
+// folder base, following no link under base. It overwrites nothing, and leaves out
+// what [Repository.Gaps] lists.
 func (r *Repository) Extract(ctx context.Context, n Node, name, base, path string) error {
 	if path != "" && !filepath.IsLocal(filepath.FromSlash(path)) {
 		return fmt.Errorf("%q would lie outside %s", path, base)
 	}
-	if err := r.ready(ctx); err != nil {
+	opts := restore.Options{Reader: r.reader, Target: n, Name: name, Base: base, Path: path, Scratch: r.cache}
+	if err := r.leaveErased(ctx, &opts); err != nil {
 		return err
 	}
-	plan, err := restore.NewPlan(ctx, restore.Options{Reader: r.reader, Target: n, Name: name, Base: base, Path: path, Scratch: r.cache})
+	plan, err := restore.NewPlan(ctx, opts)
 	if err != nil {
 		return err
 	}

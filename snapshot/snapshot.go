@@ -52,6 +52,8 @@ type Options struct {
 	Cache string
 	// OpenStore replaces objstore.Open.
 	OpenStore func(ctx context.Context, location string) (objstore.Store, error)
+	// FindRows is needed to erase a row, and afterwards to write to or from its dataset.
+	FindRows RowFinder
 	// Now replaces time.Now for the times in records.
 	Now func() time.Time
 }

@@ -204,7 +204,19 @@ func (r *Repository) scan(ctx context.Context, task string, s Source, opts scan.
 	var done func()
 	opts.Progress, done = r.opts.Progress(task, 0)
 	defer done()
+	var erased []string
+	count := 0
+	defer func() {
+		if count > 0 {
+			r.opts.Warn("erased content is still on disk, and was not stored again; delete it, or restore its dataset: " + sample(erased, count))
+		}
+	}()
 	return scan.Tree(ctx, s.Path, opts, func(item *scan.Item) error {
+		if opts.Writer != nil && opts.Writer.Erased().Has(item.ID) {
+			if count++; count <= maxListed {
+				erased = append(erased, filepath.Join(s.Path, item.Path))
+			}
+		}
 		if item.Skip == scan.Special && item.Path != "" && opts.Writer != nil {
 			r.opts.Warn(fmt.Sprintf("skipped %s: it is a FIFO, socket or device", filepath.Join(s.Path, item.Path)))
 		}

@@ -15,6 +15,8 @@ const (
 	Clean State = "clean"
 	// Other files hold some other version of it.
 	Other State = "other"
+	// Redacted files hold a version, less what was erased from it.
+	Redacted State = "redacted"
 	// Modified files hold none.
 	Modified State = "modified"
 	// Partial files are a part of a version, restored alone.
@@ -99,6 +101,10 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 	var old *tree.Node
 	if st.State = Modified; st.Version != nil {
 		old = &st.Version.Root
+	}
+	if erased := w.current().erased; erased.files != nil && old != nil && !st.Version.Expired && erased.explain(load.Diff(old, &root)) {
+		st.State = Redacted
+		return nil
 	}
 	st.Changes, err = collect(load.Diff(old, &root))
 	return err

@@ -39,32 +39,58 @@ func (t *Transfer) sortDiverged() {
 }
 
 // Push gives a remote every record that it lacks, with all that each keeps alive.
-// It holds back only the moves that would make a ref diverge there.
+// It holds back only the moves that would make a ref diverge there. Both stores
+// then obey each other's erasures.
 func (w *Workspace) Push(ctx context.Context, opts SyncOptions) (*Transfer, error) {
+	for {
+		if t, err := w.push(ctx, opts); !errors.Is(err, errOvertaken) {
+			return t, err
+		}
+	}
+}
+
+func (w *Workspace) push(ctx context.Context, opts SyncOptions) (*Transfer, error) {
 	far, err := w.partner(ctx, opts, w.format.Repository)
+	if err == nil {
+		err = w.takeErasures(ctx, far, opts.Remote)
+	}
 	if err != nil {
 		return nil, err
 	}
-	upTo := w.current().at.Number
-	d := &delivery{from: w.Repository, to: far, op: "push", extent: content.Full}
+	st := w.current()
+	upTo := st.at.Number
+	d := &delivery{from: w.Repository, to: far, op: opPush, extent: content.Full, screened: &st.erased}
 	pending, err := d.missing(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if redacted, err := w.screenRecords(ctx, pending); redacted || err != nil {
+		return nil, cmp.Or(err, errOvertaken)
 	}
 	// The note of a local gc waits for company, so that read-only keys still say "up to date".
 	if !slices.ContainsFunc(pending, func(r *Record) bool { return r.Kind != KindOperation }) {
 		pending = nil
 	}
 	t, err := d.run(ctx, pending)
+	if errors.Is(err, ErrErased) && len(w.current().erased.records) > len(st.erased.records) {
+		err = errOvertaken
+	}
 	if err != nil {
 		return nil, err
 	}
 	far.memory.update(func(r *remembered) bool { r.Pushed, r.Held = upTo, t.held; return true })
 	t.Remote = far.name
+	// Keys that may not delete must still be able to push after someone else's erasure.
+	if err := far.scrubIfDue(ctx); err != nil && t.Records[KindErasure] > 0 {
+		return nil, err
+	} else if err != nil {
+		w.opts.Warn(err.Error())
+	}
 	return t, nil
 }
 
-// Pull takes in the records of a remote, and their metadata. It changes no file.
+// Pull takes in the records of a remote, and their metadata. It changes no file,
+// and deletes from the workspace's store what was erased.
 func (w *Workspace) Pull(ctx context.Context, opts SyncOptions) (*Transfer, error) {
 	far, err := w.partner(ctx, opts, "")
 	if err != nil {
@@ -84,6 +110,9 @@ func (w *Workspace) pull(ctx context.Context, far *Repository, remote string) (*
 		return nil, err
 	}
 	t, err := d.run(ctx, pending)
+	if err == nil {
+		err = w.scrubIfDue(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +135,7 @@ func (w *Workspace) Fetch(ctx context.Context) (gained int64, err error) {
 	var writers []*content.Writer
 	err = w.Update(ctx, "fetch", func(tx *Tx) error {
 		writers = append(writers, tx.writer)
-		roots, err := w.rootsAfter(ctx, 0, func(r *Record) content.Extent {
-			if r.extent == content.Sparse {
-				return content.Full
-			}
-			return r.extent
-		})
+		roots, err := w.rootsAfter(ctx, 0, wholeExtent)
 		if err != nil {
 			return err
 		}
@@ -121,6 +145,14 @@ func (w *Workspace) Fetch(ctx context.Context) (gained int64, err error) {
 		gained += writer.Written()
 	}
 	return gained, err
+}
+
+// wholeExtent is all of a record's data that has not expired, wherever it is.
+func wholeExtent(r *Record) content.Extent {
+	if r.extent == content.Sparse {
+		return content.Full
+	}
+	return r.extent
 }
 
 // rootsAfter returns what the records that came after an entry keep alive.

@@ -27,6 +27,8 @@ type Tx struct {
 	writer *content.Writer
 	// freed is the last entry that had freed content when the attempt began.
 	freed uint64
+	// erasures counts those that the store had then.
+	erasures int
 	// uploaded are the objects that are stored, and that no entry has added yet.
 	uploaded []journal.Object
 	tables   int
@@ -45,7 +47,7 @@ var errStale = errors.New("gc ran meanwhile")
 // repository and adds the records, and is called again whenever another writer
 // appends first. Store may be nil.
 func (r *Repository) Update(ctx context.Context, op string, store, decide func(*Tx) error) error {
-	for {
+	for overtaken := false; ; {
 		tx, err := r.begin(ctx)
 		if err != nil {
 			return err
@@ -61,6 +63,7 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 			err = cause
 		}
 		tx.writer.Close()
+		overtaken = overtaken || err != nil && tx.writer.Written() > 0 && len(r.current().erased.records) != tx.erasures
 		if err == nil {
 			r.mergeTables(ctx, tx.tables)
 		} else if content.IsLoss(err) {
@@ -68,9 +71,14 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 				continue // gc took what the attempt was reading
 			}
 		}
-		if !errors.Is(err, errStale) {
-			return err
+		if errors.Is(err, errStale) {
+			continue
 		}
+		if err != nil {
+			tx.entry.Records = nil
+		}
+		r.obeyErasures(ctx, op, tx.entry.Records, overtaken)
+		return err
 	}
 }
 
@@ -85,7 +93,7 @@ func (r *Repository) begin(ctx context.Context) (*Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	tx := &Tx{repo: r, writer: r.content.NewWriter(ctx), freed: st.freed}
+	tx := &Tx{repo: r, writer: r.content.NewWriter(ctx), freed: st.freed, erasures: len(st.erased.records)}
 	tx.writer.Save = tx.save
 	return tx, nil
 }
@@ -144,7 +152,7 @@ func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
 	})
 }
 
-// Store stores all that r gives as one file of data.
+// Store stores all that r gives as one file of data, unless that file is erased.
 func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
 	n := Node{Type: File, Files: 1}
 	start, err := io.ReadAll(io.LimitReader(r, int64(chunk.Default.Max)+1))
@@ -152,9 +160,17 @@ func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
 	case err != nil:
 	case len(start) <= chunk.Default.Max:
 		n.ID, n.Size = blake3.Sum256(start), int64(len(start))
-		err = tx.writer.Put(pack.Data, blob.Key{ID: n.ID}, start)
+		if !tx.writer.Erased().Has(n.ID) {
+			err = tx.writer.Put(pack.Data, blob.Key{ID: n.ID}, start)
+		}
 	default:
-		n.ID, n.Size, err = scan.Stream(ctx, io.MultiReader(bytes.NewReader(start), r), pack.Data, scan.Options{Writer: tx.writer})
+		all, erased, release, err := tx.unlessErased(start, r)
+		defer release()
+		if all == nil || err != nil {
+			return erased, err
+		}
+		n.ID, n.Size, err = scan.Stream(ctx, all, pack.Data, scan.Options{Writer: tx.writer})
+		return n, err
 	}
 	return n, err
 }

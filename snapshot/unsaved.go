@@ -12,12 +12,17 @@ import (
 	"lineal/snapshot/internal/tree"
 )
 
-// checkSaved fails unless a version can give back all that a plan destroys.
+// checkSaved fails unless a version can give back all that a plan destroys, but for
+// what was erased.
 func (r *Repository) checkSaved(ctx context.Context, dataset string, plan *restore.Plan) error {
 	if len(plan.Displaced) == 0 {
 		return nil
 	}
-	s := search{load: r.reader.Trees(ctx), wanted: maps.Clone(plan.Displaced), seen: map[ID]bool{}}
+	s := search{load: r.reader.Trees(ctx), wanted: maps.Clone(plan.Displaced), seen: map[ID]bool{}, erased: r.current().erased}
+	maps.DeleteFunc(s.wanted, func(id ID, _ struct{}) bool { _, ok := s.erased.left(Node{Type: File, ID: id}); return !ok })
+	if len(s.wanted) == 0 {
+		return nil
+	}
 	// The dataset's own versions come first, and are nearly always enough.
 	for _, prefix := range []string{keyVersion + dataset + sep, keyKind + KindVersion + sep} {
 		for record, err := range r.newestFirst(ctx, prefix) {
@@ -46,16 +51,24 @@ type search struct {
 	load   tree.Loader
 	wanted map[ID]struct{}
 	seen   map[ID]bool
+	erased erasures
 	// files are the wanted ones found so far.
 	files []ID
 }
 
 func (s *search) visit(n Node, depth int) error {
 	if n.Type != Folder {
-		if _, ok := s.wanted[n.ID]; ok && n.Type != Link {
-			s.files = append(s.files, n.ID)
+		// A version gives back all that is not erased of a file, or of a redacted copy of it.
+		ids := []ID{n.ID}
+		if s.erased.files.Has(n.ID) {
+			ids = s.erased.chain(n.ID)
 		}
-		delete(s.wanted, n.ID)
+		for _, id := range ids {
+			if _, ok := s.wanted[id]; ok && n.Type != Link {
+				s.files = append(s.files, ids[len(ids)-1])
+			}
+			delete(s.wanted, id)
+		}
 		return nil
 	}
 	if s.seen[n.ID] || len(s.wanted) == 0 {

@@ -177,7 +177,7 @@ func (in *inspection) checkReferences(ctx context.Context) error {
 				named = v.Parents
 			} else if m, ok := r.move(); ok {
 				named = []ID{m.Target}
-			} else if r.Kind == KindVersion || r.Kind == KindMove {
+			} else if _, ok := r.erasure(); !ok && (r.Kind == KindVersion || r.Kind == KindMove || r.Kind == KindErasure) {
 				in.Faults = append(in.Faults, fmt.Sprintf("%s is malformed", r))
 			}
 			for _, id := range named {

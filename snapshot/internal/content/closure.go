@@ -56,6 +56,8 @@ type Walker struct {
 	Here func(Place) (bool, error)
 	// Done, if set, may report that a file needs no visit.
 	Done func(blob.ID) (bool, error)
+	// Erased says which files no root keeps. It defaults to those of the reader's first store.
+	Erased func(blob.ID) bool
 	// Failed, if set, is told of each place that is damaged or missing, under
 	// every root that has it, and the walk goes on.
 	Failed func(Place, error)
@@ -68,6 +70,9 @@ type Walker struct {
 func (w *Walker) Walk(ctx context.Context, roots []Root) error {
 	if w.seen == nil {
 		w.seen = map[blob.Key]Extent{}
+	}
+	if w.Erased == nil {
+		w.Erased = func(id blob.ID) bool { return w.Reader.first.erased.Load().Has(id) }
 	}
 	for i := range roots {
 		at, walk := Place{Root: &roots[i], ID: roots[i].ID}, w.file
@@ -84,7 +89,7 @@ func (w *Walker) Walk(ctx context.Context, roots []Root) error {
 // IsLoss reports whether err tells of the content itself, and not of a passing
 // failure to reach it.
 func IsLoss(err error) bool {
-	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrMissing) || errors.Is(err, tree.ErrMalformed)
+	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrMissing) || errors.Is(err, ErrErased) || errors.Is(err, tree.ErrMalformed)
 }
 
 // judge names the place in an error that is about its content.
@@ -140,6 +145,17 @@ func (w *Walker) page(ctx context.Context, at Place, depth int) error {
 }
 
 func (w *Walker) file(ctx context.Context, at Place) error {
+	if w.Erased(at.ID) {
+		return nil
+	}
+	err := w.layouts(ctx, at)
+	if IsLoss(err) && w.Erased(at.ID) {
+		return nil // it was erased meanwhile
+	}
+	return w.Reader.orErased(ctx, at.ID, err)
+}
+
+func (w *Walker) layouts(ctx context.Context, at Place) error {
 	long := blob.Key{ID: at.ID, Kind: blob.Head}
 	if at.Root.Extent == Outline || w.seen[long] == Full {
 		return nil

@@ -15,6 +15,8 @@ type Copy struct {
 	To   *Writer
 	// Salvage passes over what is damaged or missing, instead of failing.
 	Salvage bool
+	// Erasing are files to pass over, besides those that the destination has erased.
+	Erasing map[blob.ID]bool
 	// Progress is told of the bytes moved.
 	Progress func(int64)
 }
@@ -39,6 +41,7 @@ func (c Copy) request(f *fetcher[copied], roots []Root) error {
 	asked := map[blob.Key]struct{}{}
 	walker := Walker{
 		Reader: c.From,
+		Erased: func(id blob.ID) bool { return c.Erasing[id] || c.To.Erased().Has(id) },
 		Here:   func(at Place) (bool, error) { return own.Lists(f.ctx, at.ID) },
 		Done:   func(id blob.ID) (bool, error) { return c.To.Has(blob.Key{ID: id}) },
 		Visit: func(key blob.Key, class pack.Class, place Place) error {
@@ -73,7 +76,7 @@ func (c Copy) store(ctx context.Context, w *window[copied]) error {
 			continue
 		}
 		if b.err != nil {
-			return &FileError{b.tag.place.String(), b.err}
+			return &FileError{b.tag.place.String(), c.From.orErased(ctx, b.tag.place.ID, b.err)}
 		}
 		byClass[b.tag.class] = append(byClass[b.tag.class], packed{b.Key, b.stored, len(b.data)})
 		moved += int64(len(b.stored))

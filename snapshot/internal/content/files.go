@@ -69,7 +69,7 @@ func (r *Reader) ReadFiles(ctx context.Context, files iter.Seq2[File, error], pr
 				if f.ctx.Err() != nil {
 					return context.Cause(f.ctx)
 				}
-				return &FileError{file.Name, err}
+				return &FileError{file.Name, r.orErased(f.ctx, file.ID, err)}
 			}
 		}
 		return nil
@@ -83,7 +83,7 @@ func (r *Reader) ReadFiles(ctx context.Context, files iter.Seq2[File, error], pr
 		for i := range w.blobs {
 			b := &w.blobs[i]
 			if b.err != nil {
-				return &FileError{b.tag.Name, b.err}
+				return &FileError{b.tag.Name, r.orErased(ctx, b.tag.ID, b.err)}
 			}
 			if err := b.tag.write(b.data); err != nil {
 				return err
@@ -171,14 +171,14 @@ func (NopCloser) Close() error { return nil }
 func (r *Reader) ReadSmall(ctx context.Context, id blob.ID, limit int64) ([]byte, error) {
 	layouts, err := r.layouts(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, r.orErased(ctx, id, err)
 	}
 	if layouts[0].size > limit {
 		return nil, fmt.Errorf("file %s has %d bytes, and the limit is %d", id.Short(), layouts[0].size, limit)
 	}
 	if layouts[0].Key.Kind == blob.Data {
 		data, _, err := r.blob(ctx, layouts[0].Key)
-		return data, err
+		return data, r.orErased(ctx, id, err)
 	}
 	var buf bytes.Buffer
 	err = r.ReadFile(ctx, id, "file "+id.Short(), &buf, func(int64) {})

@@ -23,6 +23,7 @@ type Reader struct {
 	// Hint, if set, returns words to add to a report of missing content.
 	Hint func(context.Context) string
 
+	first   *Store
 	sources []Source
 
 	mu sync.Mutex
@@ -33,7 +34,7 @@ type Reader struct {
 // NewReader returns a reader of first. The others are opened only for content
 // that it cannot give.
 func NewReader(first *Store, others ...Source) *Reader {
-	return &Reader{sources: append([]Source{first.Source}, others...)}
+	return &Reader{first: first, sources: append([]Source{first.Source}, others...)}
 }
 
 // Source returns s, as a Source does.
@@ -166,7 +167,7 @@ func (r *Reader) Trees(ctx context.Context) tree.Loader {
 // Has reports whether the stores list every blob of the file.
 func (r *Reader) Has(ctx context.Context, file blob.ID) (bool, error) {
 	_, err := r.layouts(ctx, file)
-	if errors.Is(err, ErrMissing) {
+	if errors.Is(err, ErrMissing) || errors.Is(err, ErrErased) {
 		return false, nil
 	}
 	return err == nil, err
@@ -193,6 +194,9 @@ type layout struct {
 func (r *Reader) layouts(ctx context.Context, file blob.ID) (found []layout, err error) {
 	var incomplete error
 	err = r.search(ctx, func() string { return "file " + file.Short() }, func(s *Store) (bool, error) {
+		if err := s.refuse(file); err != nil {
+			return true, err
+		}
 		entries, err := s.entries(ctx, file)
 		for _, e := range entries {
 			if e.Key.Kind > blob.Head || slices.ContainsFunc(found, func(l layout) bool { return l.Key == e.Key }) {

@@ -62,6 +62,7 @@ type Store struct {
 
 	// fetched is the last set of live tables that fetchTables saw.
 	live, fetched atomic.Pointer[[]*table]
+	erased        atomic.Pointer[Erased]
 	mu            sync.Mutex
 	known         map[string]*table
 	downloads     singleflight.Group

@@ -149,8 +149,11 @@ func (w *Writer) reaches(at pack.Entry) bool {
 	return int64(at.Offset)+int64(at.Stored) <= size.(int64)
 }
 
-// HasFile reports whether every blob of the file is stored.
+// HasFile reports whether every blob of the file is stored, or must not be.
 func (w *Writer) HasFile(id blob.ID, whole bool) (bool, error) {
+	if w.Erased().Has(id) {
+		return true, nil
+	}
 	if whole {
 		if ok, err := w.Has(blob.Key{ID: id}); ok || err != nil {
 			return ok, err

@@ -23,6 +23,8 @@ import (
 type Options struct {
 	Reader *content.Reader
 	Target tree.Node
+	// Left, if set, returns what to write for a node of the target, if anything.
+	Left func(tree.Node) (tree.Node, bool)
 	// Name stands for the target in errors.
 	Name string
 	// The target goes at Path under the folder Base, which exists. No link
@@ -121,9 +123,24 @@ func (p *Plan) Close() {
 // Empty reports whether the disk matches already.
 func (p *Plan) Empty() bool { return p.changes == 0 }
 
+func (p *Plan) wanted(ctx context.Context) iter.Seq2[tree.Item, error] {
+	all := p.opts.Reader.Trees(ctx).Walk(p.opts.Target)
+	if p.opts.Left == nil {
+		return all
+	}
+	return func(yield func(tree.Item, error) bool) {
+		for item, err := range all {
+			var ok bool
+			if item.Node, ok = p.opts.Left(item.Node); (ok || err != nil) && !yield(item, err) {
+				return
+			}
+		}
+	}
+}
+
 // compare joins two walks in the same order: of the disk and of the target.
 func (p *Plan) compare(ctx context.Context) error {
-	next, stop := iter.Pull2(p.opts.Reader.Trees(ctx).Walk(p.opts.Target))
+	next, stop := iter.Pull2(p.wanted(ctx))
 	defer stop()
 	want, err, more := next()
 	// upTo plans what the target has before path, which the disk lacks.

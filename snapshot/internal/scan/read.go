@@ -143,7 +143,7 @@ func (w *worker) readOnce(ctx context.Context, dir *disk.Dir, item *Item) (stead
 	var size int64
 	if item.Stat.Size <= int64(w.Sizes.Max) {
 		item.ID, size, err = w.readShort(f, int(item.Stat.Size))
-	} else {
+	} else if item.ID, size, err = w.readErased(ctx, dir, item); err == nil && item.ID.IsZero() {
 		item.ID, size, err = w.readLong(ctx, f, item.Stat.Size)
 	}
 	if err != nil {
@@ -153,6 +153,24 @@ func (w *worker) readOnce(ctx context.Context, dir *disk.Dir, item *Item) (stead
 	steady = after == item.Stat && size == after.Size
 	item.Settled = steady && after.SettledBy(w.now)
 	return steady, err
+}
+
+// readErased returns the id of a long file only if that is erased. Chunks are stored
+// before a file's id is known, so one with the size of an erased file is hashed first.
+func (w *worker) readErased(ctx context.Context, dir *disk.Dir, item *Item) (blob.ID, int64, error) {
+	if w.Writer == nil || !w.Writer.Erased().HasSize(item.Stat.Size) {
+		return blob.ID{}, 0, nil
+	}
+	f, err := dir.Open(item.name)
+	if err != nil {
+		return blob.ID{}, 0, orVanished(err)
+	}
+	defer f.Close()
+	id, size, err := Stream(ctx, io.LimitReader(f, item.Stat.Size+1), pack.Data, Options{})
+	if !w.Writer.Erased().Has(id) {
+		id = blob.ID{}
+	}
+	return id, size, err
 }
 
 func (w *worker) readShort(f io.Reader, size int) (blob.ID, int64, error) {
@@ -172,7 +190,7 @@ func (w *worker) readShort(f io.Reader, size int) (blob.ID, int64, error) {
 	}
 	w.Progress(int64(n))
 	key := blob.Key{ID: blake3.Sum256(data[:n])}
-	if w.Writer == nil || n != size {
+	if w.Writer == nil || n != size || w.Writer.Erased().Has(key.ID) {
 		return key.ID, int64(n), nil
 	}
 	w.arena = w.arena[:len(w.arena)+n]

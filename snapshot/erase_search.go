@@ -1,0 +1,177 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/disk"
+)
+
+// A rowSearch looks for erased rows in the files of one dataset, each file once.
+type rowSearch struct {
+	repo    *Repository
+	dataset string
+	rules   []rowRule
+	// adding is the rule to record with the first redaction, unless it is known.
+	adding *rowRule
+	known  bool
+	// held, if set, limits the search to the files that it has.
+	held *content.Reader
+
+	seen       map[ID]bool
+	hits       []rowHit
+	unsearched []string
+}
+
+type rowHit struct {
+	erasedFile
+	name  string
+	write func(context.Context, io.Writer) error
+}
+
+func (r *Repository) newRowSearch(dataset string, adding *rowRule) *rowSearch {
+	return &rowSearch{repo: r, dataset: dataset, adding: adding, known: adding == nil, seen: map[ID]bool{}}
+}
+
+// history searches every version, and every redacted copy, which outlives its version.
+func (s *rowSearch) history(ctx context.Context) error {
+	for v, err := range s.repo.Versions(ctx, s.dataset) {
+		if err == nil {
+			err = s.version(ctx, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, f := range s.repo.current().erased.copies[s.dataset] {
+		name := &Version{Dataset: "a redacted copy" + f.Extension, ID: f.Redacted.ID}
+		if err := s.file(ctx, &Target{Version: name, Node: f.Redacted}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *rowSearch) version(ctx context.Context, v *Version) error {
+	if v.Expired {
+		return nil
+	}
+	for item, err := range s.repo.Walk(ctx, v.Root) {
+		if err == nil && item.Type.IsFile() {
+			err = s.file(ctx, &Target{Version: v, Path: item.Path, Node: item.Node})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// file stops at the first key that has rows in it. The redacted copy is searched in turn.
+func (s *rowSearch) file(ctx context.Context, t *Target) error {
+	var ok bool
+	if t.Node, ok = s.repo.current().erased.left(t.Node); !ok || t.Node.Size == 0 || s.seen[t.Node.ID] {
+		return nil
+	}
+	if s.held != nil {
+		if here, err := s.held.Lists(ctx, t.Node.ID); !here {
+			return err
+		}
+	}
+	if s.repo.opts.FindRows == nil {
+		return fmt.Errorf("a row was erased from %s, and this program cannot look for it: set Options.FindRows", s.dataset)
+	}
+	mark := s.cleanMark(t)
+	if _, err := os.Stat(mark); err == nil {
+		return nil
+	}
+	clean := true
+	for i, rule := range s.rules {
+		alike := func(other rowRule) bool { return other.Salt == rule.Salt && slices.Equal(other.Columns, rule.Columns) }
+		if slices.ContainsFunc(s.rules[:i], alike) {
+			continue
+		}
+		hashes := map[ID]bool{}
+		for _, other := range s.rules[i:] {
+			hashes[other.Hash] = true
+		}
+		found, err := s.repo.opts.FindRows(ctx, s.repo, t, rule.Columns, func(key [][]byte) bool { return hashes[hashKey(rule.Salt, key)] })
+		if content.IsLoss(err) && s.repo.Refresh(ctx) == nil && s.repo.current().erased.files.Has(t.Node.ID) {
+			return s.file(ctx, t) // another erasure took it meanwhile
+		}
+		switch {
+		case err != nil:
+			return err
+		case len(found.Numbers) > 0:
+			file := erasedFile{ID: t.Node.ID, Size: t.Node.Size, Rows: found.Numbers, Extension: extension(t)}
+			s.seen[t.Node.ID], s.hits = true, append(s.hits, rowHit{file, t.String(), found.WriteWithout})
+			return nil
+		case found.Unsearched != "":
+			clean, s.unsearched = false, append(s.unsearched, found.Unsearched)
+		}
+	}
+	// Under another name the same bytes may yet be read as a table.
+	if s.seen[t.Node.ID] = clean || extension(t) != ""; clean && s.known && s.adding == nil {
+		_ = disk.WriteHint(mark, nil)
+	}
+	return nil
+}
+
+// cleanMark is a file that exists if this host has found none of the rows in t.
+func (s *rowSearch) cleanMark(t *Target) string {
+	cache := s.repo.cache
+	if s.repo.opener != nil {
+		cache = s.repo.opener.cache
+	}
+	return filepath.Join(cache, "searched", fileName(fmt.Sprint(t.Node.ID, extension(t), s.rules)))
+}
+
+// screen redacts what search finds of the rows that were erased from a dataset.
+func (r *Repository) screen(ctx context.Context, dataset string, search func(*rowSearch) error) (*rowSearch, error) {
+	s := r.newRowSearch(dataset, nil)
+	var err error
+	if s.rules, err = r.rules(ctx, dataset); err == nil {
+		err = search(s)
+	}
+	if err != nil {
+		return s, err
+	}
+	for _, h := range s.hits {
+		r.opts.Warn(h.name + " has a row that was erased, so it is stored without that row")
+	}
+	return s, s.redact(ctx, "an erased row came back")
+}
+
+// screenHeld redacts the files of a dataset that the store itself has.
+func (r *Repository) screenHeld(ctx context.Context, dataset string) error {
+	_, err := r.screen(ctx, dataset, func(s *rowSearch) error {
+		s.held = content.NewReader(r.content)
+		return s.history(ctx)
+	})
+	return err
+}
+
+// screenRecords redacts the versions among the records, and reports whether it had to.
+func (r *Repository) screenRecords(ctx context.Context, records []*Record) (redacted bool, err error) {
+	rules := r.current().erased.rules
+	for i := 0; i < len(records) && len(rules) > 0; i++ {
+		v, ok := records[i].Version()
+		if !ok || rules[v.Dataset] == nil || records[i].extent == content.Outline {
+			continue
+		}
+		for again := true; again; {
+			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
+			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
+			if redacted = redacted || again; !again && len(s.unsearched) > 0 {
+				r.opts.Warn(fmt.Sprintf("%s may have a row that was erased, since not all of it could be searched: %s", v, sample(s.unsearched[:1], len(s.unsearched))))
+			}
+		}
+	}
+	return redacted, err
+}
