@@ -30,6 +30,8 @@ type Erasure struct {
 	repo  *Repository
 	files map[ID]int64
 	row   *rowSearch
+	// held has the files that some record keeps.
+	held map[ID]bool
 }
 
 // A Holder is a file that a record keeps.
@@ -47,36 +49,52 @@ type SharedFile struct {
 }
 
 // PlanErase finds all that holds the given files, or the files in the given stored
-// folders. It changes nothing.
-func (r *Repository) PlanErase(ctx context.Context, nodes ...Node) (*Erasure, error) {
+// folders. Their paths stand for them in errors. It changes nothing.
+func (r *Repository) PlanErase(ctx context.Context, named ...Item) (*Erasure, error) {
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	e, erased := &Erasure{repo: r, files: map[ID]int64{}}, r.current().erased
-	named := false
-	for _, n := range nodes {
-		for item, err := range r.Walk(ctx, n) {
+	for _, n := range named {
+		if n.Size == 0 || n.Type == Link {
+			return nil, fmt.Errorf("%s has no bytes to erase: empty files, links and names cannot be erased", n.Path)
+		}
+		for item, err := range r.Walk(ctx, n.Node) {
 			if err != nil {
 				return nil, err
 			}
 			// An empty file says nothing, and every empty file has its id.
-			if !item.Type.IsFile() || item.Size == 0 {
-				continue
-			}
-			named = true
-			if left, ok := erased.left(item.Node); ok {
-				e.files[item.ID], e.files[left.ID] = item.Size, left.Size
+			if _, stays := erased.left(item.Node); stays && item.Type.IsFile() && item.Size > 0 {
+				e.files[item.ID] = item.Size
 			}
 		}
 	}
-	if !named {
-		return nil, errors.New("there are no bytes to erase: empty files, links and names cannot be erased")
+	e.addCopies(erased)
+	if err := e.findHolders(ctx); err != nil || len(e.files) == 0 {
+		return e, err
 	}
-	err := e.findHolders(ctx)
-	if err == nil && len(e.files) > 0 {
-		err = cmp.Or(e.findShared(ctx), e.findNamesakes(ctx))
+	for _, n := range named {
+		if _, goes := e.files[n.ID]; goes && !e.held[n.ID] && !erased.files.Has(n.ID) {
+			return nil, fmt.Errorf("%w %s; if it was changed since, name the stored file, as in DATASET@VERSION:PATH", errUnheld, n.Path)
+		}
 	}
-	return e, err
+	return e, cmp.Or(e.findShared(ctx), e.findNamesakes(ctx))
+}
+
+var errUnheld = errors.New("nothing in the repository has the bytes of")
+
+// addCopies makes the redacted copies of a file go with it.
+func (e *Erasure) addCopies(erased erasures) {
+	for before := -1; before != len(e.files); {
+		before = len(e.files)
+		for _, copies := range erased.copies {
+			for _, f := range copies {
+				if _, goes := e.files[f.ID]; goes && f.Redacted.Size > 0 {
+					e.files[f.Redacted.ID] = f.Redacted.Size
+				}
+			}
+		}
+	}
 }
 
 func (e *Erasure) findHolders(ctx context.Context) error {
@@ -84,6 +102,7 @@ func (e *Erasure) findHolders(ctx context.Context) error {
 		e.Files, e.Bytes = e.Files+1, e.Bytes+size
 	}
 	erased := e.repo.current().erased
+	e.held = map[ID]bool{}
 	goes := func(id ID) bool { _, ok := e.files[id]; return ok }
 	f := e.repo.finder(ctx, func(id ID) bool {
 		return goes(id) || erased.files.Has(id) && slices.ContainsFunc(erased.chain(id), goes)
@@ -98,6 +117,9 @@ func (e *Erasure) findHolders(ctx context.Context) error {
 				root.Type = Folder
 			}
 			found, err := f.find(root, 0)
+			for _, item := range found {
+				e.held[item.ID] = true
+			}
 			switch {
 			case err != nil:
 				return fmt.Errorf("search %s: %w", record, err)
@@ -174,6 +196,9 @@ const filesPerErasure = 4096
 func (e *Erasure) Apply(ctx context.Context, message string) error {
 	if err := e.record(ctx, message); err != nil {
 		return err
+	}
+	if e.repo.current().erased.records == nil {
+		return nil
 	}
 	return e.repo.scrub(ctx)
 }

@@ -23,6 +23,8 @@ type rowSearch struct {
 	known  bool
 	// held, if set, limits the search to the files that it has.
 	held *content.Reader
+	// quiet leaves out of unsearched the files that were never meant as tables.
+	quiet bool
 
 	seen       map[ID]bool
 	hits       []rowHit
@@ -112,6 +114,8 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 			file := erasedFile{ID: t.Node.ID, Size: t.Node.Size, Rows: found.Numbers, Extension: extension(t)}
 			s.seen[t.Node.ID], s.hits = true, append(s.hits, rowHit{file, t.String(), found.WriteWithout})
 			return nil
+		case found.Unsearched != "" && s.quiet && t.Path != "" && extension(t) == "":
+			clean = false
 		case found.Unsearched != "":
 			clean, s.unsearched = false, append(s.unsearched, found.Unsearched)
 		}
@@ -135,6 +139,7 @@ func (s *rowSearch) cleanMark(t *Target) string {
 // screen redacts what search finds of the rows that were erased from a dataset.
 func (r *Repository) screen(ctx context.Context, dataset string, search func(*rowSearch) error) (*rowSearch, error) {
 	s := r.newRowSearch(dataset, nil)
+	s.quiet = true
 	var err error
 	if s.rules, err = r.rules(ctx, dataset); err == nil {
 		err = search(s)

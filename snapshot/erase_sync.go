@@ -55,22 +55,13 @@ func (w *Workspace) PushErasures(ctx context.Context, opts SyncOptions) error {
 	if err != nil {
 		return err
 	}
-	if _, err := (&delivery{from: w.Repository, to: far, op: opPush, extent: content.Full}).sendErasures(ctx); err != nil {
+	if _, err := (&delivery{from: w.Repository, to: far, op: opPush, extent: content.Full}).sendErasures(ctx); err != nil || far.current().erased.records == nil {
 		return err
 	}
 	if err := far.scrub(ctx); err != nil {
 		return err
 	}
 	return w.takeErasures(ctx, far, opts.Remote) // the remote may have redacted versions that only it had
-}
-
-// FinishErasures deletes any erased bytes that the store still has, such as those of
-// an upload that was killed.
-func (r *Repository) FinishErasures(ctx context.Context) error {
-	if st, err := r.refresh(ctx); err != nil || st.erased.records == nil {
-		return err
-	}
-	return r.scrub(ctx)
 }
 
 // expectErasures notes the files that the records erase, so that none is copied: one

@@ -54,7 +54,7 @@ func (w *Workspace) Merge(ctx context.Context, ref string, prefer Side, message 
 	if st.State == Modified {
 		return nil, fmt.Errorf("%s %w", dataset, ErrUncommitted)
 	}
-	onDisk := (st.State == Clean || st.State == Other) && !st.Version.Outside
+	onDisk := (st.State == Clean || st.State == Other || st.State == Redacted) && !st.Version.Outside
 	result := &Commit{Version: b.head}
 	if message == "" {
 		message = "merge " + ref

@@ -89,7 +89,7 @@ func (r *Repository) forgetQuotes() error {
 	}
 	var err error
 	for _, cache := range caches {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(cache, "derived")))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(cache, derivedFolder)))
 	}
 	return err
 }

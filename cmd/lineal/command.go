@@ -37,11 +37,12 @@ func commands() []group {
 		{"Data", []*command{
 			initCommand(), commitCommand(), statusCommand(), logCommand(), lsCommand(), catCommand(), showCommand(),
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
+			profileCommand(), blameCommand(),
 		}},
 		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), envCommand()}},
 		{"Lineage", []*command{traceCommand(), impactCommand(), auditCommand(), demoCommand()}},
 		{"Sharing and care", []*command{
-			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),
+			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(), eraseCommand(),
 		}},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"lineal/objstore/journal"
 	"lineal/repro"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 const (
@@ -103,6 +104,9 @@ func (a *app) advise(err error) string {
 	if unfinished, ok := errors.AsType[*repro.UnfinishedError](err); ok {
 		return "mend that, and before the outputs change: lineal run --finish " + unfinished.Run.Short()
 	}
+	if fault, ok := errors.AsType[*table.Error](err); ok {
+		return fault.Next
+	}
 	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
 		return "nothing was changed; merge again with --ours or --theirs"
 	}
@@ -145,6 +149,7 @@ func advice() []adviceOn {
 	return []adviceOn{
 		{errNeedsYes, "", "pass --yes to go ahead, or --dry-run to see only the plan"},
 		{errUnconfined, "", "read it, and pass --yes if you trust it"},
+		{snapshot.ErrUnscrubbed, "", "the erasure is recorded; mend the cause, use keys that may delete, and run lineal erase --finish"},
 		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
 		{snapshot.ErrNoWorkspace, "commit run update status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
 		{snapshot.ErrNoWorkspace, "", "name a repository with --remote URL, or make a workspace with lineal init"},
@@ -170,10 +175,15 @@ func advice() []adviceOn {
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
 		{snapshot.ErrUncommitted, "update", "nothing was run; move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
+		{snapshot.ErrErased, "", "lineal journal shows who erased it and why; if it is not listed there, lineal pull first"},
+		{snapshot.ErrNoRow, "", "the key must be as the file writes it; lineal gc --grace 0s deletes what expired versions hold"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
+		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
+		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
+		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
 		{repro.ErrSecret, "", "export those variables and try again; lineal show RUN has the command"},

@@ -88,6 +88,11 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	if end, ok := lineage.EndOf(r); ok {
 		return "run end", fmt.Sprintf("%s %s", end.Run.Short(), end.Status)
 	}
+	if files, dataset := r.Erases(); dataset != "" {
+		return "erase", fmt.Sprintf("%s: a row of %s, in %s", r.ID.Short(), dataset, count(files, "file"))
+	} else if files > 0 {
+		return "erase", r.ID.Short() + ": " + count(files, "file")
+	}
 	var op snapshot.Operation
 	switch {
 	case r.Kind == snapshot.KindExpiry:

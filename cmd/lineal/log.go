@@ -36,6 +36,7 @@ type versionJSON struct {
 	Version  snapshot.ID       `json:"version"`
 	Snapshot snapshot.ID       `json:"snapshot"`
 	Kind     string            `json:"kind"`
+	Key      []string          `json:"key,omitempty"`
 	Parents  []snapshot.ID     `json:"parents"`
 	Message  string            `json:"message"`
 	Author   string            `json:"author"`
@@ -47,15 +48,18 @@ type versionJSON struct {
 	Branches []string          `json:"branches"`
 	Standing snapshot.Standing `json:"standing,omitempty"`
 	Expired  bool              `json:"expired"`
+	Redacted bool              `json:"redacted"`
 	Origin   string            `json:"origin,omitempty"`
 }
 
 func (a *app) detail(repo *snapshot.Repository, v *snapshot.Version, refs []snapshot.Ref) (*versionJSON, error) {
 	note, err := repo.Note(a.ctx, v.Note)
 	d := &versionJSON{
-		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
+		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Key: v.Key, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
 		Time: v.Time, Run: orNull(v.Run), Files: v.Root.Files, Bytes: v.Root.Size, Tags: []string{}, Branches: []string{}, Standing: v.Standing, Expired: v.Expired,
 	}
+	gaps, _ := repo.Gaps(a.ctx, v.Root) // history can be listed though a tree is damaged
+	d.Redacted = len(gaps) > 0
 	if v.Origin != nil {
 		d.Origin = v.Origin.Name
 	}
@@ -82,6 +86,9 @@ func (d *versionJSON) marks() string {
 	}
 	if d.Expired {
 		marks = append(marks, "expired")
+	}
+	if d.Redacted {
+		marks = append(marks, "redacted")
 	}
 	if len(marks) == 0 {
 		return ""
@@ -137,15 +144,19 @@ func (a *app) log(c *cli.Context) error {
 	}
 	var lanes term.Lanes
 	err = answerList(a, object{"dataset": dataset}, "versions", versions, func(d *versionJSON) {
-		why := term.Escape(firstLine(d.Message))
-		if d.Run != nil {
-			why = term.Sprintf("by run %s", d.Run.Short())
-		}
-		a.out.Line("%s %s", lanes.Row(d.Version, d.Parents), term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
-			a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, d.marks()), why))
+		a.out.Line("%s %s", lanes.Row(d.Version, d.Parents), a.versionLine(d))
 	})
 	if hidden > 0 {
 		a.hint("--all also lists %s from failed runs or replays", count(hidden, "version"))
 	}
 	return err
+}
+
+func (a *app) versionLine(d *versionJSON) term.Text {
+	why := term.Escape(firstLine(d.Message))
+	if d.Run != nil {
+		why = term.Sprintf("by run %s", d.Run.Short())
+	}
+	return term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
+		a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, d.marks()), why)
 }

@@ -28,6 +28,8 @@ type fileJSON struct {
 	Exact []byte `json:"path_base64,omitempty"`
 	snapshot.Node
 	Target string `json:"target,omitempty"`
+	// Erasure is "erased" or "redacted", if the file is.
+	Erasure string `json:"erasure,omitempty"`
 }
 
 func (a *app) ls(c *cli.Context) error {
@@ -55,6 +57,11 @@ func (a *app) ls(c *cli.Context) error {
 				continue
 			}
 			f := fileJSON{Path: cmp.Or(path.Join(t.Path, item.Path), path.Base(t.Version.Dataset)), Node: item.Node, Target: item.Target}
+			if left, err := repo.Readable(a.ctx, item.Node, ""); errors.Is(err, snapshot.ErrErased) {
+				f.Erasure = "erased"
+			} else if left != item.Node {
+				f.Erasure = "redacted"
+			}
 			if !utf8.ValidString(f.Path) {
 				f.Exact = []byte(f.Path)
 			}
@@ -70,6 +77,9 @@ func (a *app) ls(c *cli.Context) error {
 			f.Path += "/"
 		case snapshot.Link:
 			f.Path += " -> " + f.Target
+		}
+		if f.Erasure != "" {
+			f.Path += "  (" + f.Erasure + ")"
 		}
 		a.out.Line("%s  %9s  %s", a.out.Paint(term.Dim, f.ID.Short()), size(f.Size), f.Path)
 	})

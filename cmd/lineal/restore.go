@@ -46,7 +46,11 @@ func (a *app) restore(c *cli.Context) error {
 	for _, r := range all {
 		restored = append(restored, object{
 			"dataset": r.Target.Version.Dataset, "version": r.Target.Version.ID, "path": r.Path, "written": r.Written, "removed": r.Removed, "bytes": r.Bytes,
+			"erased": list(r.Gaps),
 		})
+		for _, gap := range r.Gaps {
+			a.warn(gap.In(r.Target.String()))
+		}
 	}
 	return a.answer(object{"restored": restored, "dry_run": c.Bool("dry-run")}, func() {
 		for _, r := range all {

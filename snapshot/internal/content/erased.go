@@ -60,7 +60,8 @@ func (s *Store) Erase(files *Erased) { s.erased.Store(files) }
 // Erased returns the files that the writer's store refuses.
 func (w *Writer) Erased() *Erased { return w.store.erased.Load() }
 
-func (s *Store) refuse(file blob.ID) error {
+// Refuse fails if the file is erased.
+func (s *Store) Refuse(file blob.ID) error {
 	if by := s.erased.Load().By(file); !by.IsZero() {
 		return fmt.Errorf("it %w on purpose, by erasure %s in %s", ErrErased, by.Short(), s.Name)
 	}
@@ -70,8 +71,8 @@ func (s *Store) refuse(file blob.ID) error {
 // orErased keeps an erasure that overtook a read from being reported as damage.
 func (r *Reader) orErased(ctx context.Context, file blob.ID, err error) error {
 	for i := 0; i < len(r.sources) && IsLoss(err) && !errors.Is(err, ErrErased); i++ {
-		if s, openErr := r.sources[i](ctx); openErr == nil && s.refuse(file) != nil {
-			return s.refuse(file)
+		if s, openErr := r.sources[i](ctx); openErr == nil && s.Refuse(file) != nil {
+			return s.Refuse(file)
 		}
 	}
 	return err

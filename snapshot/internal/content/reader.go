@@ -194,7 +194,7 @@ type layout struct {
 func (r *Reader) layouts(ctx context.Context, file blob.ID) (found []layout, err error) {
 	var incomplete error
 	err = r.search(ctx, func() string { return "file " + file.Short() }, func(s *Store) (bool, error) {
-		if err := s.refuse(file); err != nil {
+		if err := s.Refuse(file); err != nil {
 			return true, err
 		}
 		entries, err := s.entries(ctx, file)

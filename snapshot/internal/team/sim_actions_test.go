@@ -29,6 +29,8 @@ var chores = []action{
 	{"expire and gc", func(p *process, ws *snapshot.Workspace) error { return p.purge(ws.Repository) }},
 	{"gc remote", onRemote(func(p *process, _ *snapshot.Workspace, far *snapshot.Repository) error { return p.gc(far, nil) })},
 	purgeRemote, purgeRemote,
+	{"erase file", (*process).eraseFile},
+	{"erase row", (*process).eraseRow},
 	{"verify remote", onRemote(func(p *process, _ *snapshot.Workspace, far *snapshot.Repository) error { return p.verify(far) })},
 }
 
@@ -72,6 +74,9 @@ func (p *process) someFiles() files {
 	f := files{}
 	for range 1 + p.choices.IntN(3) {
 		f[pick(p.choices, "a", "b", "sub/c")] = pick(p.choices, shortFiles...)
+	}
+	if p.choices.IntN(2) == 0 {
+		f[tableName] = p.someTable()
 	}
 	if p.choices.IntN(12) == 0 {
 		f["long"] = pick(p.choices, longFiles...)
@@ -165,7 +170,7 @@ func (p *process) blameExpiry(ws *snapshot.Workspace, refusal error) error {
 	onDisk, err := ws.Hash(p.ctx, source)
 	all, listErr := p.versions(ws.Repository)
 	for _, v := range all {
-		if v.Root == onDisk && v.Expired {
+		if v.Expired && (v.Root == onDisk || len(p.doomed) > 0) { // redacted files are not the root that they came from
 			return fmt.Errorf("%s %w", v, snapshot.ErrExpired)
 		}
 	}
@@ -185,7 +190,7 @@ func (p *process) read(ws *snapshot.Workspace) error {
 	if v == nil {
 		return err
 	}
-	if err = p.checkVersion(ws.Repository, v); err != nil && !p.condemned[v.ID] && !p.hurt {
+	if err = p.checkVersion(ws.Repository, v); err != nil && !p.condemned[v.ID] && !p.hurt && !errors.Is(err, snapshot.ErrErased) {
 		return errors.New(err.Error()) // another version's expiry is no excuse
 	}
 	return err

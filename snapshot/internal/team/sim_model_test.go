@@ -3,6 +3,7 @@ package team
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,12 +21,15 @@ type model struct {
 	delivered map[snapshot.ID]bool
 	// condemned are those that someone has begun to expire.
 	condemned map[snapshot.ID]bool
+	// doomed are the files and rows that someone has begun to erase, and erased those
+	// whose erasure was acknowledged.
+	doomed, erased map[string]bool
 }
 
 const mergeMessage = "merge"
 
 func newModel() model {
-	return model{map[string]files{}, map[snapshot.ID]files{}, map[snapshot.ID]bool{}, map[snapshot.ID]bool{}}
+	return model{map[string]files{}, map[snapshot.ID]files{}, map[snapshot.ID]bool{}, map[snapshot.ID]bool{}, map[string]bool{}, map[string]bool{}}
 }
 
 func (m *model) promise(v *snapshot.Version, f files) error {
@@ -40,6 +44,9 @@ func (m *model) promise(v *snapshot.Version, f files) error {
 func (m *model) excuses(err error) bool {
 	if _, diverged := errors.AsType[*snapshot.DivergedError](err); diverged || errors.Is(err, snapshot.ErrUncommitted) {
 		return true
+	}
+	if errors.Is(err, snapshot.ErrErased) && len(m.doomed) > 0 {
+		return true // the judge checks that it was the right file
 	}
 	if !errors.Is(err, snapshot.ErrExpired) && !errors.Is(err, snapshot.ErrMissing) {
 		return false
@@ -95,7 +102,10 @@ func (w *world) checkVersion(r *snapshot.Repository, v *snapshot.Version) error 
 	}
 	got := files{}
 	for path, id := range ids {
-		data, err := r.ReadFile(w.ctx, id, 1<<20)
+		data, err := w.readLeft(r, id)
+		if errors.Is(err, snapshot.ErrErased) && slices.ContainsFunc(slices.Collect(maps.Keys(w.doomed)), func(text string) bool { return fileOf(text).ID == id }) {
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s:%s: %w", v, path, err)
 		}
@@ -105,9 +115,9 @@ func (w *world) checkVersion(r *snapshot.Repository, v *snapshot.Version) error 
 		return w.checkMerge(r, v, ids)
 	}
 	if want, ok := w.promised[v.ID]; ok {
-		err = differ(got, want)
+		err = differ(w.spared(got), w.spared(want))
 	}
-	if err = errors.Join(err, differ(got, w.attempts[note.Message])); err != nil {
+	if err = errors.Join(err, differ(w.spared(got), w.spared(w.attempts[note.Message]))); err != nil {
 		return fmt.Errorf("%s: %w", v, err)
 	}
 	return nil
@@ -139,7 +149,7 @@ func (w *world) checkMerge(r *snapshot.Repository, v *snapshot.Version, ids map[
 
 // judge first looks at the remote as the schedule left it, since a push might mend
 // it. Then each workspace must be able to deliver all that it acknowledged.
-func (w *world) judge() error {
+func (w *world) judge(faulty bool) error {
 	w.logf("the faults end")
 	p, err := w.newDesk("judge")
 	if err != nil {
@@ -154,11 +164,17 @@ func (w *world) judge() error {
 	if err := w.checkDelivered(ws.Repository, checked); err != nil {
 		return err
 	}
+	if len(w.doomed) > 0 {
+		clear(checked) // erasures that are still to be pushed may take what they should not
+	}
 	for _, d := range w.desks {
 		last := w.newProcess(d.dir[len(w.dir)+1:], d)
 		if err := last.perform(action{"settle", (*process).settle}); err != nil {
 			return err
 		}
+	}
+	if err := w.judgeErasures(faulty); err != nil {
+		return err
 	}
 	far, err := ws.Remote(w.ctx, "")
 	if err == nil {

@@ -17,6 +17,7 @@ import (
 
 	"lineal/objstore"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 var (
@@ -25,8 +26,9 @@ var (
 )
 
 // TestSimulation runs seeded schedules, in each of which a few clients commit,
-// push, pull, merge, expire and clean up at once, on stores that fail. Then all
-// that was acknowledged, and that nobody expired, must restore exactly.
+// push, pull, merge, expire, erase and clean up at once, on stores that fail. Then all
+// that was acknowledged, and that nobody expired or erased, must restore exactly,
+// and what was erased must be in no store.
 func TestSimulation(t *testing.T) {
 	count := *schedules
 	if count == 0 {
@@ -116,7 +118,8 @@ func (w *world) newProcess(name string, d *desk) *process {
 
 func (p *process) options() snapshot.Options {
 	return snapshot.Options{
-		Cache: filepath.Join(p.dir, "cache"),
+		FindRows: table.FindRows,
+		Cache:    filepath.Join(p.dir, "cache"),
 		Now: func() time.Time {
 			if p.desk.store == nil { // the only place to hold up a writer to a real folder
 				p.calling.Lock()
@@ -167,10 +170,11 @@ func (w *world) play() error {
 	scripts[janitor.client] = func() { janitor.script(chores) }
 
 	w.faults, w.switches = pick(w.rand, 0, 0.05, 0.2), pick(w.rand, 0.2, 0.5, 1)
+	faulty := w.faults > 0
 	if w.run(scripts); w.failure != nil {
 		return w.failure
 	}
-	return w.judge()
+	return w.judge(faulty)
 }
 
 func (p *process) script(from []action) {

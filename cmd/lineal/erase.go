@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/lineage"
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+func eraseCommand() *command {
+	return &command{
+		name: "erase", args: "[FILE|REF:PATH...]", most: many, summary: "remove a file or a row from all history",
+		details: "It pulls first, so that the plan is complete. The bytes go from this workspace's\nstore and its remotes, and from each clone when it next pulls or pushes. Names,\nids and lineage stay, and so do the files on disk.",
+		example: "lineal erase data/faces@v3:person.jpg\nlineal erase customers.csv --row C001942 -m 'request 4711'",
+		flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "erase from a dataset the rows with this `KEY`; repeat it for each column of the key"},
+			keyFlag("the `COLUMN` that --row is in, if not the one that commit recorded"),
+			&cli.BoolFlag{Name: "log", Usage: "erase the logs of the runs that are named"},
+			&cli.BoolFlag{Name: "local", Usage: "leave the remotes to the next push"},
+			&cli.BoolFlag{Name: "finish", Usage: "erase nothing new; delete what stopped commands left of erased content"},
+			messageFlag(), remoteFlag(),
+		}, planFlags()...),
+		run: (*app).erase,
+	}
+}
+
+func checkErase(c *cli.Context) error {
+	switch row := c.IsSet("row"); {
+	case c.Bool("finish") && (c.NArg() > 0 || row || c.Bool("log")):
+		return usageError("--finish takes nothing to erase")
+	case !c.Bool("finish") && c.NArg() == 0:
+		return usageError("name a file to erase, or a dataset and --row KEY")
+	case row && (c.NArg() > 1 || c.Bool("log")):
+		return usageError("--row takes one dataset")
+	case c.IsSet("key") && !row:
+		return usageError("--key needs --row; without it the whole file would be erased")
+	case c.Bool("local") && c.IsSet("remote"):
+		return usageError("--local and --remote exclude each other")
+	}
+	return nil
+}
+
+func (a *app) erase(c *cli.Context) error {
+	if err := checkErase(c); err != nil {
+		return err
+	}
+	repo, remotes, err := a.eraseWhere(c)
+	if err != nil {
+		return err
+	}
+	plan, err := a.planErase(c, repo)
+	if err != nil {
+		return err
+	}
+	reach, err := repro.ReachOf(a.ctx, repo, plan)
+	if err != nil {
+		return err
+	}
+	doc := a.showErasure(c, plan, reach)
+	if !c.Bool("dry-run") && plan.Files > 0 {
+		err = a.confirm(c, "Erase this from all history, in every copy? It cannot be undone.")
+	}
+	cleaned := []string{}
+	if !c.Bool("dry-run") && err == nil {
+		if err = plan.Apply(a.ctx, c.String("message")); err == nil {
+			cleaned = append(cleaned, repo.String())
+		}
+		// Once the erasure is recorded, one store's failure must not spare the others.
+		for i, recorded := 0, err == nil || errors.Is(err, snapshot.ErrUnscrubbed); recorded && i < len(remotes); i++ {
+			pushErr := repo.Workspace().PushErasures(a.ctx, snapshot.SyncOptions{Remote: remotes[i]})
+			if pushErr == nil {
+				cleaned = append(cleaned, remotes[i])
+			} else if !errors.Is(pushErr, snapshot.ErrUnscrubbed) {
+				pushErr = fmt.Errorf("%s %w: %w", remotes[i], snapshot.ErrUnscrubbed, pushErr)
+			}
+			err = errors.Join(err, pushErr)
+		}
+	}
+	applied := !c.Bool("dry-run") && err == nil
+	if doc["stores"], doc["applied"] = cleaned, applied; applied && len(plan.Unsearched) > 0 {
+		err = exitStatus(exitNo)
+	}
+	return cmp.Or(a.answer(doc, func() {
+		if len(cleaned) > 0 {
+			a.out.Line("the erased bytes are gone from %s", strings.Join(cleaned, ", "))
+		}
+		if applied && c.Bool("local") {
+			a.hint("the remotes keep them until lineal push")
+		}
+	}), err)
+}
+
+// eraseWhere returns the store to erase from, brought up to date, and the remotes
+// that must follow it.
+func (a *app) eraseWhere(c *cli.Context) (repo *snapshot.Repository, remotes []string, err error) {
+	w, err := a.workspace()
+	if err != nil {
+		repo, err = a.repository(c)
+		return repo, nil, err
+	}
+	all, err := w.Remotes()
+	if c.IsSet("remote") {
+		all = []snapshot.Remote{{Name: c.String("remote")}}
+	}
+	for i := 0; i < len(all) && err == nil && !c.Bool("local"); i++ {
+		switch _, err = w.Pull(a.ctx, snapshot.SyncOptions{Remote: all[i].Name}); {
+		case err == nil:
+			remotes = append(remotes, all[i].Name)
+		case errors.Is(err, snapshot.ErrNoRepository) && !c.IsSet("remote"):
+			a.warn(fmt.Sprintf("passed over the remote %s: %v", all[i].Name, err))
+			err = nil
+		default:
+			err = fmt.Errorf("nothing was erased; to go on without the remote %s, pass --local: %w", all[i].Name, err)
+		}
+	}
+	return w.Repository, remotes, err
+}
+
+func (a *app) planErase(c *cli.Context, repo *snapshot.Repository) (*snapshot.Erasure, error) {
+	if c.IsSet("row") {
+		return a.planEraseRow(c, repo)
+	}
+	items := make([]snapshot.Item, c.NArg())
+	for i, name := range c.Args().Slice() {
+		n, err := a.toErase(c, repo, name)
+		if items[i] = (snapshot.Item{Path: name, Node: n}); err != nil {
+			return nil, err
+		}
+	}
+	return repo.PlanErase(a.ctx, items...)
+}
+
+func (a *app) toErase(c *cli.Context, repo *snapshot.Repository, name string) (n snapshot.Node, err error) {
+	if c.Bool("log") {
+		id, err := lineage.FindRun(a.ctx, repo, name)
+		if err != nil {
+			return n, err
+		}
+		return repro.LogOf(a.ctx, repo, id)
+	}
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		return repo.Hash(a.ctx, snapshot.Source{Path: name})
+	}
+	t, err := repro.Resolve(a.ctx, repo, name)
+	switch {
+	case err != nil:
+		return n, err
+	case t.Path == "" && t.Node.Type == snapshot.Folder:
+		return n, usageError("%s is a whole folder; name a path in it, as in %s:PATH, or give it up with lineal expire", name, t)
+	}
+	return t.Node, nil
+}
+
+func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot.Erasure, error) {
+	dataset, err := repo.Dataset(a.ctx, c.Args().First())
+	if err != nil {
+		return nil, fmt.Errorf("--row takes the name of a dataset, since the row goes from all its versions: %w", err)
+	}
+	columns := c.StringSlice("key")
+	for v, err := range repo.Versions(a.ctx, dataset) {
+		if err != nil {
+			return nil, err
+		}
+		if len(columns) > 0 {
+			break
+		}
+		columns = v.Key
+	}
+	columns = strings.FieldsFunc(strings.Join(columns, ","), func(r rune) bool { return r == ',' })
+	values := c.StringSlice("row")
+	if len(values) == 1 && len(columns) > 1 {
+		values = strings.Split(values[0], ",")
+	}
+	switch {
+	case len(columns) == 0:
+		return nil, usageError("%s has no recorded key; name its column with --key", dataset)
+	case len(values) != len(columns):
+		return nil, usageError("the key is %s, so --row needs %s", strings.Join(columns, ", "), count(len(columns), "value"))
+	case strings.Join(values, "") == "":
+		return nil, usageError("--row is empty")
+	}
+	return repo.PlanEraseRow(a.ctx, dataset, columns, values)
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+// remains is what no erasure reaches.
+func remains() []string {
+	return []string{
+		"file names, sizes, ids, commit messages and lineage",
+		"working copies, here and elsewhere, until they are restored or deleted",
+		"trained models and other derived data, and logs that quote the content (lineal erase RUN --log)",
+		"clones, until they next pull or push; bundles, exports and backups",
+		"old object versions, if the bucket keeps them",
+	}
+}
+
+type holderJSON struct {
+	Dataset string       `json:"dataset"`
+	Version *snapshot.ID `json:"version"`
+	Run     *snapshot.ID `json:"run"`
+	Path    string       `json:"path"`
+}
+
+// holder names the place of a file.
+func holder(h snapshot.Holder) (string, holderJSON) {
+	name, doc := h.Record.String(), holderJSON{Run: orNull(repro.RunKeeping(h.Record)), Path: h.Path}
+	switch v, ok := h.Record.Version(); {
+	case ok:
+		doc.Dataset, doc.Version = v.Dataset, &v.ID
+	case doc.Run != nil && h.InFolder:
+		name = "the code of run " + doc.Run.Short()
+	case doc.Run != nil:
+		name = "the log of run " + doc.Run.Short()
+	}
+	if h.Path != "" {
+		name += ":" + h.Path
+	}
+	return name, doc
+}
+
+// showErasure prints the plan, and returns it for --json.
+func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.Reach) object {
+	var places []string
+	holders := []holderJSON{}
+	for _, h := range plan.Holders {
+		name, doc := holder(h)
+		places, holders = append(places, name), append(holders, doc)
+	}
+	switch {
+	case c.Bool("finish"):
+	case plan.Files == 0:
+		a.plan("that is erased already")
+	case c.IsSet("row"):
+		a.planList("erase the row from "+count(plan.Files, "file")+", which will restore as redacted, in", places)
+	default:
+		a.planList("erase "+count(plan.Files, "file")+" ("+size(plan.Bytes)+") from", places)
+	}
+	a.planList("not searched, so the row may stay in", plan.Unsearched)
+	a.planList("runs that used it, or what was made from it", named(reach.Runs))
+	a.planList("models made from it, which stay", named(reach.Models))
+	a.planList("predictions made from it, which stay", named(reach.Predictions))
+	a.planList("data made from it, which stays", named(reach.Derived))
+	a.planList("derived tables that still hold the row; erase it from each", named(reach.Holding))
+	a.planList("derived files that were not searched for the row", reach.Unsearched)
+	var shared []string
+	for _, f := range plan.Shared {
+		shared = append(shared, f.Name+"  "+size(f.Bytes))
+	}
+	a.planList("files that share bytes with it, which stay", shared)
+	namesakes := named(plan.Namesakes)
+	a.planList("other bytes at the same path, which stay unless you name them too", namesakes)
+	if plan.Files > 0 {
+		a.planList("what remains", remains())
+	}
+	return object{
+		"files": plan.Files, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
+		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
+		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(),
+	}
+}
+
+func (a *app) planList(title string, lines []string) {
+	const most = 50
+	if len(lines) > 0 {
+		a.plan("%s:", title)
+	}
+	for _, line := range lines[:min(len(lines), most)] {
+		a.plan("  %s", line)
+	}
+	if len(lines) > most {
+		a.plan("  and %d more, which --json lists", len(lines)-most)
+	}
+}
+
+func named[T fmt.Stringer](things []T) (names []string) {
+	for _, thing := range things {
+		names = append(names, thing.String())
+	}
+	return names
+}
