@@ -68,7 +68,7 @@ func (r *Repository) projectCatalog(_ context.Context, entries []*journal.Entry,
 			return nil, err
 		}
 		r.content.Forget(e.Retires...)
-		if e.Op == opScrub {
+		if e.Op == opScrub || slices.ContainsFunc(e.Records, isErasure) {
 			_ = r.forgetQuotes() // another host's scrub could not reach this cache
 		}
 	}

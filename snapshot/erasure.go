@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -42,6 +43,9 @@ func (r *Record) erasure() (e erasure, ok bool) {
 	}
 	return e, true
 }
+
+// isErasure tells an erasure by its first bytes, at no cost to other records.
+func isErasure(raw []byte) bool { return bytes.HasPrefix(raw, []byte(`{"kind":"`+KindErasure+`"`)) }
 
 // Erases returns the number of files that an erasure names, and the dataset if it
 // takes only rows from them.

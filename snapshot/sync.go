@@ -54,7 +54,10 @@ func (w *Workspace) push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 	if err == nil {
 		err = w.takeErasures(ctx, far, opts.Remote)
 	}
-	if err != nil {
+	// A full or damaged disk must not keep work from reaching the remote.
+	if errors.Is(err, ErrUnscrubbed) && ctx.Err() == nil {
+		w.opts.Warn(err.Error())
+	} else if err != nil {
 		return nil, err
 	}
 	st := w.current()

@@ -2,12 +2,18 @@ package table
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"math"
+	"os"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/zeebo/blake3"
 
 	"lineal/snapshot"
 )
@@ -35,9 +41,62 @@ func FindRows(ctx context.Context, repo *snapshot.Repository, file *snapshot.Tar
 		if err != nil {
 			return err
 		}
+		if t.formats == parquetFile {
+			return t.writeChecked(ctx, w, parts[0], found.Numbers)
+		}
 		return t.WriteWithout(ctx, w, parts[0], found.Numbers)
 	}
 	return found, err
+}
+
+// writeChecked is WriteWithout that first reads its work back. Parquet is encoded
+// afresh, and the original is about to be deleted.
+func (t *Table) writeChecked(ctx context.Context, w io.Writer, of Part, rows []int64) error {
+	f, err := t.source.repo.Scratch()
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }()
+	if err := t.WriteWithout(ctx, f, of, rows); err != nil {
+		return err
+	}
+	want, err := t.digest(ctx, rows)
+	if err != nil {
+		return err
+	}
+	var got snapshot.ID
+	written, err := Open(ctx, OnDisk(snapshot.Source{Path: f.Name()}, ""), Options{Format: "parquet"})
+	if err == nil {
+		got, err = written.digest(ctx, nil)
+	}
+	if err != nil || got != want {
+		return errors.Join(fmt.Errorf("%s cannot be written again with its other rows intact; erase the whole file, and commit it without the row", t.source), err)
+	}
+	_, err = io.Copy(w, io.NewSectionReader(f, 0, math.MaxInt64))
+	return err
+}
+
+// digest hashes the table's columns and cells, less some rows.
+func (t *Table) digest(ctx context.Context, without []int64) (snapshot.ID, error) {
+	hash := blake3.New()
+	fmt.Fprintf(hash, "%q", t.columns)
+	columns, _ := t.Select()
+	var cells []byte
+	for row, err := range t.Rows(ctx, columns) {
+		if err != nil {
+			return snapshot.ID{}, err
+		}
+		if _, dropped := slices.BinarySearch(without, row.Number()); dropped {
+			continue
+		}
+		cells = cells[:0]
+		for i := range columns {
+			value := row.Value(i)
+			cells = append(binary.AppendUvarint(append(cells, value.Type...), uint64(len(value.Text))), value.Text...)
+		}
+		_, _ = hash.Write(cells)
+	}
+	return snapshot.ID(hash.Sum(nil)), nil
 }
 
 func (t *Table) matching(ctx context.Context, names []string, match func([][]byte) bool) (numbers []int64, err error) {

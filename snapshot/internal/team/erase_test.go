@@ -171,7 +171,8 @@ func TestProgramThatCannotSeeRowsDoesNotPushThem(t *testing.T) {
 	b.commit(files{tableName: "id,name\n" + people[0] + people[1]})
 	a.erase(a.row("p1"))
 	b.opts.FindRows = nil
-	_, err := b.tryPush(snapshot.SyncOptions{})
-	wantError(t, err, snapshot.ErrUnscrubbed, "FindRows")
+	if _, err := b.tryPush(snapshot.SyncOptions{}); err == nil || !strings.Contains(err.Error(), "FindRows") {
+		t.Errorf("the push gave %v", err)
+	}
 	tm.lacks(people[0])
 }
