@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"lineal/snapshot/internal/content"
-	"lineal/snapshot/internal/tree"
 )
 
 // An Erasure is a plan to remove files, or a row, from all history.
@@ -69,12 +66,14 @@ func (r *Repository) PlanErase(ctx context.Context, named ...Item) (*Erasure, er
 			}
 		}
 	}
-	e.addCopies(erased)
+	if err := e.addCopies(ctx, erased); err != nil {
+		return nil, err
+	}
 	if err := e.findHolders(ctx); err != nil || len(e.files) == 0 {
 		return e, err
 	}
 	for _, n := range named {
-		if _, goes := e.files[n.ID]; goes && !e.held[n.ID] && !erased.files.Has(n.ID) {
+		if e.goes(n.ID) && !e.held[n.ID] && !erased.files.Has(n.ID) {
 			return nil, fmt.Errorf("%w %s; if it was changed since, name the stored file, as in DATASET@VERSION:PATH", errUnheld, n.Path)
 		}
 	}
@@ -83,32 +82,38 @@ func (r *Repository) PlanErase(ctx context.Context, named ...Item) (*Erasure, er
 
 var errUnheld = errors.New("nothing in the repository has the bytes of")
 
-// addCopies makes the redacted copies of a file go with it.
-func (e *Erasure) addCopies(erased erasures) {
-	for before := -1; before != len(e.files); {
-		before = len(e.files)
-		for _, copies := range erased.copies {
-			for _, f := range copies {
-				if _, goes := e.files[f.ID]; goes && f.Redacted.Size > 0 {
-					e.files[f.Redacted.ID] = f.Redacted.Size
-				}
-			}
-		}
-	}
+func (e *Erasure) goes(file ID) bool {
+	_, ok := e.files[file]
+	return ok
 }
 
 func (e *Erasure) findHolders(ctx context.Context) error {
 	for _, size := range e.files {
 		e.Files, e.Bytes = e.Files+1, e.Bytes+size
 	}
+	if e.held = map[ID]bool{}; e.Files == 0 {
+		return nil
+	}
 	erased := e.repo.current().erased
-	e.held = map[ID]bool{}
-	goes := func(id ID) bool { _, ok := e.files[id]; return ok }
-	f := e.repo.finder(ctx, func(id ID) bool {
-		return goes(id) || erased.files.Has(id) && slices.ContainsFunc(erased.chain(id), goes)
+	wanted := func(id ID) bool {
+		return e.goes(id) || erased.files.Has(id) && slices.ContainsFunc(erased.chain(id), e.goes)
+	}
+	return e.repo.findKept(ctx, wanted, func(record *Record, k Keep, file Item) error {
+		if e.held[file.ID] = true; k.Metadata {
+			return fmt.Errorf("these bytes are also the metadata of %s, without which history cannot be read, so they cannot be erased", record)
+		}
+		if record.Kind != KindErasure {
+			e.Holders = append(e.Holders, Holder{record, file.Path, k.Tree})
+		}
+		return nil
 	})
-	for record, err := range e.repo.Records(ctx, "") {
-		if err != nil || len(e.files) == 0 {
+}
+
+// findKept calls found with each wanted file that a record keeps, newest first.
+func (r *Repository) findKept(ctx context.Context, wanted func(ID) bool, found func(*Record, Keep, Item) error) error {
+	f := r.finder(ctx, wanted)
+	for record, err := range r.Records(ctx, "") {
+		if err != nil {
 			return err
 		}
 		for _, k := range record.Keeps {
@@ -116,70 +121,13 @@ func (e *Erasure) findHolders(ctx context.Context) error {
 			if k.Tree {
 				root.Type = Folder
 			}
-			found, err := f.find(root, 0)
-			for _, item := range found {
-				e.held[item.ID] = true
-			}
-			switch {
-			case err != nil:
-				return fmt.Errorf("search %s: %w", record, err)
-			case len(found) > 0 && k.Metadata:
-				return fmt.Errorf("these bytes are also the metadata of %s, without which history cannot be read, so they cannot be erased", record)
-			case record.Kind == KindErasure:
-				continue
-			}
-			for _, item := range found {
-				e.Holders = append(e.Holders, Holder{record, item.Path, k.Tree})
-			}
-		}
-	}
-	return nil
-}
-
-func (e *Erasure) findShared(ctx context.Context) error {
-	roots, err := e.repo.rootsAfter(ctx, 0, wholeExtent)
-	if err != nil {
-		return err
-	}
-	files, places := map[ID]bool{}, map[ID]int{}
-	for id := range e.files {
-		files[id] = true
-	}
-	return e.repo.reader.Sharing(ctx, files, roots, func(at content.Place, size int64) {
-		if _, ok := places[at.ID]; !ok {
-			places[at.ID], e.Shared = len(e.Shared), append(e.Shared, SharedFile{Name: at.String()})
-		}
-		if shared := &e.Shared[places[at.ID]]; shared.Name == at.String() {
-			shared.Bytes += size
-		}
-	})
-}
-
-func (e *Erasure) findNamesakes(ctx context.Context) error {
-	paths := map[string]map[string]bool{}
-	for _, h := range e.Holders {
-		if v, ok := h.Record.Version(); ok {
-			if paths[v.Dataset] == nil {
-				paths[v.Dataset] = map[string]bool{}
-			}
-			paths[v.Dataset][h.Path] = true
-		}
-	}
-	load, erased, listed := e.repo.trees(ctx), e.repo.current().erased, map[ID]bool{}
-	for _, dataset := range slices.Sorted(maps.Keys(paths)) {
-		sorted := slices.Sorted(maps.Keys(paths[dataset]))
-		for v, err := range e.repo.Versions(ctx, dataset) {
+			files, err := f.find(root, 0)
 			if err != nil {
-				return err
+				return fmt.Errorf("search %s: %w", record, err)
 			}
-			for _, path := range sorted {
-				n, err := load.Lookup(v.Root, path)
-				if err != nil && !errors.Is(err, tree.ErrNoPath) {
+			for _, file := range files {
+				if err := found(record, k, file); err != nil {
 					return err
-				}
-				left, stays := erased.left(n)
-				if _, goes := e.files[left.ID]; stays && !goes && !v.Expired && n.Type.IsFile() && n.Size > 0 && !listed[n.ID] {
-					listed[n.ID], e.Namesakes = true, append(e.Namesakes, &Target{Version: v, Path: path, Node: n})
 				}
 			}
 		}

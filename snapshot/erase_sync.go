@@ -58,6 +58,7 @@ func (w *Workspace) PushErasures(ctx context.Context, opts SyncOptions) error {
 	if _, err := (&delivery{from: w.Repository, to: far, op: opPush, extent: content.Full}).sendErasures(ctx); err != nil || far.current().erased.records == nil {
 		return err
 	}
+	far.memory.update(func(r *remembered) bool { r.Erasures = far.current().erased.records; return true })
 	if err := far.scrub(ctx); err != nil {
 		return err
 	}

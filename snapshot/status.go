@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"slices"
 
 	"lineal/snapshot/internal/tree"
 )
@@ -121,7 +122,7 @@ func (w *Workspace) Unpushed(ctx context.Context, remote Remote) (map[string]int
 		if err != nil {
 			return nil, err
 		}
-		if record.Own && record.Kind != KindOperation {
+		if record.Own && record.Kind != KindOperation && !slices.Contains(known.Erasures, record.ID) {
 			counts[record.Kind]++
 		}
 	}

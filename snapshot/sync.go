@@ -81,7 +81,7 @@ func (w *Workspace) push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 	if err != nil {
 		return nil, err
 	}
-	far.memory.update(func(r *remembered) bool { r.Pushed, r.Held = upTo, t.held; return true })
+	far.memory.update(func(r *remembered) bool { r.Pushed, r.Held, r.Erasures = upTo, t.held, nil; return true })
 	t.Remote = far.name
 	// Keys that may not delete must still be able to push after someone else's erasure.
 	if err := far.scrubIfDue(ctx); err != nil && t.Records[KindErasure] > 0 {

@@ -91,6 +91,9 @@ func (a *app) erase(c *cli.Context) error {
 		if len(cleaned) > 0 {
 			a.out.Line("the erased bytes are gone from %s", strings.Join(cleaned, ", "))
 		}
+		if applied && plan.Files > 0 {
+			a.hint("files on disk were left as they are; lineal restore DATASET takes the erased content out of them")
+		}
 		if applied && c.Bool("local") {
 			a.hint("the remotes keep them until lineal push")
 		}

@@ -148,6 +148,20 @@ func TestRowsErasedApartAreBothGone(t *testing.T) {
 	tm.lacks(people[2], a)
 }
 
+func TestRedactedCopyThatWasCommittedOutlivesItsOriginal(t *testing.T) {
+	t.Parallel()
+	tm, original, redacted := newTeam(t), "id,name\n"+people[0]+people[1], "id,name\n"+people[1]
+	a := tm.founder()
+	first := a.share(files{tableName: original})
+	a.erase(a.row("p1"))
+	second := a.share(files{tableName: redacted})
+	if plan := a.erase(a.file(original)); len(plan.Holders) != 1 || len(plan.Namesakes) != 1 {
+		t.Errorf("the plan erases %v and leaves %v", plan.Holders, plan.Namesakes)
+	}
+	tm.whole(first, files{})
+	tm.whole(second, files{tableName: redacted})
+}
+
 func TestPullLeavesAFullCopyWhole(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)

@@ -1,0 +1,93 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"lineal/snapshot/internal/content"
+	"lineal/snapshot/internal/tree"
+)
+
+// addCopies makes the redacted copies of a file go with it, but for those that some
+// other file still needs: a redacted table may have been committed as it is.
+func (e *Erasure) addCopies(ctx context.Context, erased erasures) error {
+	copies := slices.Concat(slices.Collect(maps.Values(erased.copies))...)
+	if !slices.ContainsFunc(copies, func(f erasedFile) bool { return e.goes(f.ID) }) {
+		return nil
+	}
+	related, needed := map[ID]bool{}, map[ID]bool{}
+	for _, f := range copies {
+		related[f.ID], related[f.Redacted.ID] = true, true
+	}
+	err := e.repo.findKept(ctx, func(id ID) bool { return related[id] }, func(record *Record, _ Keep, file Item) error {
+		for _, id := range erased.chain(file.ID) {
+			if record.Kind == KindErasure || e.goes(id) {
+				break
+			}
+			needed[id] = true
+		}
+		return nil
+	})
+	for before := -1; before != len(e.files); {
+		before = len(e.files)
+		for _, f := range copies {
+			if e.goes(f.ID) && f.Redacted.Size > 0 && !needed[f.Redacted.ID] {
+				e.files[f.Redacted.ID] = f.Redacted.Size
+			}
+		}
+	}
+	return err
+}
+
+func (e *Erasure) findShared(ctx context.Context) error {
+	roots, err := e.repo.rootsAfter(ctx, 0, wholeExtent)
+	if err != nil {
+		return err
+	}
+	files, places := map[ID]bool{}, map[ID]int{}
+	for id := range e.files {
+		files[id] = true
+	}
+	return e.repo.reader.Sharing(ctx, files, roots, func(at content.Place, size int64) {
+		if _, ok := places[at.ID]; !ok {
+			places[at.ID], e.Shared = len(e.Shared), append(e.Shared, SharedFile{Name: at.String()})
+		}
+		if shared := &e.Shared[places[at.ID]]; shared.Name == at.String() {
+			shared.Bytes += size
+		}
+	})
+}
+
+func (e *Erasure) findNamesakes(ctx context.Context) error {
+	paths := map[string]map[string]bool{}
+	for _, h := range e.Holders {
+		if v, ok := h.Record.Version(); ok {
+			if paths[v.Dataset] == nil {
+				paths[v.Dataset] = map[string]bool{}
+			}
+			paths[v.Dataset][h.Path] = true
+		}
+	}
+	load, erased, listed := e.repo.trees(ctx), e.repo.current().erased, map[ID]bool{}
+	for _, dataset := range slices.Sorted(maps.Keys(paths)) {
+		sorted := slices.Sorted(maps.Keys(paths[dataset]))
+		for v, err := range e.repo.Versions(ctx, dataset) {
+			if err != nil {
+				return err
+			}
+			for _, path := range sorted {
+				n, err := load.Lookup(v.Root, path)
+				if err != nil && !errors.Is(err, tree.ErrNoPath) {
+					return err
+				}
+				left, stays := erased.left(n)
+				if stays && !e.goes(n.ID) && !e.goes(left.ID) && !v.Expired && n.Type.IsFile() && n.Size > 0 && !listed[n.ID] {
+					listed[n.ID], e.Namesakes = true, append(e.Namesakes, &Target{Version: v, Path: path, Node: n})
+				}
+			}
+		}
+	}
+	return nil
+}
