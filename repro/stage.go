@@ -127,6 +127,7 @@ func (s *stage) build(ctx context.Context) (c child.Command, err error) {
 	}
 	s.findMoves()
 	for _, step := range []func() error{
+		func() error { return s.noteErased(ctx, versions) },
 		func() error { return s.arrangeOutside(ctx, versions) },
 		func() error { return s.repo.Extract(ctx, s.of.Code, "the code of "+s.of.String(), s.Root, "") },
 		func() error { return s.applyPatches(ctx) },
@@ -210,7 +211,7 @@ func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, n
 		if !now(v) || s.place(key) == "" {
 			continue
 		}
-		if w := s.repo.Workspace(); w != nil && in.Source == "" && s.mayMount(in, v) {
+		if w := s.repo.Workspace(); w != nil && in.Source == "" && s.mayMount(in, v) && s.isWhole(ctx, v) {
 			if source, err := w.Source(in.Dataset); err == nil && s.holds(ctx, source, in, v) {
 				if err := s.lend(key, source.Path); err != nil {
 					return err

@@ -1,16 +1,18 @@
 package snapshot
 
 import (
-	"os"
 	"path/filepath"
 
 	"lineal/snapshot/internal/blob"
 	"lineal/snapshot/internal/disk"
 )
 
+// derivedFolder is emptied after each erasure, since what is in it may quote content.
+const derivedFolder = "derived"
+
 var derivedDomain = blob.NewDomain("lineal 1 derived")
 
-func (r *Repository) derivedDir() string { return filepath.Join(r.cache, "derived") }
+func (r *Repository) derivedDir() string { return filepath.Join(r.cache, derivedFolder) }
 
 // Remember keeps on this host something that was worked out from content, under a
 // name that must cover all that it depends on. It may be lost at any time, so a
@@ -29,7 +31,3 @@ func (r *Repository) Recall(name string) (data []byte, ok bool) {
 	}
 	return data[len(ID{}):], true
 }
-
-// ForgetDerived removes all that Remember kept, which may quote the content that it
-// came from.
-func (r *Repository) ForgetDerived() error { return os.RemoveAll(r.derivedDir()) }

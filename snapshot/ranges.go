@@ -13,6 +13,9 @@ func (r *Repository) ReaderAt(ctx context.Context, file Node, name string) (io.R
 	if err := r.ready(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.content.Refuse(file.ID); err != nil {
+		return nil, &content.FileError{Name: name, Err: err}
+	}
 	return r.reader.Ranges(ctx, content.File{ID: file.ID, Size: file.Size, Name: name}), nil
 }
 

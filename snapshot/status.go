@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"slices"
 
 	"lineal/snapshot/internal/tree"
 )
@@ -15,6 +16,8 @@ const (
 	Clean State = "clean"
 	// Other files hold some other version of it.
 	Other State = "other"
+	// Redacted files hold a version, less what was erased from it.
+	Redacted State = "redacted"
 	// Modified files hold none.
 	Modified State = "modified"
 	// Partial files are a part of a version, restored alone.
@@ -100,6 +103,10 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 	if st.State = Modified; st.Version != nil {
 		old = &st.Version.Root
 	}
+	if erased := w.current().erased; erased.files != nil && old != nil && !st.Version.Expired && erased.explain(load.Diff(old, &root)) {
+		st.State = Redacted
+		return nil
+	}
 	st.Changes, err = collect(load.Diff(old, &root))
 	return err
 }
@@ -115,7 +122,7 @@ func (w *Workspace) Unpushed(ctx context.Context, remote Remote) (map[string]int
 		if err != nil {
 			return nil, err
 		}
-		if record.Own && record.Kind != KindOperation {
+		if record.Own && record.Kind != KindOperation && !slices.Contains(known.Erasures, record.ID) {
 			counts[record.Kind]++
 		}
 	}

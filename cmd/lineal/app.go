@@ -19,6 +19,7 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 // An app is one invocation.
@@ -52,7 +53,7 @@ func (a *app) main(args []string) int {
 }
 
 func (a *app) options() snapshot.Options {
-	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress}
+	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, FindRows: table.FindRows}
 }
 
 func (a *app) warn(text string) {

@@ -45,7 +45,7 @@ func commands() []group {
 			ingestCommand(), aliasCommand(), checkCommand(), exportCommand(), serveCommand(), demoCommand(),
 		}},
 		{"Sharing and care", []*command{
-			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(),
+			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(), eraseCommand(),
 		}},
 	}
 }

@@ -149,6 +149,7 @@ func advice() []adviceOn {
 	return []adviceOn{
 		{errNeedsYes, "", "pass --yes to go ahead, or --dry-run to see only the plan"},
 		{errUnconfined, "", "read it, and pass --yes if you trust it"},
+		{snapshot.ErrUnscrubbed, "", "the erasure is recorded; mend the cause, use keys that may delete, and run lineal erase --finish"},
 		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
 		{snapshot.ErrNoWorkspace, "commit run update status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
 		{snapshot.ErrNoWorkspace, "", "name a repository with --remote URL, or make a workspace with lineal init"},
@@ -174,6 +175,8 @@ func advice() []adviceOn {
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
 		{snapshot.ErrUncommitted, "update", "move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
+		{snapshot.ErrErased, "", "lineal journal shows who erased it and why; if it is not listed there, lineal pull first"},
+		{snapshot.ErrNoRow, "", "the key must be as the file writes it; lineal gc --grace 0s deletes what expired versions hold"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},

@@ -94,6 +94,11 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	if alias, ok := lineage.AliasOf(r); ok {
 		return "alias", fmt.Sprint(alias.Names[0], map[bool]string{false: " is ", true: " is not "}[alias.Undo], alias.Names[1])
 	}
+	if files, dataset := r.Erases(); dataset != "" {
+		return "erase", fmt.Sprintf("%s: a row of %s, in %s", r.ID.Short(), dataset, count(files, "file"))
+	} else if files > 0 {
+		return "erase", r.ID.Short() + ": " + count(files, "file")
+	}
 	var op snapshot.Operation
 	switch {
 	case r.Kind == snapshot.KindExpiry:

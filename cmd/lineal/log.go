@@ -48,6 +48,7 @@ type versionJSON struct {
 	Branches []string          `json:"branches"`
 	Standing snapshot.Standing `json:"standing,omitempty"`
 	Expired  bool              `json:"expired"`
+	Redacted bool              `json:"redacted"`
 	Origin   string            `json:"origin,omitempty"`
 }
 
@@ -57,6 +58,8 @@ func (a *app) detail(repo *snapshot.Repository, v *snapshot.Version, refs []snap
 		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Key: v.Key, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
 		Time: v.Time, Run: orNull(v.Run), Files: v.Root.Files, Bytes: v.Root.Size, Tags: []string{}, Branches: []string{}, Standing: v.Standing, Expired: v.Expired,
 	}
+	gaps, _ := repo.Gaps(a.ctx, v.Root) // history can be listed though a tree is damaged
+	d.Redacted = len(gaps) > 0
 	if v.Origin != nil {
 		d.Origin = v.Origin.Name
 	}
@@ -83,6 +86,9 @@ func (d *versionJSON) marks() string {
 	}
 	if d.Expired {
 		marks = append(marks, "expired")
+	}
+	if d.Redacted {
+		marks = append(marks, "redacted")
 	}
 	if len(marks) == 0 {
 		return ""

@@ -122,6 +122,12 @@ func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 			return a.out.Paint(term.Yellow, at)
 		}
 		return term.Sprintf("%s; for %s: %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore)
+	case snapshot.Redacted:
+		at := term.Sprintf("%s at %s", a.out.Paint(term.Yellow, "redacted"), st.Version.ID.Short())
+		if st.Tip != nil && st.Tip.ID != st.Version.ID {
+			at += term.Sprintf("; for %s: %s", st.Tip.ID.Short(), restore)
+		}
+		return at
 	case snapshot.Modified:
 		return term.Join(": ", a.out.Paint(term.Red, "modified"), term.Escape(summarise(st.Changes)))
 	case snapshot.Partial:

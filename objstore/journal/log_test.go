@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"lineal/objstore"
@@ -171,20 +172,25 @@ func TestReadRefusesARewoundLog(t *testing.T) {
 func TestCheckpointsKeepReadsFew(t *testing.T) {
 	ctx, store := t.Context(), objstore.NewMemory()
 	end := grow(t, New(store), Position{}, 10_000)
-	read := func() (requests int) {
+	// It returns the requests that found something. How many look past the end depends on timing.
+	read := func() int64 {
+		var requests, answered atomic.Int64
 		entries, err := collect(New(storetest.Intercept(store, func(_ context.Context, _ storetest.Op, do func() error) error {
-			requests++
-			return do()
+			err := do()
+			if requests.Add(1); err == nil {
+				answered.Add(1)
+			}
+			return err
 		})).Read(ctx, Position{}))
 		if err != nil || len(entries) != 10_000 || entries[9999].Position() != end {
 			t.Fatalf("read %d entries, %v", len(entries), err)
 		}
-		return requests
+		if requests.Load() >= 200 {
+			t.Errorf("reading took %d requests", requests.Load())
+		}
+		return answered.Load()
 	}
 	few := read()
-	if few >= 200 {
-		t.Errorf("reading took %d requests", few)
-	}
 	check(t, store.Put(ctx, checkpointKey(0, 1024), strings.NewReader("damaged"), objstore.Always))
 	if read() <= few {
 		t.Error("a damaged checkpoint cost nothing")

@@ -103,6 +103,10 @@ func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *linea
 	if run.Software, err = run.Environment(ctx, repo); err != nil {
 		return err
 	}
+	erased, err := run.Erased(ctx, repo)
+	if r.Gaps = append(r.Gaps, erased...); err != nil {
+		return err
+	}
 	repeats, err := run.Run.Repeats(ctx, repo)
 	run.Repeats, r.Runs = append([]*repro.Run{}, repeats...), append(r.Runs, run)
 	if run.Status != lineage.Succeeded {
@@ -136,6 +140,10 @@ func (r *Report) addVersion(ctx context.Context, repo *snapshot.Repository, n *l
 	}
 	note, err := repo.Note(ctx, v.Note)
 	if r.Versions = append(r.Versions, &Version{v.ID, v, note}); err != nil {
+		return err
+	}
+	erased, err := repro.ErasedFrom(ctx, repo, v.Root, n.String())
+	if r.Gaps = append(r.Gaps, erased...); err != nil {
 		return err
 	}
 	if v.Expired {

@@ -111,8 +111,10 @@ func (t *Table) findParts(ctx context.Context) (err error) {
 			if err != nil {
 				return err
 			}
-			if item.Type != snapshot.Folder {
-				add(&part{path: item.Path, node: item.Node}, item.Type != snapshot.Link)
+			if node, ok, err := t.remains(ctx, item); err != nil {
+				return err
+			} else if ok && item.Type != snapshot.Folder {
+				add(&part{path: item.Path, node: node}, item.Type != snapshot.Link)
 			}
 		}
 	}

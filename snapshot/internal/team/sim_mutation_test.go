@@ -24,6 +24,8 @@ var mutations = []mutation{
 	{"gc does not spare the entries that it missed", "snapshot/retire.go", "if err := spare(tx); err != nil {", "if err := l.update(ctx, r); err != nil {"},
 	{"gc retires orphans that an entry has since added", "snapshot/retire.go", "slices.DeleteFunc(slices.Clone(job.orphans), l.knows)", "job.orphans"},
 	{"eviction does not check the remote", "snapshot/evict.go", "c.extent(id) == content.Sparse || !c.has(id)", "false"},
+	{"a copy ignores the destination's erasures", "snapshot/internal/content/copy.go", "c.Erasing[id] || c.To.Erased().Has(id)", "c.Erasing[id]"},
+	{"a push is not searched for erased rows", "snapshot/erase_search.go", "rules[v.Dataset] == nil ||", "true ||"},
 	{"a process keeps tables older than its records", "snapshot/repository.go", "return r.reach(ctx, at)", "return r.reach(ctx, 0*at)"},
 }
 
