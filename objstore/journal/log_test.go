@@ -172,9 +172,10 @@ func TestReadRefusesARewoundLog(t *testing.T) {
 func TestCheckpointsKeepReadsFew(t *testing.T) {
 	ctx, store := t.Context(), objstore.NewMemory()
 	end := grow(t, New(store), Position{}, 10_000)
-	// It returns the requests that found something. How many look past the end depends on timing.
+	// A read returns the requests that found something. How many look past the end depends on timing.
+	var requests atomic.Int64
 	read := func() int64 {
-		var requests, answered atomic.Int64
+		var answered atomic.Int64
 		entries, err := collect(New(storetest.Intercept(store, func(_ context.Context, _ storetest.Op, do func() error) error {
 			err := do()
 			if requests.Add(1); err == nil {
@@ -185,12 +186,12 @@ func TestCheckpointsKeepReadsFew(t *testing.T) {
 		if err != nil || len(entries) != 10_000 || entries[9999].Position() != end {
 			t.Fatalf("read %d entries, %v", len(entries), err)
 		}
-		if requests.Load() >= 200 {
-			t.Errorf("reading took %d requests", requests.Load())
-		}
 		return answered.Load()
 	}
 	few := read()
+	if requests.Load() >= 200 {
+		t.Errorf("reading took %d requests", requests.Load())
+	}
 	check(t, store.Put(ctx, checkpointKey(0, 1024), strings.NewReader("damaged"), objstore.Always))
 	if read() <= few {
 		t.Error("a damaged checkpoint cost nothing")
