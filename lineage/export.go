@@ -203,8 +203,10 @@ func (g *Graph) unseal(ctx context.Context, facts []*Fact, from Batch) error {
 		return nil
 	}
 	texts, err := g.readTexts(ctx, from.Texts)
-	if err != nil {
-		return fmt.Errorf("read the SQL and errors of ingested events: %w", err)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		g.repo.Options().Warn(fmt.Sprintf("the SQL and error texts of %d events are left empty: %v", len(facts), err))
 	}
 	for _, f := range facts {
 		for _, facets := range []**Facets{&f.JobFacets, &f.RunFacets} {

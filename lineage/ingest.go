@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/zeebo/blake3"
 	"golang.org/x/sync/errgroup"
 
 	"lineal/snapshot"
@@ -156,18 +158,18 @@ func (g *Graph) append(ctx context.Context, batches [][]Event) error {
 	bodies, keeps := make([]Batch, len(batches)), make([][]snapshot.Keep, len(batches))
 	return g.repo.Update(ctx, "ingest", func(tx *snapshot.Tx) (err error) {
 		for i := 0; i < len(batches) && err == nil; i++ {
-			bodies[i], keeps[i], err = storeBatch(ctx, tx, batches[i])
+			bodies[i], keeps[i], err = g.storeBatch(ctx, tx, batches[i])
 		}
 		return err
 	}, func(tx *snapshot.Tx) (err error) {
 		for i := 0; i < len(batches) && err == nil; i++ {
-			err = tx.Add(ctx, &snapshot.Record{Kind: KindFacts, Keeps: keeps[i]}, bodies[i], "")
+			err = tx.Add(ctx, &snapshot.Record{Kind: KindFacts, Keeps: keeps[i], About: []snapshot.ID{bodies[i].Facts}}, bodies[i], "")
 		}
 		return err
 	})
 }
 
-func storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []snapshot.Keep, error) {
+func (g *Graph) storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []snapshot.Keep, error) {
 	facts, texts, size := make([]*Fact, len(events)), map[string]string{}, 0
 	for i, e := range events {
 		facts[i], size = e.Fact, size+len(e.Body)+1
@@ -185,6 +187,10 @@ func storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []
 	if len(encoded) > maxFactsFile {
 		return Batch{}, nil, fmt.Errorf("a batch of facts is above the limit of %d MiB", maxFactsFile>>20)
 	}
+	if g.isLost(ctx, blake3.Sum256(encoded)) {
+		// The same bytes would not be stored again. A repeat changes them, and nothing else.
+		return g.storeBatch(ctx, tx, append(slices.Clip(events), events[0]))
+	}
 	keep, err := storeFacts(ctx, tx, encoded)
 	b, keeps := Batch{Count: len(events), Facts: keep.ID}, []snapshot.Keep{keep}
 	store := func(id *snapshot.ID, data []byte) {
@@ -199,6 +205,15 @@ func storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []
 		store(&b.Texts, data)
 	}
 	return b, keeps, err
+}
+
+// isLost reports whether a file of facts was stored before, and is damaged.
+func (g *Graph) isLost(ctx context.Context, id snapshot.ID) bool {
+	if earlier, _ := g.repo.About(ctx, id); len(earlier) == 0 {
+		return false
+	}
+	_, err := g.readFacts(ctx, id)
+	return errors.Is(err, snapshot.ErrDamaged) || errors.Is(err, snapshot.ErrMissing)
 }
 
 // storeFacts keeps a large file out of the packs of metadata, which are merged as they

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -61,6 +62,8 @@ func (a *app) ingest(c *cli.Context) error {
 			a.warn(f.String())
 		}
 	}}
+	var others []string
+	reader.Skip = func(path string) { others = append(others, path) }
 	read, done := a.notices.Progress("ingesting", 0)
 	doc.Tally, err = asker.Graph.Ingest(a.ctx, func(yield func(lineage.Event, error) bool) {
 		for e, err := range reader.Paths(paths, os.Stdin) {
@@ -74,6 +77,9 @@ func (a *app) ingest(c *cli.Context) error {
 			a.notices.Line("%s went in first, and would count as duplicates next time", count(doc.Accepted, "event"))
 		}
 		return err
+	}
+	if len(others) > 0 {
+		a.warn(fmt.Sprintf("passed over %s not named as events are, such as %s; name those to read them", count(len(others), "file"), others[0]))
 	}
 	if doc.Accepted+doc.Duplicates+doc.Refused == 0 {
 		a.warn("the input is empty, so nothing was ingested")

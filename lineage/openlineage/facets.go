@@ -36,6 +36,9 @@ func kind[T any](key, name string, schemas [3]string, read func(T, *lineage.Face
 	return facetKind{key, name, schemas, func(raw json.RawMessage, f *lineage.Facets) error {
 		var value T
 		err := json.Unmarshal(raw, &value)
+		if limited, ok := any(value).(interface{ check() error }); ok && err == nil {
+			err = limited.check()
+		}
 		if err == nil {
 			read(value, f)
 		}
@@ -129,7 +132,7 @@ var facetKinds = sync.OnceValue(func() []facetKind {
 			func(v lineage.SQL, f *set) { f.SQL = &v },
 			func(f *set) (lineage.SQL, bool) { return deref(f.SQL) }),
 		kind("sourceCodeLocation", "code", [3]string{onJob: "1-1-0/SourceCodeLocationJobFacet"},
-			func(v lineage.Code, f *set) { v.URL = withoutUser(v.URL, ""); f.Code = &v },
+			func(v lineage.Code, f *set) { v.URL = withoutUser(v.URL); f.Code = &v },
 			func(f *set) (lineage.Code, bool) { c, ok := deref(f.Code); c.URL = asURI(c.URL); return c, ok }),
 		kind("parent", "parent", [3]string{onRun: "1-2-0/ParentRunFacet"}, readParent,
 			func(f *set) (parentFacet, bool) {
@@ -170,7 +173,7 @@ func readSymlinks(v symlinksFacet, f *lineage.Facets) {
 
 func readParent(v parentFacet, f *lineage.Facets) {
 	if v.Run.ID != "" {
-		f.Parent = &lineage.Parent{Run: lineage.RunIDOf(v.Run.ID).String(), Job: v.Job}
+		f.Parent = &lineage.Parent{Run: lineage.RunIDOf(v.Run.ID).String(), Job: withoutPassword(v.Job)}
 	}
 }
 

@@ -84,9 +84,22 @@ func (o *outbox) failure(reply *http.Response, err error) error {
 	if err != nil {
 		return fmt.Errorf("reach %s: %w", o.host, err)
 	} else if reply.StatusCode/100 != 2 && !isRefusal(reply) {
-		return fmt.Errorf("%s answered %d %s", o.host, reply.StatusCode, http.StatusText(reply.StatusCode))
+		return &statusError{o.host, reply.StatusCode}
 	}
 	return nil
+}
+
+type statusError struct {
+	host string
+	code int
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
+	if e.code == http.StatusUnauthorized || e.code == http.StatusForbidden {
+		text += "; check OPENLINEAGE_API_KEY"
+	}
+	return text
 }
 
 // isRefusal reports a reply that blames the event, which would then block the rest.
@@ -98,15 +111,25 @@ func (o *outbox) add(name string, event []byte) error {
 	path := filepath.Join(o.dir, name)
 	err := os.MkdirAll(o.dir, 0o777)
 	if err == nil {
-		err = os.WriteFile(path, event, 0o666)
+		err = writeDurably(path, event)
 	}
 	if err != nil {
+		os.Remove(path)
 		return err
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.mine = append(o.mine, name+held)
 	return os.Rename(path, path+held)
+}
+
+func writeDurably(path string, data []byte) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Sync(), f.Close())
 }
 
 // release leaves this process's unsent events to any other, and counts them.
@@ -119,29 +142,53 @@ func (o *outbox) release() (left int) {
 	return left
 }
 
-// flush sends events in the order of their times, until one fails. It takes those that
-// others have held for at least the given time.
+// flush sends events in the order of their times, until the endpoint fails. An error of
+// its own may be one event's doing, and so holds back only that run's. It takes the events
+// that others have held for at least the given time.
 func (o *outbox) flush(ctx context.Context, age time.Duration) (sent int, err error) {
 	entries, err := os.ReadDir(o.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		name := entries[i].Name()
+	stuck := map[string]bool{}
+	for _, entry := range entries {
+		name := entry.Name()
+		_, run, _ := strings.Cut(name, "-")
+		run, _, _ = strings.Cut(run, "-")
 		o.mu.Lock()
 		due := strings.HasSuffix(name, waiting) || slices.Contains(o.mine, name)
 		o.mu.Unlock()
-		if info, err := entries[i].Info(); err == nil && strings.HasSuffix(name, held) && time.Since(info.ModTime()) >= age {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(name, held) && time.Since(info.ModTime()) >= age {
 			due = true
 		}
-		if due {
-			var went bool
-			if went, err = o.send(ctx, filepath.Join(o.dir, name)); went {
-				sent++
-			}
+		if !due || stuck[run] {
+			continue
+		}
+		went, failure := o.send(ctx, filepath.Join(o.dir, name))
+		if went {
+			sent++
+		}
+		if status, ok := errors.AsType[*statusError](failure); ok && status.code == http.StatusInternalServerError && len(stuck) < maxStuck {
+			stuck[run], err = true, failure
+		} else if failure != nil {
+			return sent, failure
 		}
 	}
 	return sent, err
+}
+
+// maxStuck is how many runs may draw an internal error before the endpoint is to blame.
+const maxStuck = 20
+
+// refusedEvents returns the paths of the events that were set aside.
+func (o *outbox) refusedEvents() (paths []string) {
+	entries, _ := os.ReadDir(o.dir) // flush reports a failure
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), refused) {
+			paths = append(paths, filepath.Join(o.dir, entry.Name()))
+		}
+	}
+	return paths
 }
 
 func (o *outbox) send(ctx context.Context, path string) (went bool, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/naming"
 )
 
 // An event has the same shape coming in and going out.
@@ -60,10 +61,16 @@ type parser struct {
 	skipped []error
 }
 
+// maxObjects bounds the memory that an event takes once it is decoded.
+const maxObjects = 500_000
+
 // parse returns the fact of one event, and the faults of the facets that it passed over.
 func parse(text []byte, env string) (f *lineage.Fact, skipped []error, err error) {
 	if !utf8.Valid(text) {
 		return nil, nil, errors.New("it is not UTF-8; save the file as UTF-8")
+	}
+	if bytes.Count(text, []byte("{")) > maxObjects {
+		return nil, nil, fmt.Errorf("it has more than %d objects", maxObjects)
 	}
 	var e event
 	p := &parser{}
@@ -125,20 +132,24 @@ func (p *parser) fact(e *event) (f *lineage.Fact, err error) {
 	case state < 0:
 		return nil, fmt.Errorf("its eventType, %.40q, is not one of %s", e.Type, strings.Join(states[:], ", "))
 	}
-	f = &lineage.Fact{Evidence: lineage.Reported, Producer: e.Producer}
+	f = &lineage.Fact{Evidence: lineage.Reported, Producer: naming.Scrub(e.Producer)}
 	if f.Time, err = parseTime(e.Time); err != nil {
 		return nil, err
 	}
 	if e.Job == nil {
 		f.Outputs, f.Inputs = p.uses([]dataset{*e.Dataset}), p.direct(e.Dataset)
+		named := map[lineage.Name]bool{}
+		for _, u := range f.Inputs {
+			named[u.Name] = true
+		}
 		for _, source := range sourcesOf(f.Outputs[0].Facets) {
-			if !slices.ContainsFunc(f.Inputs, func(u lineage.Use) bool { return u.Name == source }) {
+			if !named[source] {
 				f.Inputs = append(f.Inputs, lineage.Use{Name: source})
 			}
 		}
 		return f, nil
 	}
-	f.Job, f.JobFacets, f.Inputs, f.Outputs = e.Job.Name, p.facets(onJob, e.Job.Facets), p.uses(e.Inputs), p.uses(e.Outputs)
+	f.Job, f.JobFacets, f.Inputs, f.Outputs = withoutPassword(e.Job.Name), p.facets(onJob, e.Job.Facets), p.uses(e.Inputs), p.uses(e.Outputs)
 	if e.Run == nil {
 		f.Evidence = lineage.Declared
 	} else {
@@ -175,20 +186,19 @@ func (p *parser) uses(datasets []dataset) []lineage.Use {
 	return uses
 }
 
-// withoutPassword keeps one in a namespace out of the facts, which every clone has.
+// withoutPassword keeps credentials out of the facts, which every clone has.
 func withoutPassword(name lineage.Name) lineage.Name {
-	name.Namespace = withoutUser(name.Namespace, ":")
-	return name
+	return lineage.Name{Namespace: naming.Scrub(name.Namespace), Name: naming.Scrub(name.Name)}
 }
 
-// withoutUser drops what comes before the host of a URL, if that holds the given text.
-func withoutUser(url, holding string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
+// withoutUser is for the URL of code, in which a lone user is often a token.
+func withoutUser(url string) string {
+	scheme, rest, _ := strings.Cut(naming.Scrub(url), "://")
 	host, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndexByte(host, '@'); at >= 0 && strings.Contains(host[:at], holding) {
-		return scheme + "://" + rest[at+1:]
+	if rest == "" {
+		return naming.Scrub(url)
 	}
-	return url
+	return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
 }
 
 // A directFacet names what leads to a dataset with no job between.

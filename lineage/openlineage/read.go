@@ -36,6 +36,8 @@ type Reader struct {
 	// Reject is given each event that is refused, and Warn each facet that is passed over.
 	// Either may be nil.
 	Reject, Warn func(Fault)
+	// Skip, if set, is given each file in a folder that is not named as events are.
+	Skip func(path string)
 }
 
 // Events yields the events of a stream, which faults call by name. An error ends it.
@@ -91,7 +93,7 @@ func oneLine(text []byte) []byte {
 // that are named as JSON is or have no extension. It passes over hidden ones.
 func (r *Reader) Paths(paths []string, stdin io.Reader) iter.Seq2[lineage.Event, error] {
 	return func(yield func(lineage.Event, error) bool) {
-		files, err := list(paths)
+		files, err := r.list(paths)
 		if err != nil {
 			yield(lineage.Event{}, err)
 			return
@@ -123,7 +125,7 @@ func (r *Reader) file(path string, in io.Reader, yield func(lineage.Event, error
 }
 
 // list finds every file first, so that a wrong path stores nothing.
-func list(paths []string) (files []string, err error) {
+func (r *Reader) list(paths []string) (files []string, err error) {
 	for _, root := range paths {
 		if info, err := os.Stat(root); root == "-" || err == nil && !info.IsDir() {
 			files = append(files, root)
@@ -140,9 +142,14 @@ func list(paths []string) (files []string, err error) {
 			if hidden && entry.IsDir() {
 				return fs.SkipDir
 			}
-			extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"))
-			if !hidden && !entry.IsDir() && slices.Contains([]string{"", ".json", ".jsonl", ".ndjson", ".log"}, extension) {
+			// A log that was rotated ends in a number or a date.
+			name := strings.TrimRight(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), "0123456789.-_")
+			switch {
+			case hidden || entry.IsDir():
+			case slices.Contains([]string{"", ".json", ".jsonl", ".ndjson", ".log"}, filepath.Ext(name)):
 				files = append(files, path)
+			case r.Skip != nil:
+				r.Skip(path)
 			}
 			return nil
 		})

@@ -119,3 +119,23 @@ func FuzzEvents(f *testing.F) {
 		}
 	})
 }
+
+func TestNoCredentialReachesAFact(t *testing.T) {
+	events, faults := read(`{"eventTime":"2026-01-02T03:04:05Z","producer":"https://ci/x?token=Hunter2","run":{"runId":"r","facets":{"parent":{"run":{"runId":"p"},"job":{"namespace":"https://u:Hunter2@h","name":"p"}}}},
+		"job":{"namespace":"https://u:Hunter2@h","name":"j","facets":{"sourceCodeLocation":{"type":"git","url":"https://Hunter2@git/x?private_token=Hunter2"}}},
+		"inputs":[{"namespace":"jdbc:sqlserver://db;password=Hunter2","name":"t"},{"namespace":"web","name":"https://u:Hunter2@h/x"}]}`)
+	if len(events) != 1 || len(faults) > 0 {
+		t.Fatal(faults)
+	}
+	if text := string(openlineage.Encode(events[0].Fact)); strings.Contains(strings.ToLower(text), "hunter2") {
+		t.Error(text)
+	}
+}
+
+func TestAHugeSchemaIsPassedOver(t *testing.T) {
+	schema := `{"fields":[{"name":"` + strings.Repeat("n", 250) + `","fields":[` + strings.Repeat("{},", 60_000) + `{}]}]}`
+	events, faults := read(`{"eventTime":"2026-01-02T03:04:05Z","dataset":{"namespace":"n","name":"t","facets":{"schema":` + schema + `}}}`)
+	if len(events) != 1 || len(faults) != 1 || !strings.Contains(faults[0].Reason, "more than 50000 columns") {
+		t.Errorf("%d events, and %v", len(events), faults)
+	}
+}

@@ -30,7 +30,7 @@ type Sender struct {
 	told map[snapshot.ID]int
 	wake chan struct{}
 	stop context.CancelFunc
-	// done is closed when the sending has ended, and failed when an attempt first has.
+	// done is closed when the sending has ended. Failed has a token if the latest attempt has.
 	done, failed chan struct{}
 	alive        atomic.Bool
 	err          error
@@ -47,11 +47,15 @@ func NewSender(w *snapshot.Workspace) *Sender {
 		return nil
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Sender{w: w, outbox: box, told: map[snapshot.ID]int{}, wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{}), failed: make(chan struct{})}
+	s := &Sender{w: w, outbox: box, told: map[snapshot.ID]int{}, wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{}), failed: make(chan struct{}, 1)}
 	box.answered = func(err error) {
-		if s.alive.Store(err == nil); err != nil && s.err == nil {
+		select {
+		case <-s.failed:
+		default:
+		}
+		if s.alive.Store(err == nil); err != nil {
 			s.err = err
-			close(s.failed)
+			s.failed <- struct{}{}
 		}
 	}
 	go func() {
@@ -70,10 +74,12 @@ func (s *Sender) Tell(ctx context.Context, run snapshot.ID) {
 		return
 	}
 	facts, err := lineage.FactsOf(context.WithoutCancel(ctx), s.w.Repository, run)
-	for ; err == nil && s.told[run] < len(facts); s.told[run]++ {
+	for err == nil && s.told[run] < len(facts) {
 		f := facts[s.told[run]]
 		f.Job.Namespace = cmp.Or(os.Getenv("OPENLINEAGE_NAMESPACE"), f.Job.Namespace)
-		err = s.add(fmt.Sprintf("%019d-%s-%d", f.Time.UnixNano(), run.Short(), s.told[run]), Encode(f))
+		if err = s.add(fmt.Sprintf("%019d-%s-%d", f.Time.UnixNano(), run.Short(), s.told[run]), Encode(f)); err == nil {
+			s.told[run]++
+		}
 	}
 	if err != nil {
 		s.w.Options().Warn(fmt.Sprintf("run %s was not reported to OpenLineage: %v", run.Short(), err))
@@ -109,13 +115,21 @@ func (s *Sender) Close() {
 	}
 }
 
-// SendWaiting sends the events that earlier runs could not, and returns how many went.
+// SendWaiting sends the events that earlier runs could not, those that were refused too,
+// and returns how many went.
 func SendWaiting(ctx context.Context, w *snapshot.Workspace) (int, error) {
 	box, err := openOutbox(w)
 	if box == nil {
 		return 0, cmp.Or(err, fmt.Errorf("there is nowhere to send events: OPENLINEAGE_URL is not set, or OPENLINEAGE_DISABLED is"))
 	}
-	return box.flush(ctx, 0)
+	for _, path := range box.refusedEvents() {
+		_ = os.Rename(path, strings.TrimSuffix(path, refused)) // else it is counted below
+	}
+	sent, err := box.flush(ctx, 0)
+	if left := len(box.refusedEvents()); left > 0 && err == nil {
+		err = fmt.Errorf("%d events went, and %s refused %d; those stay in %s", sent, box.host, left, box.dir)
+	}
+	return sent, err
 }
 
 func outboxOf(w *snapshot.Workspace) string { return filepath.Join(w.Root(), ".lineal", "outbox") }

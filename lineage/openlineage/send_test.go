@@ -85,3 +85,40 @@ func TestEventsThatAnEndpointMissedGoLater(t *testing.T) {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }
+
+func TestOneBadEventHoldsUpNoOther(t *testing.T) {
+	var mu sync.Mutex
+	got, faults := map[string]int{}, map[string]int{"refused": http.StatusBadRequest, "crashing": http.StatusInternalServerError}
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var e struct{ Job lineage.Name }
+		_ = json.NewDecoder(r.Body).Decode(&e) // a sender that gives up cuts its request short
+		mu.Lock()
+		defer mu.Unlock()
+		if code := faults[e.Job.Name]; code != 0 {
+			w.WriteHeader(code)
+		} else {
+			got[e.Job.Name]++
+		}
+	}))
+	defer endpoint.Close()
+	t.Setenv("OPENLINEAGE_URL", endpoint.URL)
+	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{}))
+	defer w.Close()
+	for _, job := range []string{"refused", "crashing", "good"} {
+		record(t, w, job, lineage.Succeeded)
+	}
+	for _, next := range []string{"crashing", "refused"} {
+		_, err := openlineage.SendWaiting(t.Context(), w)
+		if mu.Lock(); err == nil || got["good"] < 2 {
+			t.Errorf("with %v the endpoint got %v, and the error is %v", faults, got, err)
+		}
+		delete(faults, next)
+		mu.Unlock()
+	}
+	must(openlineage.SendWaiting(t.Context(), w))
+	mu.Lock()
+	defer mu.Unlock()
+	if got["refused"] < 2 || got["crashing"] < 2 {
+		t.Errorf("once it was mended, the endpoint got %v", got)
+	}
+}

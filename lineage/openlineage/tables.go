@@ -1,6 +1,7 @@
 package openlineage
 
 import (
+	"fmt"
 	"slices"
 
 	"lineal/lineage"
@@ -19,6 +20,24 @@ type field struct {
 
 // maxPrefix bounds what nesting adds to a column's name.
 const maxPrefix = 256
+
+// maxFields bounds a schema's columns, nested ones too.
+const maxFields = 50_000
+
+func (v schemaFacet) check() error {
+	var count func([]field) int
+	count = func(fields []field) int {
+		n := len(fields)
+		for _, one := range fields {
+			n += count(one.Fields)
+		}
+		return n
+	}
+	if count(v.Fields) > maxFields {
+		return fmt.Errorf("it has more than %d columns", maxFields)
+	}
+	return nil
+}
 
 func readSchema(v schemaFacet, f *lineage.Facets) {
 	f.Schema = []lineage.Field{}

@@ -79,6 +79,11 @@ func Canonical(namespace, name string) (string, string) {
 			return inner, rest // the name was a whole URL
 		}
 	}
+	if s.style == keys && hasFolder(namespace) { // the namespace has the start of the key
+		if inner, rest, ok := Split(namespace + "/" + strings.Trim(name, "/")); ok {
+			return inner, rest
+		}
+	}
 	return namespace, s.style.clean(namespace, name)
 }
 
@@ -105,7 +110,7 @@ func hasFolder(namespace string) bool {
 }
 
 func canonicalNamespace(namespace string) (string, store) {
-	scheme, rest, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(namespace), "jdbc:"), ":")
+	scheme, rest, found := strings.Cut(strings.TrimPrefix(Scrub(strings.TrimSpace(namespace)), "jdbc:"), ":")
 	s := storeOf(strings.ToLower(scheme))
 	if (bare(s.scheme) || s.style != tables) && strings.Trim(rest, "/") == "" {
 		return s.scheme, s
@@ -126,7 +131,7 @@ func authority(rest string) (host, folder string) {
 	if !ok {
 		return "", rest
 	}
-	if i := strings.IndexByte(rest, '/'); i >= 0 {
+	if i := strings.IndexAny(rest, "/?;"); i >= 0 {
 		return rest[:i], rest[i:]
 	}
 	return rest, ""
