@@ -11,7 +11,7 @@ func TestSpellingsOfOneAssetAgree(t *testing.T) {
 		{"s3://lake", "/"}:                              {{"s3://lake/", "//"}},
 		{"gs://lake", "a//b"}:                           {{"gcs://lake", "/a//b"}},
 		{"postgres://db:5432", "shop.Orders"}:           {{"postgresql://DB", "shop.Orders"}, {"jdbc:postgresql://me:secret@db.:5432/", "shop.Orders"}},
-		{"mssql://db:1433;databaseName=Shop", "t"}: {{"jdbc:sqlserver://DB;user=sa;databaseName=Shop;password=x", "t"}},
+		{"mssql://db:1433;databaseName=Shop", "t"}:      {{"jdbc:sqlserver://DB;user=sa;databaseName=Shop;password=x", "t"}},
 		{"postgres://db:5433", "t"}:                     {{"postgres://Db:5433", "t"}},
 		{"postgres://[::1]:5432", "t"}:                  {{"postgres://[::1]", "t"}},
 		{"kafka://a:9092,b:9092", "clicks"}:             {{"kafka://b,a:9092", "clicks"}},
