@@ -3,26 +3,28 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/lineage/openlineage"
+	"lineal/lineage/warehouse"
 )
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events and SQL",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
-in, and the exit status is 3.`,
+in, and the exit status is 3.` + warehouseDetails,
 		example: "lineal ingest events.jsonl.gz --env prod",
-		flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files: openlineage"},
+		flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, " + strings.Join(warehouse.Formats(), ", ")},
 			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
 			remoteFlag(),
-		},
+		}, warehouseFlags()...),
 		run: (*app).ingest,
 	}
 }
@@ -31,7 +33,7 @@ in, and the exit status is 3.`,
 const printedFaults, listedFaults = 20, 100_000
 
 func (a *app) ingest(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), "openlineage"); err != nil {
+	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage")...); err != nil {
 		return err
 	}
 	paths := c.Args().Slice()
@@ -64,6 +66,10 @@ func (a *app) ingest(c *cli.Context) error {
 	}}
 	var others []string
 	reader.Skip = func(path string) { others = append(others, path) }
+	files, paths, err := findWarehouse(c, paths, reader.Skip)
+	if err != nil {
+		return err
+	}
 	read, done := a.notices.Progress("ingesting", 0)
 	doc.Tally, err = asker.Graph.Ingest(a.ctx, func(yield func(lineage.Event, error) bool) {
 		for e, err := range reader.Paths(paths, os.Stdin) {
@@ -72,6 +78,9 @@ func (a *app) ingest(c *cli.Context) error {
 			}
 		}
 	})
+	if err == nil {
+		err = a.ingestWarehouse(asker, files, &doc.Tally, reader.Reject)
+	}
 	if done(); err != nil {
 		if doc.Accepted > 0 {
 			a.notices.Line("%s went in first, and would count as duplicates next time", count(doc.Accepted, "event"))

@@ -119,9 +119,29 @@ func (s *script) statement(tree *parse.Statement) Statement {
 		r.columnLevel()
 	}
 	r.applyChanges()
+	s.tellDefined(out.Changes)
 	out.Gaps = distinct(out.Gaps)
 	s.setDefaults(tree)
 	return out
+}
+
+func (s *script) tellDefined(changes []Change) {
+	if s.Defined == nil {
+		return
+	}
+	var changed []Table
+	for _, c := range changes {
+		changed = append(changed, c.Table, c.NewTable)
+	}
+	for _, name := range distinct(changed) {
+		switch t := s.tables[name]; {
+		case t == nil || name.Temporary:
+		case slices.Contains(t.columns, Star) || slices.Contains(t.columns, ""):
+			s.Defined(name, nil)
+		default:
+			s.Defined(name, t.columns)
+		}
+	}
 }
 
 func (s *script) setDefaults(tree *parse.Statement) {

@@ -81,6 +81,9 @@ type Options struct {
 	// Columns returns all the columns of a table in order, or nil if they are
 	// not known. It may be nil. What the text itself defines comes first.
 	Columns func(Table) []string
+	// Defined, if set, is told the columns that DDL leaves a table with, or nil if
+	// the table is gone or they are not all known. It must not change them.
+	Defined func(Table, []string)
 	// Target, if it has a name, is the table that a bare query defines.
 	Target Table
 }

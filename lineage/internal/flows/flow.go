@@ -1,0 +1,152 @@
+package flows
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"lineal/lineage"
+	"lineal/lineage/sql"
+)
+
+// maxText bounds the SQL that is kept of one flow.
+const maxText = 1 << 20
+
+// A Flow is all that some statements write to one table.
+type Flow struct {
+	Target sql.Table
+	View   bool
+	// Vague is set if any column is in doubt. None is then stated: the graph takes
+	// stated columns to be all that there are, and would not widen its answers.
+	Vague bool
+
+	catalog *Catalog
+	reads   map[lineage.Name]bool
+	// columns has sql.Rows for what bears on all of them.
+	columns map[string]map[origin]bool
+	texts   []string
+	size    int
+}
+
+type origin struct {
+	table   lineage.Name
+	column  string
+	subtype sql.Subtype
+}
+
+func newFlow(c *Catalog, target sql.Table) *Flow {
+	return &Flow{Target: target, catalog: c, reads: map[lineage.Name]bool{}, columns: map[string]map[origin]bool{}}
+}
+
+// Read adds an input.
+func (f *Flow) Read(t sql.Table) {
+	if !t.Temporary {
+		f.reads[f.catalog.Name(t)] = true
+	}
+}
+
+func (f *Flow) addText(text string) {
+	if text != "" && f.size+len(text) <= maxText && (f.texts == nil || f.texts[len(f.texts)-1] != text) {
+		f.texts, f.size = append(f.texts, text), f.size+len(text)
+	}
+}
+
+// add returns why the statement makes the flow vague, if it does.
+func (f *Flow) add(st sql.Statement) (why string) {
+	for _, t := range st.Reads {
+		f.Read(t)
+	}
+	if why = doubt(st, f.Target); why != "" {
+		if f.Vague = true; st.Kind == sql.Update || st.Kind == sql.Merge {
+			f.Read(f.Target) // one of its columns may feed another
+		}
+		return why
+	}
+	for _, o := range slices.Concat(st.Outputs, st.Influences) {
+		if o.Table != f.Target {
+			continue
+		}
+		origins := f.column(o.Name)
+		for _, from := range o.Sources {
+			origins[origin{f.catalog.Name(from.Table), f.catalog.field(from.Table, from.Name).Name, from.Subtype}] = true
+		}
+	}
+	return ""
+}
+
+func (f *Flow) column(name string) map[origin]bool {
+	name = f.catalog.field(f.Target, name).Name
+	if f.columns[name] == nil {
+		f.columns[name] = map[origin]bool{}
+	}
+	return f.columns[name]
+}
+
+// rename keeps the old name too, since earlier statements may have read it.
+func (f *Flow) rename(from, to string) {
+	if origins := f.columns[from]; origins != nil {
+		maps.Copy(f.column(to), origins)
+	}
+}
+
+// Columns returns the column lineage, or nil if the flow is vague.
+func (f *Flow) Columns() *lineage.Columns {
+	if f.Vague {
+		return nil
+	}
+	c := &lineage.Columns{Fields: map[string][]lineage.Source{}}
+	for name, origins := range f.columns {
+		if name == sql.Rows {
+			c.Whole = sources(origins)
+		} else {
+			c.Fields[name] = sources(origins)
+		}
+	}
+	return c
+}
+
+// sources is empty for a constant. It is nil for a column that is made from rows alone,
+// as count(*) is, so that a trace goes on to the whole of the tables.
+func sources(origins map[origin]bool) (all []lineage.Source) {
+	if len(origins) == 0 {
+		return []lineage.Source{}
+	}
+	for _, o := range slices.SortedFunc(maps.Keys(origins), func(a, b origin) int {
+		return cmp.Or(compareNames(a.table, b.table), cmp.Compare(a.column, b.column), cmp.Compare(a.subtype, b.subtype))
+	}) {
+		if o.column == sql.Rows {
+			continue
+		}
+		if n := len(all); n == 0 || all[n-1].Name != o.table || all[n-1].Column != o.column {
+			all = append(all, lineage.Source{Name: o.table, Column: o.column})
+		}
+		how := lineage.Transformation{Type: "INDIRECT", Subtype: string(o.subtype)}
+		if o.subtype.Direct() {
+			how.Type = "DIRECT"
+		}
+		last := &all[len(all)-1]
+		last.Transformations = append(last.Transformations, how)
+	}
+	return all
+}
+
+func compareNames(a, b lineage.Name) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// Fact states the flow as all that a job does. It has no time yet.
+func (f *Flow) Fact(job lineage.Name) *lineage.Fact {
+	written := &lineage.Facets{Columns: f.Columns()}
+	if written.Columns == nil {
+		written.Deleted = []string{"columns"}
+	}
+	fact := &lineage.Fact{Evidence: lineage.Parsed, Job: job, JobFacets: &lineage.Facets{}, Outputs: []lineage.Use{{Name: f.catalog.Name(f.Target), Facets: written}}}
+	if f.texts != nil {
+		fact.JobFacets.SQL = &lineage.SQL{Query: strings.Join(f.texts, ";\n"), Dialect: string(f.catalog.Dialect)}
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(f.reads), compareNames) {
+		fact.Inputs = append(fact.Inputs, lineage.Use{Name: name})
+	}
+	return fact
+}
