@@ -16,7 +16,8 @@ import (
 const warehouseDetails = `
 
 SQL scripts give the lineage of tables and columns. What cannot be resolved stays at table
-level, with a warning. Give the --namespace that events use for the same database.`
+level, with a warning. Give the --namespace that events use for the same database.
+For dbt, name the project or its target folder.`
 
 func warehouseFlags() []cli.Flag {
 	return []cli.Flag{

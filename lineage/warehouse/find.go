@@ -22,6 +22,7 @@ type format struct {
 // formats are ingested in this order, so that later ones find the schemas of earlier ones.
 var formats = []format{
 	{"sql", isScript, (*ingestion).scripts},
+	{"dbt", isArtifact, (*ingestion).projects},
 }
 
 // Formats returns the names of the formats that this package reads.
@@ -93,6 +94,9 @@ func (f *Files) walk(root string) (events []string, err error) {
 		}
 		hidden := path != top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX")
 		if entry.IsDir() && hidden {
+			return fs.SkipDir
+		} else if entry.IsDir() && f.addProject(path) {
+			found = true
 			return fs.SkipDir
 		} else if entry.IsDir() || hidden || isStream(path) {
 			return nil
