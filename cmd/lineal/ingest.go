@@ -73,6 +73,7 @@ func (a *app) ingest(c *cli.Context) error {
 	read, done := a.notices.Progress("ingesting", 0)
 	doc.Tally, err = asker.Graph.Ingest(a.ctx, func(yield func(lineage.Event, error) bool) {
 		for e, err := range reader.Paths(paths, os.Stdin) {
+			warehouse.AddColumns(e.Fact)
 			if read(int64(len(e.Body))); !yield(e, err) {
 				return
 			}
