@@ -15,7 +15,7 @@ import (
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL and dbt projects",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects and query logs",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
 in, and the exit status is 3.` + warehouseDetails,

@@ -17,7 +17,8 @@ const warehouseDetails = `
 
 SQL scripts give the lineage of tables and columns. What cannot be resolved stays at table
 level, with a warning. Give the --namespace that events use for the same database.
-For dbt, name the project or its target folder.`
+For dbt, name the project or its target folder.
+A query log is PostgreSQL's csvlog or jsonlog, or a query history in CSV or JSON.`
 
 func warehouseFlags() []cli.Flag {
 	return []cli.Flag{

@@ -23,6 +23,7 @@ type format struct {
 var formats = []format{
 	{"sql", isScript, (*ingestion).scripts},
 	{"dbt", isArtifact, (*ingestion).projects},
+	{"querylog", isLog, (*ingestion).logs},
 }
 
 // Formats returns the names of the formats that this package reads.
