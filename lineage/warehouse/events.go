@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"lineal/lineage"
-	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
+	"lineal/lineage/sql/flows"
 )
 
 // maxEventSQL bounds the SQL of an event that is read for its columns.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"lineal/lineage"
-	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
+	"lineal/lineage/sql/flows"
 	"lineal/lineage/warehouse/internal/querylog"
 )
 
