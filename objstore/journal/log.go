@@ -149,8 +149,12 @@ func (l *Log) EndsAt(ctx context.Context, p Position) (bool, error) {
 	var next, beyond bool
 	var nextErr, beyondErr error
 	var looks sync.WaitGroup
-	looks.Go(func() { next, nextErr = l.exists(ctx, p.Number+1) })
-	looks.Go(func() { beyond, beyondErr = l.goesOn(ctx, p, p.Number+1) })
+	start := looks.Go
+	if _, near := l.store.(*objstore.Folder); near {
+		start = func(look func()) { look() } // a look costs less than waking a thread for it
+	}
+	start(func() { next, nextErr = l.exists(ctx, p.Number+1) })
+	start(func() { beyond, beyondErr = l.goesOn(ctx, p, p.Number+1) })
 	err := l.Holds(ctx, p)
 	if looks.Wait(); errors.Is(err, ErrRewritten) {
 		return false, nil

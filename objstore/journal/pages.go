@@ -3,8 +3,8 @@ package journal
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"os"
-	"sort"
 	"unsafe"
 
 	"go.etcd.io/bbolt"
@@ -20,6 +20,8 @@ import (
 type pages struct {
 	data []byte
 	size int
+	// count is the number of pages.
+	count uint64
 	// free has the numbers of the free pages, in order, in eight bytes each.
 	free []byte
 	// root is the table's top page. It is empty if there is no table yet.
@@ -76,6 +78,8 @@ func (p page) value(i int) []byte {
 	return p[value:end:end]
 }
 
+func (p page) childID(i int) uint64 { return uint64At(p, pageHeaderSize+i*itemSize+8) }
+
 // used returns how many bytes the page uses, if its items' bytes follow each other
 // within it.
 func (p page) used() int {
@@ -97,6 +101,7 @@ func openPages(btx *bbolt.Tx, file *os.File) (*pages, error) {
 	info := btx.DB().Info()
 	// Data is the address of bbolt's own map, which lasts until the commit.
 	ps := &pages{data: unsafe.Slice(*(**byte)(unsafe.Pointer(&info.Data)), btx.Size()), size: info.PageSize, checked: map[*byte]int{}}
+	ps.count = uint64(len(ps.data) / ps.size)
 	last := btx.ID()
 	if btx.Writable() {
 		last--
@@ -123,27 +128,33 @@ func openPages(btx *bbolt.Tx, file *os.File) (*pages, error) {
 	return ps, nil
 }
 
-func (ps *pages) count() uint64 { return uint64(len(ps.data) / ps.size) }
-
 func (ps *pages) page(id uint64) page {
-	must(id >= 2 && id < ps.count())
+	must(id >= 2 && id < ps.count)
 	p := ps.data[int(id)*ps.size:]
 	length := uint64(binary.NativeEndian.Uint32(p[12:])) + 1
-	must(uint64At(p, 0) == id && length <= ps.count()-id)
+	must(uint64At(p, 0) == id && length <= ps.count-id)
 	return p[: int(length)*ps.size : int(length)*ps.size]
 }
 
 // node returns a branch or a leaf that is in use. A freed one would give old pairs,
 // whose checksums are right.
 func (ps *pages) node(id uint64) page {
-	p, n := ps.page(id), len(ps.free)/8
-	i := sort.Search(n, func(i int) bool { return uint64At(ps.free, 8*i) >= id })
-	must((i == n || uint64At(ps.free, 8*i) != id) && (p.kind() == branchPage || p.kind() == leafPage))
+	p, i := ps.page(id), 0
+	for size := len(ps.free) / 8; size > 1; size -= size / 2 {
+		i += size / 2 & allIfAtMost(uint64At(ps.free, 8*(i+size/2)), id)
+	}
+	must((len(ps.free) == 0 || uint64At(ps.free, 8*i) != id) && (p.kind() == branchPage || p.kind() == leafPage))
 	return p
 }
 
+// allIfAtMost returns a mask, with which a binary search has no branch to mispredict.
+func allIfAtMost(a, b uint64) int {
+	_, above := bits.Sub64(b, a, 0)
+	return int(above) - 1
+}
+
 func (ps *pages) child(branch page, i int) page {
-	p := ps.node(uint64At(branch, pageHeaderSize+i*itemSize+8))
+	p := ps.node(branch.childID(i))
 	must(p.count() > 0 && bytes.Equal(p.key(0), branch.key(i)))
 	return p
 }
@@ -174,7 +185,7 @@ func (ps *pages) readFreelist(id uint64) {
 func (ps *pages) checkFreelist() {
 	for at, last := 0, uint64(1); at < len(ps.free); at += 8 {
 		id := uint64At(ps.free, at)
-		must(id > last && id < ps.count())
+		must(id > last && id < ps.count)
 		last = id
 	}
 }

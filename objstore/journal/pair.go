@@ -18,14 +18,24 @@ type pair struct {
 	link       uint32
 }
 
-func linkTo(key []byte) uint32 { return crc32.ChecksumIEEE(key) }
+// Processors have an instruction for this polynomial, which is quick for short keys too.
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func checksum(key, rest []byte) uint32 { return crc32.Update(linkTo(key), crc32.IEEETable, rest) }
+func linkTo(key []byte) uint32 { return crc32.Checksum(key, castagnoli) }
+
+func checksum(key, rest []byte) uint32 { return crc32.Update(linkTo(key), castagnoli, rest) }
 
 // seal returns the stored form of a value.
 func seal(key, value []byte, link uint32) []byte {
 	b := binary.LittleEndian.AppendUint32(append(make([]byte, 0, len(value)+8), value...), link)
 	return binary.LittleEndian.AppendUint32(b, checksum(key, b))
+}
+
+// unseal returns the value and the link of a stored form.
+func unseal(key, stored []byte) (value []byte, link uint32) {
+	n := len(stored) - 8
+	must(n >= 0 && binary.LittleEndian.Uint32(stored[n+4:]) == checksum(key, stored[:n+4]))
+	return stored[:n:n], binary.LittleEndian.Uint32(stored[n:])
 }
 
 func must(sound bool) {
@@ -37,29 +47,32 @@ func must(sound bool) {
 // load reads the pair that the path leads to.
 func (p *pair) load() {
 	key, stored := p.path.item()
-	if p.key, p.value, p.link = key, nil, 0; key == nil {
-		return
+	if p.key, p.value, p.link = key, nil, 0; key != nil {
+		p.value, p.link = unseal(key, stored)
 	}
-	n := len(stored) - 8
-	must(n >= 0 && binary.LittleEndian.Uint32(stored[n+4:]) == checksum(key, stored[:n+4]))
-	p.value, p.link = stored[:n:n], binary.LittleEndian.Uint32(stored[n:])
 }
 
 // seek returns the first pair whose key is not below target.
 func seek(ps *pages, target string) pair {
+	p, _ := (&path{pages: ps, steps: make([]step, 0, 4)}).seek(target)
+	return p
+}
+
+// seek leads the path to that pair. If target is absent, it also gives the key before.
+func (p *path) seek(target string) (found pair, previous []byte) {
 	key := []byte(target)
-	p := pair{path: ps.descend(key)}
-	p.path.settle(key)
-	if p.load(); p.key != nil && string(p.key) == target {
-		return p
+	found.path = p.descend(key)
+	p.settle(key)
+	if found.load(); found.key != nil && string(found.key) == target {
+		return found, nil
 	}
 	// Only the link across the gap shows that target is really absent. The
 	// cursor's own key sorts last, so only a new table has an end to reach.
-	before := p
+	before := found
 	before.previous()
-	must((p.key == nil || string(p.key) > target) && (before.key == nil || string(before.key) < target))
-	p.path.move(+1)
-	return p
+	must((found.key == nil || string(found.key) > target) && (before.key == nil || string(before.key) < target))
+	p.move(+1)
+	return found, before.key
 }
 
 func (p *pair) next() {

@@ -26,7 +26,13 @@ func (p *path) last() *step { return &p.steps[len(p.steps)-1] }
 // descend returns the path to the leaf where bbolt would put key, and to the first
 // item there that is not below it.
 func (ps *pages) descend(key []byte) *path {
-	p := &path{pages: ps, steps: make([]step, 0, 4)}
+	return (&path{pages: ps, steps: make([]step, 0, 4)}).descend(key)
+}
+
+// descend leads a path to another key.
+func (p *path) descend(key []byte) *path {
+	ps := p.pages
+	p.steps = p.steps[:0]
 	for at := ps.root; ; {
 		if at.kind() == leafPage {
 			p.steps = append(p.steps, step{at, sort.Search(at.count(), func(i int) bool { return bytes.Compare(at.key(i), key) >= 0 })})
@@ -91,19 +97,37 @@ func (p *path) turn(by int) bool {
 	return true
 }
 
-// checkPut checks the pages that bbolt will copy and free when key is set.
-func (ps *pages) checkPut(key []byte) {
+// checkPuts is checkPut for keys in order. Those between two of one leaf go there too.
+func (ps *pages) checkPuts(keys [][]byte) {
+	var between func(low, high int, first, last *byte)
+	between = func(low, high int, first, last *byte) {
+		if first != last && high-low > 1 {
+			middle := (low + high) / 2
+			leaf := ps.checkPut(keys[middle])
+			between(low, middle, first, leaf)
+			between(middle, high, leaf, last)
+		}
+	}
+	if last := len(keys) - 1; last >= 0 {
+		between(0, last, ps.checkPut(keys[0]), ps.checkPut(keys[last]))
+	}
+}
+
+// checkPut checks the pages that bbolt will copy and free when key is set, and returns
+// the first byte of its leaf.
+func (ps *pages) checkPut(key []byte) (leaf *byte) {
 	p := ps.descend(key)
 	for _, s := range p.steps {
 		ps.check(s.page)
 	}
+	leaf = &p.last().page[0]
 	p.settle(key)
+	return leaf
 }
 
-// checkDelete is checkPut for a deletion. Bbolt then joins a page that has become
+// checkDelete follows checkPut for a deletion. Bbolt then joins a page that has become
 // small to a neighbour, and a branch to one more for as long as it stays small.
 func (ps *pages) checkDelete(key []byte) {
-	ps.checkPut(key)
 	steps := ps.descend(key).steps
 	for depth := 2; depth <= len(steps); depth++ {
 		for _, by := range []int{-1, +1} {

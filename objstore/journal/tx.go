@@ -12,14 +12,23 @@ import (
 // A Tx is one transaction on a projection's table. Keys that begin with byte
 // 0xFF are reserved. Values that it returns are valid only until it ends.
 //
-// Damage that a read meets abandons the transaction and causes a rebuild.
+// It is not safe for concurrent use. Damage that a read meets abandons the transaction
+// and causes a rebuild.
 type Tx struct {
 	pages  *pages
 	cursor cursor
 	// changes wait to be written in key order, since random inserts in bbolt
 	// take quadratic time. A nil value is a deletion.
 	changes map[string][]byte
+	// finger is the path that Get uses again each time.
+	finger path
+	// gaps are those that Get met last, by how their keys begin. New keys often come in
+	// order, and so fall in the same gap.
+	gaps [16]gap
 }
+
+// A gap lies between two keys that are known to be neighbours.
+type gap struct{ after, before []byte }
 
 // Position returns the last entry that the table reflects.
 func (tx *Tx) Position() Position { return tx.cursor.At }
@@ -29,9 +38,19 @@ func (tx *Tx) Get(key string) []byte {
 	if value, ok := tx.changes[key]; ok {
 		return value
 	}
-	if p := seek(tx.pages, key); string(p.key) == key {
+	known := &tx.gaps[0]
+	if len(key) > 1 {
+		known = &tx.gaps[(key[0]+3*key[1])%byte(len(tx.gaps))]
+	}
+	if key < string(known.before) && key > string(known.after) {
+		return nil
+	}
+	tx.finger.pages = tx.pages
+	p, previous := tx.finger.seek(key)
+	if string(p.key) == key {
 		return p.value
 	}
+	*known = gap{previous, p.key}
 	return nil
 }
 
@@ -79,32 +98,33 @@ func (tx *Tx) change(key string, value []byte) {
 
 // flush writes the changes, and relinks each unchanged pair that follows one.
 func (tx *Tx) flush(bucket *bbolt.Bucket) error {
-	type write struct{ key, stored []byte }
-	writes := make([]write, 0, len(tx.changes))
-	for names := slices.Sorted(maps.Keys(tx.changes)); len(names) > 0; {
+	// Each key has its stored form, or nil for a deletion.
+	keys, stored := make([][]byte, 0, len(tx.changes)), make([][]byte, 0, len(tx.changes))
+	names := slices.AppendSeq(make([]string, 0, len(tx.changes)), maps.Keys(tx.changes))
+	for slices.Sort(names); len(names) > 0; {
 		old := seek(tx.pages, names[0])
 		link := old.link
 		for ; len(names) > 0 && (old.key == nil || names[0] <= string(old.key)); names = names[1:] {
-			w := write{key: []byte(names[0])}
-			if value := tx.changes[names[0]]; value != nil {
-				w.stored, link = seal(w.key, value, link), linkTo(w.key)
+			key, value := []byte(names[0]), tx.changes[names[0]]
+			if value != nil {
+				value, link = seal(key, value, link), linkTo(key)
 			}
-			if writes = append(writes, w); bytes.Equal(old.key, w.key) {
+			if keys, stored = append(keys, key), append(stored, value); bytes.Equal(old.key, key) {
 				old.next()
 			}
 		}
 		if old.key != nil && old.link != link {
-			writes = append(writes, write{bytes.Clone(old.key), seal(old.key, old.value, link)})
+			keys, stored = append(keys, bytes.Clone(old.key)), append(stored, seal(old.key, old.value, link))
 		}
 	}
-	for _, w := range writes {
+	tx.pages.checkPuts(keys)
+	for i, key := range keys {
 		var err error
-		if w.stored == nil {
-			tx.pages.checkDelete(w.key)
-			err = bucket.Delete(w.key)
+		if stored[i] == nil {
+			tx.pages.checkDelete(key)
+			err = bucket.Delete(key)
 		} else {
-			tx.pages.checkPut(w.key)
-			err = bucket.Put(w.key, w.stored)
+			err = bucket.Put(key, stored[i])
 		}
 		if err != nil {
 			return err
