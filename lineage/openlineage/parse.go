@@ -65,10 +65,10 @@ func parse(text []byte, env string) (f *lineage.Fact, skipped []error, err error
 	if !utf8.Valid(text) {
 		return nil, nil, errors.New("it is not UTF-8; save the file as UTF-8")
 	}
-	var e event
+	e, plain := decodePlain(text)
 	p := &parser{}
 	strict := json.NewDecoder(bytes.NewReader(text))
-	if strict.DisallowUnknownFields(); strict.Decode(&e) != nil {
+	if strict.DisallowUnknownFields(); !plain && strict.Decode(&e) != nil {
 		e, p.unread = event{}, true
 		if err := json.Unmarshal(text, &e); err != nil {
 			return nil, nil, explain(err)
