@@ -108,7 +108,7 @@ func (s *scope) chief(n nodes.Number) nodes.Number {
 
 func (s *scope) nameOf(n nodes.Number) Name {
 	r := s.Peek(n)
-	return Name{s.intern(r.Namespace), string(r.Name)}
+	return Name{s.intern(r.Namespace), s.text(r.Name)}
 }
 
 func (s *scope) spellings(n nodes.Number) (names []Name) {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/blake3"
@@ -234,11 +234,14 @@ func (d *decoder) fact() *Fact {
 	return f
 }
 
+var keyRooms = sync.Pool{New: func() any { return new(wire.Writer) }}
+
 // key is the same for two facts only if they say the same. It begins with the time,
 // so that an index takes new facts at its end.
 func (f *Fact) key() string {
-	w := make(wire.Writer, 0, 512)
-	w.Raw(append(slices.Concat(f.Run[:], f.Unread[:], f.record[:]), byte(f.State), f.Evidence.rank()))
+	w := keyRooms.Get().(*wire.Writer)
+	defer keyRooms.Put(w)
+	*w = append(append(append(append((*w)[:0], f.Run[:]...), f.Unread[:]...), f.record[:]...), byte(f.State), f.Evidence.rank())
 	for _, text := range []string{f.Producer, f.Env, f.Job.Namespace, f.Job.Name} {
 		w.Text(text)
 	}
@@ -256,6 +259,6 @@ func (f *Fact) key() string {
 			w.Bytes(u.Facets.stored())
 		}
 	}
-	sum := blake3.Sum256(w)
+	sum := blake3.Sum256(*w)
 	return instant(f.Time.UnixNano()) + string(sum[:12])
 }

@@ -1,10 +1,14 @@
 package lineage
 
 import (
-	"encoding/hex"
+	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"lineal/snapshot"
 )
 
 // AppendJSON appends what json.Marshal gives for the result. It is several times as fast
@@ -39,10 +43,34 @@ func appendAny(b []byte, value any) []byte {
 	return append(b, data...)
 }
 
+// appendID writes hex, eight digits at a time.
+func appendID(b []byte, id *snapshot.ID) []byte {
+	const ones = 0x0101010101010101
+	b = slices.Grow(b, 2*len(id))
+	digits := (*[2 * len(id)]byte)(b[len(b):cap(b)])
+	for i := 0; i < len(id); i += 4 {
+		x := uint64(binary.LittleEndian.Uint32(id[i:]))
+		x = (x | x<<16) & 0x0000ffff0000ffff
+		x = (x | x<<8) & 0x00ff00ff00ff00ff
+		x = (x>>4 | x<<8) & (0x0f * ones)
+		letters := (x + 6*ones) >> 4 & ones
+		binary.LittleEndian.PutUint64(digits[2*i:], x+'0'*ones+letters*('a'-'0'-10))
+	}
+	return b[:len(b)+len(digits)]
+}
+
+// verbatim has the bytes that json.Marshal leaves as they are.
+var verbatim = func() (is [256]bool) {
+	for c := byte(' '); c <= '~'; c++ {
+		is[c] = strings.IndexByte(`"\<>&`, c) < 0
+	}
+	return is
+}()
+
 func appendText(b []byte, key, text string) []byte {
 	b = append(b, key...)
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+		if !verbatim[text[i]] {
 			return appendAny(b, text)
 		}
 	}
@@ -54,7 +82,7 @@ func (n *Node) appendJSON(b []byte) []byte {
 		len(n.Tags)+len(n.Members)+len(n.Aliases)+len(n.Owners) > 0 {
 		return appendAny(b, n)
 	}
-	b = hex.AppendEncode(append(b, `{"id":"`...), n.ID[:])
+	b = appendID(append(b, `{"id":"`...), &n.ID)
 	b = appendText(appendText(appendText(b, `","kind":`, n.Kind), `,"name":`, n.Name), `,"namespace":`, n.Namespace)
 	if b = strconv.AppendInt(append(b, `,"version":"","column":"","row":"","depth":`...), int64(n.Depth), 10); n.More {
 		b = append(b, `,"more":true`...)
@@ -66,8 +94,8 @@ func (e *Edge) appendJSON(b []byte) []byte {
 	if e.FirstSeen.IsZero() || e.LastSeen.IsZero() || e.Count == 0 || e.Transformation != "" || e.Past || e.ByTime || e.Uncertain {
 		return appendAny(b, e)
 	}
-	b = hex.AppendEncode(append(b, `{"from":"`...), e.From[:])
-	b = hex.AppendEncode(append(b, `","to":"`...), e.To[:])
+	b = appendID(append(b, `{"from":"`...), &e.From)
+	b = appendID(append(b, `","to":"`...), &e.To)
 	b = append(appendText(b, `","evidence":`, string(e.Evidence)), `,"first_seen":"`...)
 	start := len(b)
 	b = e.FirstSeen.AppendFormat(b, time.RFC3339Nano)

@@ -2,7 +2,7 @@ package lineage
 
 import (
 	"cmp"
-	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 )
@@ -21,40 +21,93 @@ func (n *Node) compare(o *Node) int {
 }
 
 // sorted returns nodes in the order of compare, and the place that each has gone to. The
-// starts of kinds and names settle most comparisons with no look at the nodes.
+// starts of kinds and names settle most of that with no comparison.
 func sorted(nodes []*Node) (inOrder []*Node, rank []int32) {
-	type keyed struct {
-		depth, at  int32
-		time       int64
-		kind, name uint64
-	}
-	start := func(text string) uint64 {
-		var b [8]byte
-		copy(b[:], text)
-		return binary.BigEndian.Uint64(b[:])
-	}
-	keys := make([]keyed, len(nodes))
+	count := len(nodes)
+	keys := make([]uint64, 4*count)
+	depths, times, kinds, names := keys[:count], keys[count:2*count], keys[2*count:3*count], keys[3*count:]
 	for i, n := range nodes {
-		if keys[i] = (keyed{int32(n.Depth), int32(i), 0, start(n.Kind), start(n.Name)}); !n.Time.IsZero() {
-			keys[i].time = n.Time.UnixNano()
+		var at int64
+		if !n.Time.IsZero() {
+			at = n.Time.UnixNano()
+		}
+		// Later times go first. No two kinds begin with the same eight bytes.
+		depths[i], times[i], kinds[i], names[i] = uint64(n.Depth), uint64(at)^math.MaxInt64, startOf(n.Kind), startOf(n.Name)
+	}
+	shrink(kinds)
+	order := orderBy(depths, times, kinds, names)
+	for from, to := 0, 0; from < count; from = to {
+		a := order[from]
+		for to++; to < count; to++ {
+			if b := order[to]; names[a] != names[b] || kinds[a] != kinds[b] || times[a] != times[b] || depths[a] != depths[b] {
+				break
+			}
+		}
+		if to-from > 1 {
+			slices.SortFunc(order[from:to], func(a, b int32) int { return nodes[a].compare(nodes[b]) })
 		}
 	}
-	slices.SortFunc(keys, func(a, b keyed) int {
-		switch {
-		case a.depth != b.depth:
-			return cmp.Compare(a.depth, b.depth)
-		case a.time != b.time:
-			return cmp.Compare(b.time, a.time)
-		case a.kind != b.kind: // no two kinds begin with the same eight bytes
-			return cmp.Compare(a.kind, b.kind)
-		case a.name != b.name:
-			return cmp.Compare(a.name, b.name)
-		}
-		return nodes[a.at].compare(nodes[b.at])
-	})
-	inOrder, rank = make([]*Node, len(nodes)), make([]int32, len(nodes))
-	for i, key := range keys {
-		inOrder[i], rank[key.at] = nodes[key.at], int32(i)
+	inOrder, rank = make([]*Node, count), make([]int32, count)
+	for i, at := range order {
+		inOrder[i], rank[at] = nodes[at], int32(i)
 	}
 	return inOrder, rank
+}
+
+// startOf returns a number that sorts as the first eight bytes of a text do.
+func startOf(text string) (start uint64) {
+	text = text[:min(len(text), 8)]
+	for i := range len(text) {
+		start = start<<8 | uint64(text[i])
+	}
+	return start << (64 - 8*len(text))
+}
+
+// shrink replaces keys of which few differ by their ranks, which sort in one pass.
+func shrink(keys []uint64) {
+	var distinct []uint64
+	for _, key := range keys {
+		if !slices.Contains(distinct, key) {
+			distinct = append(distinct, key)
+		}
+	}
+	slices.Sort(distinct)
+	for i, key := range keys {
+		keys[i] = uint64(slices.Index(distinct, key))
+	}
+}
+
+// orderBy returns the places in some columns of one length, ordered by the first column,
+// then by the second, and so on. It is a radix sort that skips the bytes which never differ.
+func orderBy(columns ...[]uint64) []int32 {
+	order, spare := make([]int32, len(columns[0])), make([]int32, len(columns[0]))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	for _, keys := range slices.Backward(columns) {
+		var differs uint64
+		for _, key := range keys {
+			differs |= key ^ keys[0]
+		}
+		for shift := uint(0); shift < 64; shift += 8 {
+			if byte(differs>>shift) == 0 {
+				continue
+			}
+			var next [256]int32
+			for _, key := range keys {
+				next[byte(key>>shift)]++
+			}
+			var sum int32
+			for digit, count := range &next {
+				next[digit], sum = sum, sum+count
+			}
+			for _, at := range order {
+				digit := byte(keys[at] >> shift)
+				spare[next[digit]] = at
+				next[digit]++
+			}
+			order, spare = spare, order
+		}
+	}
+	return order
 }

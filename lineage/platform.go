@@ -17,7 +17,7 @@ import (
 // The index of the whole platform has the keys of the edge index, those of package
 // nodes, and these. A time is eight bytes, big-endian.
 const (
-	platformSchema = "platform 1 " + edgesSchema
+	platformSchema = "platform 2 " + edgesSchema
 
 	keyFact     = "E" // key of a fact → the start of the id of the file that brought it
 	keyFile     = "F" // id of a file of facts that is indexed

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"math"
+	"strings"
 
 	"lineal/lineage/internal/nodes"
 	"lineal/objstore/journal"
@@ -28,6 +29,11 @@ type scope struct {
 	implied   []implied
 	refs      map[implied]ref
 	strings   map[string]string
+	// interned has the last two strings that intern found, since a walk alternates between
+	// the namespaces of assets and of jobs.
+	interned [2]string
+	// texts has room for the next names.
+	texts *strings.Builder
 }
 
 func newScope(tx *journal.Tx, own string, q Query) *scope {
@@ -51,12 +57,29 @@ func (s *scope) forget() {
 
 // intern returns a string that many nodes share.
 func (s *scope) intern(b []byte) string {
+	for _, text := range &s.interned {
+		if text == string(b) {
+			return text
+		}
+	}
 	text, ok := s.strings[string(b)]
 	if !ok {
 		text = string(b)
 		s.strings[text] = text
 	}
+	s.interned = [2]string{text, s.interned[0]}
 	return text
+}
+
+// text returns a string that shares its allocation with others.
+func (s *scope) text(b []byte) string {
+	if s.texts == nil || s.texts.Cap()-s.texts.Len() < len(b) {
+		s.texts = &strings.Builder{}
+		s.texts.Grow(max(len(b), 1024))
+	}
+	start := s.texts.Len()
+	s.texts.Write(b)
+	return s.texts.String()[start:]
 }
 
 // A ref is a node of a scope: a number, above two bits that say of what.

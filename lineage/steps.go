@@ -1,7 +1,6 @@
 package lineage
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -14,10 +13,10 @@ type step struct {
 	link
 }
 
-// addStep doubles the list when it is full, where append would copy it more often.
+// addStep quadruples the list when it is full, where append would copy it more often.
 func (w *walk) addStep(s step) {
 	if len(w.steps) == cap(w.steps) {
-		w.steps = slices.Grow(w.steps, max(len(w.steps), 16))
+		w.steps = slices.Grow(w.steps, max(3*len(w.steps), 32))
 	}
 	w.steps = append(w.steps, s)
 }
@@ -25,27 +24,23 @@ func (w *walk) addStep(s step) {
 // edgesBy returns the edges in the order of their ends' ranks. Two nodes may have been
 // linked several times, as by two names of an asset.
 func (w *walk) edgesBy(rank []int32) []Edge {
-	type keyed struct {
-		ends uint64
-		at   int
+	ends := make([]uint64, len(w.steps))
+	for i := range w.steps {
+		ends[i] = uint64(rank[w.steps[i].from])<<32 | uint64(rank[w.steps[i].to])
 	}
-	order := make([]keyed, len(w.steps))
-	for i, s := range w.steps {
-		order[i] = keyed{uint64(rank[s.from])<<32 | uint64(rank[s.to]), i}
-	}
-	slices.SortFunc(order, func(a, b keyed) int { return cmp.Compare(a.ends, b.ends) })
-	edges := make([]Edge, 0, len(order))
-	for i := 0; i < len(order); i++ {
-		s := w.steps[order[i].at]
-		for ; i+1 < len(order) && order[i+1].ends == order[i].ends; i++ {
-			s.merge(w.steps[order[i+1].at].link)
+	order := orderBy(ends)
+	edges, count := make([]Edge, len(order)), 0
+	for i := 0; i < len(order); i, count = i+1, count+1 {
+		s := &w.steps[order[i]]
+		for ; i+1 < len(order) && ends[order[i+1]] == ends[order[i]]; i++ {
+			s.merge(w.steps[order[i+1]].link)
 		}
 		if w.side == nodes.In {
 			s.from, s.to = s.to, s.from
 		}
-		edges = append(edges, s.edge(w.nodes[s.from], w.nodes[s.to]))
+		s.fill(&edges[count], w.nodes[s.from], w.nodes[s.to])
 	}
-	return edges
+	return edges[:count]
 }
 
 // merge keeps the greater count, since one run may be in both.
@@ -62,9 +57,13 @@ func (l *link) merge(o link) {
 	}
 }
 
-func (l link) edge(from, to *Node) Edge {
-	return Edge{
-		From: from.ID, To: to.ID, Evidence: evidences[l.Evidence], FirstSeen: timeAt(l.First), LastSeen: timeAt(l.Last), Count: l.Count,
-		Transformation: l.transformation, Past: l.past, ByTime: l.byTime, Uncertain: l.uncertain,
-	}
+func (l link) edge(from, to *Node) (e Edge) {
+	l.fill(&e, from, to)
+	return e
+}
+
+func (l *link) fill(e *Edge, from, to *Node) {
+	e.From, e.To, e.Evidence, e.Count = from.ID, to.ID, evidences[l.Evidence], l.Count
+	e.FirstSeen, e.LastSeen = timeAt(l.First), timeAt(l.Last)
+	e.Transformation, e.Past, e.ByTime, e.Uncertain = l.transformation, l.past, l.byTime, l.uncertain
 }

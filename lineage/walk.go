@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lineal/lineage/internal/nodes"
+	"lineal/lineage/internal/slots"
 )
 
 // A walk is one search of a scope, breadth first.
@@ -17,11 +18,12 @@ type walk struct {
 	// failed has the subjects that are runs which did not succeed.
 	failed map[ref]bool
 
-	nodes  []*Node
-	room   []Node
-	listed map[ref]int32
-	steps  []step
-	counts map[string]int
+	nodes []*Node
+	room  []Node
+	// listed has the place in nodes of each ref.
+	listed  slots.Map[int32]
+	steps   []step
+	tallies []kindTally
 	// found counts the nodes that are listed, besides the subjects.
 	found     int
 	truncated bool
@@ -37,8 +39,15 @@ type walk struct {
 	trail func(from, to ref) bool
 }
 
+// A kindTally counts the nodes of a kind, if the query wants it.
+type kindTally struct {
+	kind   string
+	wanted bool
+	count  int
+}
+
 func newWalk(s *scope) *walk {
-	w := &walk{scope: s, side: s.Direction.side(), listed: map[ref]int32{}, counts: map[string]int{}, failed: map[ref]bool{}}
+	w := &walk{scope: s, side: s.Direction.side(), failed: map[ref]bool{}}
 	if s.Query.Count || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, KindJob) {
 		s.skip = func(r ref) bool { return w.seen.has(r) && !w.lists(r) }
 	}
@@ -49,7 +58,7 @@ func (w *walk) lists(r ref) bool {
 	if w.Query.Count {
 		return false
 	}
-	_, ok := w.listed[r]
+	_, ok := w.listed.Get(uint32(r))
 	return ok
 }
 
@@ -86,10 +95,13 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 // jobs. Past a bound it only notes whether there are any.
 func (w *walk) expand(r ref) {
 	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
-		if at, ok := w.listed[r]; ok && !w.Query.Count {
+		if at, ok := w.listed.Get(uint32(r)); ok && !w.Query.Count {
 			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
 		}
 		return
+	}
+	if r.space() == named && !w.Query.Count {
+		w.Warm(r.named(), w.side)
 	}
 	if w.from = r; !w.around(r, w.visitor) {
 		w.cut(r)
@@ -97,7 +109,7 @@ func (w *walk) expand(r ref) {
 }
 
 func (w *walk) cut(r ref) {
-	if at, ok := w.listed[r]; ok {
+	if at, ok := w.listed.Get(uint32(r)); ok {
 		w.nodes[at].More = true
 	}
 }
@@ -156,8 +168,8 @@ func (w *walk) visit(to ref, l link) bool {
 		}
 	}
 	if !w.Query.Count {
-		if here, ok := w.listed[from]; ok {
-			if there, ok := w.listed[to]; ok {
+		if here, ok := w.listed.Get(uint32(from)); ok {
+			if there, ok := w.listed.Get(uint32(to)); ok {
 				w.addStep(step{here, there, l})
 			}
 		}
@@ -173,8 +185,18 @@ func (w *walk) visit(to ref, l link) bool {
 	return whole || w.lists(to)
 }
 
+func (w *walk) tallyOf(kind string) *kindTally {
+	for i := range w.tallies {
+		if w.tallies[i].kind == kind {
+			return &w.tallies[i]
+		}
+	}
+	w.tallies = append(w.tallies, kindTally{kind: kind, wanted: len(w.Kinds) == 0 || slices.Contains(w.Kinds, kind)})
+	return &w.tallies[len(w.tallies)-1]
+}
+
 func (w *walk) admit(r ref, kind string) bool {
-	if len(w.Kinds) == 0 || slices.Contains(w.Kinds, kind) {
+	if tally := w.tallyOf(kind); tally.wanted {
 		if !w.Query.Count {
 			if w.found == w.Limit && w.Limit > 0 {
 				return false
@@ -182,7 +204,7 @@ func (w *walk) admit(r ref, kind string) bool {
 			w.found++
 			w.list(r).Depth = w.depth
 		}
-		w.counts[kind]++
+		tally.count++
 	}
 	w.seen.add(r)
 	return true
@@ -194,7 +216,8 @@ func (w *walk) list(r ref) *Node {
 	}
 	node := &w.room[0]
 	w.describe(r, node)
-	w.room, w.listed[r], w.nodes = w.room[1:], int32(len(w.nodes)), append(w.nodes, node)
+	w.listed.Set(uint32(r), int32(len(w.nodes)))
+	w.room, w.nodes = w.room[1:], append(w.nodes, node)
 	return node
 }
 
@@ -203,7 +226,12 @@ func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
 	if err := w.run(ctx, subjects); err != nil {
 		return nil, err
 	}
-	r := &Result{Nodes: []*Node{}, Edges: []Edge{}, Truncated: w.truncated, Counts: w.counts}
+	r := &Result{Nodes: []*Node{}, Edges: []Edge{}, Truncated: w.truncated, Counts: map[string]int{}}
+	for _, tally := range w.tallies {
+		if tally.count > 0 {
+			r.Counts[tally.kind] = tally.count
+		}
+	}
 	if w.Query.Count {
 		return r, nil
 	}

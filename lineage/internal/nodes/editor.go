@@ -1,9 +1,11 @@
 package nodes
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
+	"lineal/lineage/internal/slots"
 	"lineal/lineage/internal/wire"
 	"lineal/objstore/journal"
 )
@@ -13,8 +15,10 @@ type Editor struct {
 	table *Table
 	// stored is the count of nodes when it began.
 	stored, count Number
-	nodes         map[Number]*edited
-	runs          map[runAt]*editedRun
+	nodes         slots.Map[*edited]
+	// changed has the numbers in nodes.
+	changed []Number
+	runs    map[runAt]*editedRun
 	// order has the runs as they were met.
 	order []*editedRun
 }
@@ -39,7 +43,7 @@ type editedRun struct {
 // Edit returns the editor of a transaction.
 func Edit(tx *journal.Tx) *Editor {
 	t := Open(tx)
-	return &Editor{table: t, stored: t.Count(), count: t.Count(), nodes: map[Number]*edited{}, runs: map[runAt]*editedRun{}}
+	return &Editor{table: t, stored: t.Count(), count: t.Count(), runs: map[runAt]*editedRun{}}
 }
 
 // Number returns the number of a name, giving it one if need be.
@@ -49,23 +53,28 @@ func (e *Editor) Number(class Class, namespace, name string) Number {
 		return NumberAt(n)
 	}
 	e.count++
-	e.nodes[e.count] = &edited{Record: Record{Number: e.count, Class: class, Namespace: []byte(namespace), Name: []byte(name)}}
+	e.change(Record{Number: e.count, Class: class, Namespace: []byte(namespace), Name: []byte(name)})
 	e.table.tx.Put(key, []byte(e.count.Key()))
 	return e.count
 }
 
 func (e *Editor) node(n Number) *edited {
-	node := e.nodes[n]
-	if node == nil {
-		node = &edited{Record: e.table.Read(n)}
-		e.nodes[n] = node
+	if node, ok := e.nodes.Get(uint32(n)); ok {
+		return node
 	}
+	return e.change(e.table.Read(n))
+}
+
+func (e *Editor) change(r Record) *edited {
+	node := &edited{Record: r}
+	e.nodes.Set(uint32(r.Number), node)
+	e.changed = append(e.changed, r.Number)
 	return node
 }
 
 // Mark sets flags of a node.
 func (e *Editor) Mark(n Number, flags Flags) {
-	if node := e.nodes[n]; node != nil {
+	if node, ok := e.nodes.Get(uint32(n)); ok {
 		node.Flags |= flags
 	} else if e.table.Peek(n).Flags&flags != flags {
 		e.node(n).Flags |= flags
@@ -153,29 +162,32 @@ func (e *Editor) Flush() {
 	for _, r := range e.order {
 		e.fold(r)
 	}
-	blocks := map[Number]bool{}
-	var block, record wire.Writer
-	for n := range e.nodes {
-		if blocks[n/blockSize] {
-			continue
+	slices.Sort(e.changed)
+	var room, record wire.Writer
+	for i, n := range e.changed {
+		if i == 0 || n/blockSize != e.changed[i-1]/blockSize {
+			room = e.encodeBlock(n/blockSize*blockSize, room[:0], &record)
+			e.table.tx.Put(keyBlock+(n/blockSize).Key(), slices.Clone(room))
 		}
-		blocks[n/blockSize], block = true, block[:0]
-		old := wire.Reader{}
-		if n/blockSize <= e.stored/blockSize {
-			old.Rest = e.table.block(n)
-		}
-		for i := range Number(blockSize) {
-			data := old.Bytes()
-			if node := e.nodes[n/blockSize*blockSize+i]; node != nil {
-				data = e.encode(node, &record)
-			}
-			block.Bytes(data)
-		}
-		e.table.tx.Put(keyBlock+(n/blockSize).Key(), slices.Clone(block))
 	}
 	if e.count != e.stored {
 		e.table.tx.Put(keyCount, []byte(e.count.Key()))
 	}
+}
+
+// encodeBlock fills an empty b with the block that begins at a number.
+func (e *Editor) encodeBlock(first Number, b []byte, room *wire.Writer) []byte {
+	b = append(b, make([]byte, blockHeaderSize)...)
+	binary.LittleEndian.PutUint16(b, blockHeaderSize)
+	for n := first; n < first+blockSize; n++ {
+		if node, ok := e.nodes.Get(uint32(n)); ok {
+			b = append(b, e.encode(node, room)...)
+		} else if n > 0 && n <= e.stored {
+			b = append(b, e.table.block(n).record(n)...)
+		}
+		binary.LittleEndian.PutUint16(b[2*(n-first+1):], uint16(len(b)))
+	}
+	return b
 }
 
 // encode returns what a node's block holds of it.

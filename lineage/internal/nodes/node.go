@@ -15,7 +15,7 @@ import (
 // Each key is a letter and the parts named beside it.
 const (
 	keyCount = "%" // → the last number given
-	keyBlock = "B" // number / blockSize → that many records, a large one being empty
+	keyBlock = "B" // number / blockSize → a block of that many records, a large one being empty
 	keyLarge = "L" // number → a large record
 	keyPage  = "P" // number of an asset, side, page → jobs
 	keyName  = "N" // class, name, 0, namespace → number

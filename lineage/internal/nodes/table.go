@@ -2,9 +2,11 @@ package nodes
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
 	"slices"
 
+	"lineal/lineage/internal/slots"
 	"lineal/lineage/internal/wire"
 	"lineal/objstore/journal"
 )
@@ -12,19 +14,17 @@ import (
 // A Table reads the nodes of one transaction.
 type Table struct {
 	tx     *journal.Tx
-	blocks map[Number][]byte
-	// last is the block at lastAt, which was the last to be read.
-	last   []byte
-	lastAt Number
+	series *journal.Series
+	blocks slots.Map[block]
 	// recent spares a node that is asked several questions from being decoded again.
 	recent [2 * blockSize]Record
 }
 
 // cachedBlocks bounds the memory of a walk over the whole graph.
-const cachedBlocks = 1 << 16
+const cachedBlocks = 1 << 14
 
 // Open returns the table of a transaction.
-func Open(tx *journal.Tx) *Table { return &Table{tx: tx, blocks: map[Number][]byte{}} }
+func Open(tx *journal.Tx) *Table { return &Table{tx: tx, series: tx.Series(keyBlock[0])} }
 
 // Count returns the highest number in use.
 func (t *Table) Count() Number {
@@ -63,36 +63,59 @@ func (t *Table) Names(class Class, visit func(n Number, namespace, name []byte) 
 	}
 }
 
-func (t *Table) block(n Number) []byte {
-	block, ok := t.blocks[n/blockSize]
+// A block has where each of its records begins and where the last ends, in two bytes
+// each, and then the records.
+type block []byte
+
+const blockHeaderSize = 2 * (blockSize + 1)
+
+func (b block) record(n Number) []byte {
+	bounds := binary.LittleEndian.Uint32(b[2*(n%blockSize):])
+	return b[uint16(bounds) : bounds>>16]
+}
+
+func (t *Table) block(n Number) block {
+	b, ok := t.blocks.Get(uint32(n / blockSize))
 	if !ok {
-		if len(t.blocks) == cachedBlocks {
-			clear(t.blocks)
+		if t.blocks.Len() == cachedBlocks {
+			t.blocks.Clear()
 		}
-		block = t.tx.Get(keyBlock + (n / blockSize).Key())
-		t.blocks[n/blockSize] = block
+		b = t.series.Get(uint32(n / blockSize))
+		t.blocks.Set(uint32(n/blockSize), b)
 	}
-	return block
+	return b
 }
 
 // Peek returns a node that is valid only until the table is next used.
-func (t *Table) Peek(n Number) *Record {
-	r := &t.recent[int(n)%len(t.recent)]
-	if r.Number != n {
-		if t.last == nil || t.lastAt != n/blockSize {
-			t.last, t.lastAt = t.block(n), n/blockSize
-		}
-		in := wire.Reader{Rest: t.last}
-		for range n % blockSize {
-			in.Bytes()
-		}
-		data := in.Bytes()
-		if len(data) == 0 {
-			data = t.tx.Get(keyLarge + n.Key())
-		}
-		r.decode(n, data)
+func (t *Table) Peek(n Number) (r *Record) {
+	if r = &t.recent[n%(2*blockSize)]; r.Number != n {
+		t.load(n)
 	}
-	return r
+	return
+}
+
+func (t *Table) load(n Number) {
+	data := t.block(n).record(n)
+	if len(data) == 0 {
+		data = t.tx.Get(keyLarge + n.Key())
+	}
+	t.recent[n%(2*blockSize)].decode(n, data)
+}
+
+// Warm makes it quicker to read each of the jobs that use an asset on one side. It does
+// nothing for a job.
+func (t *Table) Warm(asset Number, side Side) {
+	r := t.Peek(asset)
+	if r.Class != Asset {
+		return
+	}
+	blocks := make([]uint32, 0, journal.WarmCount)
+	for in := (wire.Reader{Rest: r.sides[side]}); len(in.Rest) > 0 && len(blocks) < cap(blocks); {
+		blocks = append(blocks, uint32((asset+Number(in.Int()))/blockSize))
+	}
+	if len(blocks) > 1 {
+		t.series.Warm(blocks)
+	}
 }
 
 // Read returns a node.

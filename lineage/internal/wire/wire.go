@@ -72,6 +72,11 @@ func (r *Reader) Raw(b []byte) {
 
 // Bytes reads a length and that many bytes, which it does not copy.
 func (r *Reader) Bytes() []byte {
+	if rest := r.Rest; len(rest) > 0 && int(rest[0]) < min(0x80, len(rest)) {
+		end := 1 + int(rest[0])
+		r.Rest = rest[end:]
+		return rest[1:end:end]
+	}
 	n := r.Len()
 	b := r.Rest[:n:n]
 	r.Rest = r.Rest[n:]
