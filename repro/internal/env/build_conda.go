@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 )
 
@@ -35,7 +34,7 @@ func (b *builder) installConda(ctx context.Context, prefix string) error {
 }
 
 // unavailable matches a package that micromamba, or conda, finds in no channel.
-var unavailable = regexp.MustCompile(`(?m)^ *[├└]─ ([\w.+-]+) .*does not exist|^  - ([\w.+-]+)==\S+\s*$`)
+var unavailable = pattern(`(?m)^ *[├└]─ ([\w.+-]+) .*does not exist|^  - ([\w.+-]+)==\S+\s*$`)
 
 // dropUnavailable leaves out the packages that the solver says this platform
 // does not have, and reports whether to try again.
@@ -45,7 +44,7 @@ func (b *builder) dropUnavailable(err error) bool {
 		return false
 	}
 	var names []string
-	for _, match := range unavailable.FindAllStringSubmatch(failure.output, -1) {
+	for _, match := range unavailable().FindAllStringSubmatch(failure.output, -1) {
 		names = append(names, match[1]+match[2])
 	}
 	var dropped []string

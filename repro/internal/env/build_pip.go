@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -118,9 +117,9 @@ func uvHasIndex() bool {
 		os.Getenv("UV_CONFIG_FILE"), "/etc/uv/uv.toml", filepath.Join(config, "uv", "uv.toml"))
 }
 
-var indexSetting = regexp.MustCompile(`(?m)^\s*(\[\[index\]\]|(index|(extra[-_])?index[-_]url|find[-_]links|no[-_]index)\s*[=:])`)
+var indexSetting = pattern(`(?m)^\s*(\[\[index\]\]|(index|(extra[-_])?index[-_]url|find[-_]links|no[-_]index)\s*[=:])`)
 
 func hasIndex(variables []string, files ...string) bool {
 	return slices.ContainsFunc(variables, func(name string) bool { return os.Getenv(name) != "" }) ||
-		slices.ContainsFunc(files, func(file string) bool { return indexSetting.MatchString(readText(file)) })
+		slices.ContainsFunc(files, func(file string) bool { return indexSetting().MatchString(readText(file)) })
 }

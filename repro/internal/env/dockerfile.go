@@ -20,7 +20,7 @@ func (e Environment) dockerfile() (text string, notes []string, err error) {
 	full, _ := r.python.release()
 	var base string
 	switch {
-	case imageReference.MatchString(e.Image):
+	case imageReference().MatchString(e.Image):
 		base = e.Image
 	case len(r.conda) > 0:
 		base = micromambaImage

@@ -3,7 +3,6 @@ package env
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -73,7 +72,7 @@ func editableFolders(site string) (folders []string) {
 
 // mapping matches a module and its path, in the MAPPING of a setuptools finder
 // or a map_module call of a hatch one.
-var mapping = regexp.MustCompile(`'([\pL\pN_.]+)'[:,] (?:'([^']+)'|"([^"]+)")`)
+var mapping = pattern(`'([\pL\pN_.]+)'[:,] (?:'([^']+)'|"([^"]+)")`)
 
 // mappedFolders leaves out a module that is mapped to a path of another name,
 // since no entry of PYTHONPATH can stand in for that.
@@ -82,7 +81,7 @@ func mappedFolders(finder string) (folders []string) {
 		if !strings.HasPrefix(line, "MAPPING") && !strings.Contains(line, ".map_module(") {
 			continue
 		}
-		for _, match := range mapping.FindAllStringSubmatch(line, -1) {
+		for _, match := range mapping().FindAllStringSubmatch(line, -1) {
 			path := filepath.ToSlash(strings.ReplaceAll(match[2]+match[3], `\\`, `\`))
 			path = strings.TrimSuffix(strings.TrimSuffix(path, ".py"), "/__init__")
 			if folder, ok := strings.CutSuffix(path, "/"+strings.ReplaceAll(match[1], ".", "/")); ok && filepath.IsAbs(folder) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,18 +25,18 @@ func (e *toolError) Error() string {
 func (e *toolError) Unwrap() error { return e.err }
 
 var (
-	complaint  = regexp.MustCompile(`(?i)^\W*(\w*error|critical|fatal)\b|×`)
-	credential = regexp.MustCompile(`(://)[^/\s]+@|(/t/)[^/\s]+`)
+	complaint  = pattern(`(?i)^\W*(\w*error|critical|fatal)\b|×`)
+	credential = pattern(`(://)[^/\s]+@|(/t/)[^/\s]+`)
 )
 
 // reason picks the lines of an installer's output that say what went wrong:
 // the first complaints and the last lines, without the progress before them.
 func reason(output string) []string {
 	const head, tail = 8, 10
-	output = credential.ReplaceAllString(output, "$1$2***")
+	output = credential().ReplaceAllString(output, "$1$2***")
 	lines := slices.DeleteFunc(strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' }),
 		func(line string) bool { return strings.TrimSpace(line) == "" })
-	first := slices.IndexFunc(lines, complaint.MatchString)
+	first := slices.IndexFunc(lines, complaint().MatchString)
 	if first < 0 {
 		first = max(0, len(lines)-tail)
 	}

@@ -28,32 +28,49 @@ func (w *Writer) Tree(r *lineage.Result, way lineage.Direction, note func(*linea
 		next[place[e.From]] = append(next[place[e.From]], twig{place[e.To], &r.Edges[i]})
 	}
 	drawn := make([]bool, len(r.Nodes))
-	var draw func(t twig, branch, indent Text)
-	draw = func(t twig, branch, indent Text) {
+	var draw func(t twig, indent, branch, below Text)
+	draw = func(t twig, indent, branch, below Text) {
 		n, twigs := r.Nodes[t.to], next[t.to]
-		if drawn[t.to] && len(twigs) > 0 {
-			fmt.Fprintln(w, branch+w.label(n)+"  "+w.Paint(Dim, "(as above)"))
+		if _, _ = w.WriteString(string(indent)); drawn[t.to] && len(twigs) > 0 {
+			w.twigLine(branch, w.label(n), w.Paint(Dim, "(as above)"))
 			return
 		}
 		drawn[t.to] = true
-		fmt.Fprintln(w, branch+Join("  ", w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n)))))
-		if len(indent) > maxIndent {
+		w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n))))
+		if len(twigs) == 0 {
+			return
+		}
+		if indent += below; len(indent) > maxIndent {
 			indent = "… "
 		}
 		slices.SortFunc(twigs, func(a, b twig) int { return a.to - b.to })
 		for i, child := range twigs {
-			if i < len(twigs)-1 {
-				draw(child, indent+"├─ ", indent+"│  ")
+			if i == len(twigs)-1 {
+				draw(child, indent, "└─ ", "   ")
 			} else {
-				draw(child, indent+"└─ ", indent+"   ")
+				draw(child, indent, "├─ ", "│  ")
 			}
 		}
 	}
 	for i := range r.Nodes {
 		if !drawn[i] {
-			draw(twig{i, &lineage.Edge{}}, "", "")
+			draw(twig{i, &lineage.Edge{}}, "", "", "")
 		}
 	}
+}
+
+// twigLine ends a line of a tree, and builds no string, since a tree may have thousands.
+// Flush reports an error.
+func (w *Writer) twigLine(branch, label Text, notes ...Text) {
+	_, _ = w.WriteString(string(branch))
+	_, _ = w.WriteString(string(label))
+	for _, note := range notes {
+		if note != "" {
+			_, _ = w.WriteString("  ")
+			_, _ = w.WriteString(string(note))
+		}
+	}
+	_ = w.WriteByte('\n')
 }
 
 // EdgeNote says how a column was made, or else how often a job's edge was used.
@@ -72,11 +89,11 @@ const maxIndent = 120
 func (w *Writer) label(n *lineage.Node) Text {
 	switch n.Kind {
 	case lineage.KindRun, lineage.KindJob:
-		return w.Paint(Cyan, n)
+		return w.Paint(Cyan, n.String())
 	case lineage.KindCode, lineage.KindEnv:
 		return Sprintf("%s", n)
 	}
-	return w.Paint(Bold, n)
+	return w.Paint(Bold, n.String())
 }
 
 func doubts(e *lineage.Edge) (words []string) {
@@ -101,7 +118,9 @@ func flags(n *lineage.Node, by *lineage.Edge) string {
 	if n.Expired {
 		words = append(words, "expired")
 	}
-	if n.More {
+	if n.More && words == nil {
+		return "[more beyond]" // as is most of a large answer
+	} else if n.More {
 		words = append(words, "more beyond")
 	}
 	if words == nil {

@@ -27,7 +27,7 @@ func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // NewWriter returns a writer that uses colour only on a terminal, and obeys NO_COLOR.
 func NewWriter(f *os.File) *Writer {
-	w := &Writer{Writer: bufio.NewWriter(f), terminal: IsTerminal(f)}
+	w := &Writer{Writer: bufio.NewWriterSize(f, 32<<10), terminal: IsTerminal(f)}
 	w.color = w.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableEscapes(f)
 	return w
 }
