@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"lineal/lineage"
 )
 
@@ -73,10 +75,18 @@ func (t *graphTrial) index() string {
 }
 
 func (t *graphTrial) load(ctx context.Context) error {
-	theirs, theirSize, err := t.peer.load(ctx, t.datasets)
-	if err == nil {
-		t.session, err = t.withEvents(ctx, "graph", t.datasets)
+	// Both inputs are made at once, and before anything is timed.
+	var pairs errgroup.Group
+	pairs.Go(func() error { return writePairs(filepath.Join(t.peer.dir, "pairs.csv"), t.datasets) })
+	var err error
+	t.session, err = t.withEvents(ctx, "graph", t.datasets)
+	if err = errors.Join(err, pairs.Wait()); err == nil {
+		_, err = t.measure(ctx, flush)
 	}
+	if err != nil {
+		return err
+	}
+	theirs, theirSize, err := t.peer.load(ctx, t.datasets)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,8 @@ func writePairs(path string, datasets int) error {
 	return writeFile(path, func(out *bufio.Writer) error {
 		for child, parents := range graphJobs(datasets) {
 			for _, parent := range parents {
-				fmt.Fprintf(out, "%d,%d\n", parent, child)
+				line := append(strconv.AppendInt(out.AvailableBuffer(), int64(parent), 10), ',')
+				_, _ = out.Write(append(strconv.AppendInt(line, int64(child), 10), '\n')) // Flush reports it
 			}
 		}
 		return nil

@@ -62,6 +62,7 @@ func (b *bench) bound(name, step, text string, ours, other, limit float64, unit 
 	v.decide()
 	log.Printf("%-8s %-22s %s against %s", name, step, figure(ours), v.Against)
 	b.report.Checks = append(b.report.Checks, v)
+	b.save()
 }
 
 // workspace returns a session in a new folder, after some untimed commands.

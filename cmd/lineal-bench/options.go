@@ -39,7 +39,7 @@ func parseOptions(args []string, usage io.Writer) (*options, error) {
 	flags.Float64Var(&o.rate, "rate", 50, "the far link's cap on each connection, in `MiB/s`")
 	flags.StringVar(&o.lineal, "lineal", "", "time this `program` (default: build ./cmd/lineal)")
 	flags.StringVar(&o.dir, "dir", "", "work under this `folder`, on the disk to measure (default: the temporary folder)")
-	flags.StringVar(&o.json, "json", "", "write every sample and verdict to this `file`, after each trial or check")
+	flags.StringVar(&o.json, "json", "", "write every sample and verdict to this `file`, after each trial or figure of a check")
 	flags.BoolVar(&o.resume, "resume", false, "keep the samples of steps that the -json file has, and time only those that it lacks")
 	flags.StringVar(&o.svg, "svg", "", "draw the chart in this `file`")
 	flags.StringVar(&o.from, "from", "", "time nothing, and report on these `files` from earlier runs with -json, each of other workloads")

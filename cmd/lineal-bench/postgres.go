@@ -93,11 +93,8 @@ func clocked(cmd *exec.Cmd) (string, float64, error) {
 
 func since(t time.Time) float64 { return 1000 * time.Since(t).Seconds() }
 
-// load returns its seconds, and the bytes of the tables and indexes.
+// load reads pairs.csv. It returns its seconds, and the bytes of the tables and indexes.
 func (p *postgres) load(ctx context.Context, datasets int) (seconds, size float64, err error) {
-	if err := writePairs(filepath.Join(p.dir, "pairs.csv"), datasets); err != nil {
-		return 0, 0, err
-	}
 	output, took, err := clocked(p.psql(ctx,
 		"CREATE TABLE edges (parent int NOT NULL, child int NOT NULL)", `\copy edges FROM pairs.csv CSV`,
 		"CREATE INDEX ON edges (parent, child)", "CREATE INDEX ON edges (child, parent)",
