@@ -65,10 +65,11 @@ func parse(text []byte, env string) (f *lineage.Fact, skipped []error, err error
 	if !utf8.Valid(text) {
 		return nil, nil, errors.New("it is not UTF-8; save the file as UTF-8")
 	}
-	e, plain := decodePlain(text)
+	var e event
 	p := &parser{}
-	strict := json.NewDecoder(bytes.NewReader(text))
-	if strict.DisallowUnknownFields(); !plain && strict.Decode(&e) != nil {
+	if plain, ok := decodePlain(text); ok {
+		e = plain
+	} else if decodeStrictly(text, &e) != nil {
 		e, p.unread = event{}, true
 		if err := json.Unmarshal(text, &e); err != nil {
 			return nil, nil, explain(err)
@@ -84,6 +85,12 @@ func parse(text []byte, env string) (f *lineage.Fact, skipped []error, err error
 		copy(f.Unread[:], sum[:])
 	}
 	return f, p.skipped, f.Check()
+}
+
+func decodeStrictly(text []byte, e *event) error {
+	d := json.NewDecoder(bytes.NewReader(text))
+	d.DisallowUnknownFields()
+	return d.Decode(e)
 }
 
 // explain puts an error of decoding in the words of JSON.

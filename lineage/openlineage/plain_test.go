@@ -1,8 +1,6 @@
 package openlineage
 
 import (
-	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"testing"
@@ -21,9 +19,7 @@ func comparePlain(t *testing.T, text []byte) {
 		return
 	}
 	var want event
-	strict := json.NewDecoder(bytes.NewReader(text))
-	strict.DisallowUnknownFields()
-	if err := strict.Decode(&want); err != nil || !reflect.DeepEqual(got, want) {
+	if err := decodeStrictly(text, &want); err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%s gives\n%+v, and not\n%+v, %v", text, got, want, err)
 	}
 }
