@@ -9,100 +9,58 @@ import (
 	"lineal/lineage/internal/nodes"
 )
 
-// At the level of assets and jobs, an edge is current if a run used it that ended no
-// earlier than the job's last complete one. A walk follows current edges, or with Since
-// every edge of that period.
-
-// A refolded job is one as of another time, or in one environment.
-type refolded struct {
-	fold     nodes.Fold
-	baseline int64
-}
-
-// runsOf returns the runs of a job that had begun by the query's time, in its
-// environment, as they were then.
-func (s *scope) runsOf(job nodes.Number) []*nodes.Run {
-	runs, ok := s.runs[job]
-	if !ok {
-		runs = slices.DeleteFunc(s.Runs(job), func(r *nodes.Run) bool { return r.First > s.at || s.elsewhere(r.Env) })
-		for _, r := range runs {
-			if r.Last = min(r.Last, s.at); r.EndedAt > s.at {
-				r.End, r.Completed = 0, false
-			}
-		}
-		s.runs[job] = runs
-	}
-	return runs
-}
+// At the level of assets and jobs, a walk follows current edges, or with Since every edge
+// of that period. Those of a plain job are stored, and any other's are refolded.
 
 // elsewhere reports whether an environment is stated, and is not the query's.
 func (s *scope) elsewhere(env string) bool {
-	return s.Env != "" && env != "" && !strings.EqualFold(env, s.Env)
+	return s.env != "" && env != "" && !strings.EqualFold(env, s.env)
 }
 
-// keepsEdges reports whether a job's stored edges are those that the query sees.
-func (s *scope) keepsEdges(job *nodes.Record) bool {
-	return s.Env == "" && s.at >= job.Last && s.since <= job.First
-}
-
-func (s *scope) refold(job *nodes.Record) *refolded {
-	f := s.folds[job.Number]
-	if f == nil {
-		f = &refolded{}
-		s.folds[job.Number] = f
-		for _, r := range s.runsOf(job.Number) {
-			if r.Settles(job.Class) {
-				f.baseline = max(f.baseline, r.Last)
-			}
-		}
-		for _, r := range s.runsOf(job.Number) {
-			// A declaration holds until it is replaced, and a stream until it ends.
-			if r.Last >= s.since || r.Last >= f.baseline && (r.Declared || r.End == 0) {
-				for side, uses := range r.Uses {
-					for i := range uses {
-						f.fold.Add(nodes.Side(side), r, &uses[i], true)
-					}
-				}
-			}
-		}
+// job returns one with the edges that the query sees. It is valid as long as a Peek is.
+func (s *scope) job(n nodes.Number) *nodes.Record {
+	job := s.Peek(n)
+	if job.Plain() && job.Last <= min(s.at, s.horizon) && s.since <= job.First && (s.env == "" || !s.elsewhere(string(job.Env))) {
+		return job
 	}
-	return f
+	return &s.refold(n).Record
 }
 
-// flows yields a job's edges on one side, past ones too.
-func (s *scope) flows(n nodes.Number, side nodes.Side) iter.Seq[link] {
-	return func(yield func(link) bool) {
-		job := s.Read(n)
-		if !s.keepsEdges(&job) {
-			f := s.refold(new(job))
-			for _, e := range f.fold[side] {
-				if !yield(link{Edge: e, past: e.Last < f.baseline}) {
+// flow returns a job's edge with one name of an asset, if it has one.
+func (s *scope) flow(n nodes.Number, side nodes.Side, asset nodes.Number) (link, bool) {
+	job := s.job(n)
+	e, ok := job.Edge(side, asset)
+	changed := job.Flags&nodes.Changed != 0
+	return link{Edge: e, changed: changed, narrow: e.Past || job.Flags&nodes.Irregular != 0 || changed && s.since > 0}, ok
+}
+
+func (s *scope) follows(e nodes.Edge) bool { return !e.Past || s.since > 0 }
+
+// takes is follows for an edge that the answer would otherwise have.
+func (s *scope) takes(e nodes.Edge) bool {
+	s.pastSkipped = s.pastSkipped || !s.follows(e)
+	return s.follows(e)
+}
+
+// onward yields the edges on one side of a job that the edge it was entered by leads to.
+func (s *scope) onward(n nodes.Number, side nodes.Side, entered link) iter.Seq[nodes.Edge] {
+	return func(yield func(nodes.Edge) bool) {
+		if entered.narrow {
+			for _, e := range s.passage(n, side, entered.Edge) {
+				if !yield(e) {
 					return
 				}
 			}
 			return
 		}
+		job := *s.job(n)
 		for e := range job.Edges(side) {
-			if !yield(link{Edge: e, past: e.Last < job.Baseline}) {
+			if s.takes(e) && !yield(e) {
 				return
 			}
 		}
 	}
 }
-
-// flow returns a job's edge with one name of an asset, if it has one.
-func (s *scope) flow(job nodes.Number, side nodes.Side, asset nodes.Number) (link, bool) {
-	record := s.Peek(job)
-	if !s.keepsEdges(record) {
-		f := s.refold(new(*record))
-		e, ok := f.fold.Edge(side, asset)
-		return link{Edge: e, past: e.Last < f.baseline}, ok
-	}
-	e, ok := record.Edge(side, asset)
-	return link{Edge: e, past: e.Last < record.Baseline}, ok
-}
-
-func (s *scope) follows(l link) bool { return !l.past || s.since > 0 }
 
 // users yields the jobs on one side of any name of an asset, each with its edge.
 func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Number, link] {
@@ -128,19 +86,23 @@ func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Numbe
 // more still came from somewhere, so upstream that is its last writer.
 func (s *scope) sources(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Number, link] {
 	return func(yield func(nodes.Number, link) bool) {
-		last := int64(0)
+		last, skipped := int64(0), false
 		for job, l := range s.users(asset, side) {
-			if last = max(last, l.Last); s.follows(l) || s.byRuns(job, side) {
-				if last = math.MaxInt64; !yield(job, l) {
-					return
-				}
+			if last = max(last, l.Last); !s.follows(l.Edge) && !s.byRuns(job, side) {
+				skipped = true
+			} else if last = math.MaxInt64; !yield(job, l) {
+				return
 			}
 		}
-		if side == nodes.In && last != math.MaxInt64 {
-			for job, l := range s.users(asset, side) {
-				if l.Last == last && !yield(job, l) {
-					return
-				}
+		if side == nodes.Out || last == math.MaxInt64 {
+			s.pastSkipped = s.pastSkipped || skipped
+			return
+		}
+		for job, l := range s.users(asset, side) {
+			if l.Last != last {
+				s.pastSkipped = true
+			} else if !yield(job, l) {
+				return
 			}
 		}
 	}
@@ -149,7 +111,7 @@ func (s *scope) sources(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Num
 // byRuns reports whether a walk leaves the level of assets at a job, as it does where it
 // enters the repository downstream.
 func (s *scope) byRuns(job nodes.Number, side nodes.Side) bool {
-	if side == nodes.In || s.Assets {
+	if side == nodes.In || s.byAssets {
 		return false
 	}
 	r := s.Peek(job)
@@ -167,7 +129,7 @@ func (s *scope) aroundAsset(asset nodes.Number, side nodes.Side, visit visitor) 
 			return false
 		}
 	}
-	return true
+	return s.acrossRenames(asset, "", side, visit)
 }
 
 // enter visits what an edge from an asset to a job leads to.
@@ -180,24 +142,22 @@ func (s *scope) enter(job nodes.Number, side nodes.Side, l link, visit visitor) 
 		}
 		return true
 	}
-	if s.Peek(job).Class == nodes.Direct {
-		return s.aroundJob(job, side, l, visit)
+	if s.Peek(job).Class != nodes.Direct {
+		return visit(namedRef(job), l)
 	}
-	return visit(namedRef(job), l)
+	// Of the two edges of a direct job, that on the side of its inputs counts.
+	return s.aroundJob(job, side, l, func(to ref, far link) bool {
+		if far.uncertain = l.uncertain; side == nodes.Out {
+			far = l
+		}
+		return visit(to, far)
+	})
 }
 
-// aroundJob takes the edge by which a direct job was entered, which is the one that
-// counts downstream.
+// aroundJob takes the edge by which the job was entered, or none.
 func (s *scope) aroundJob(job nodes.Number, side nodes.Side, entered link, visit visitor) bool {
-	for l := range s.flows(job, side) {
-		if !s.follows(l) {
-			continue
-		}
-		to := namedRef(s.chief(l.Asset))
-		if l.uncertain = entered.uncertain; entered.Asset != 0 && side == nodes.Out {
-			l = entered
-		}
-		if !visit(to, l) {
+	for e := range s.onward(job, side, entered) {
+		if !visit(namedRef(s.chief(e.Asset)), link{Edge: e}) {
 			return false
 		}
 	}

@@ -61,11 +61,14 @@ func (c *Census) add(s *scope, node *nodes.Record) {
 }
 
 // finish counts what is not found from the nodes.
-func (c *Census) finish(s *scope) {
+func (c *Census) finish(ctx context.Context, s *scope) error {
 	var last nodes.RunID
 	for id := range s.RunsAt(nil) {
 		if id != last {
 			c.Runs, last = c.Runs+1, id
+		}
+		if c.Runs%1024 == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 	}
 	type edge struct {
@@ -79,7 +82,9 @@ func (c *Census) finish(s *scope) {
 			asset, met, values = n, map[edge]bool{}, map[string]bool{}
 		}
 		for stated := range s.statings(columnsHolder(asset, nodes.NumberAt(key[4:])), facetColumns) {
-			if values[stated.digest()] {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			} else if values[stated.digest()] {
 				continue
 			}
 			values[stated.digest()] = true
@@ -92,4 +97,5 @@ func (c *Census) finish(s *scope) {
 			}
 		}
 	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,19 +14,19 @@ import (
 // A Rule is one thing that [Graph.Check] looks for.
 type Rule string
 
-// The rules.
 const (
-	RuleStopped   Rule = "stopped"
-	RuleUnnamed   Rule = "unresolved"
-	RuleIsolated  Rule = "isolated"
-	RuleDuplicate Rule = "duplicate"
-	RuleRetired   Rule = "retired"
-	RuleSensitive Rule = "sensitive"
+	ruleStopped   Rule = "stopped"
+	ruleUnnamed   Rule = "unresolved"
+	ruleIsolated  Rule = "isolated"
+	ruleDuplicate Rule = "duplicate"
+	ruleRetired   Rule = "retired"
+	ruleSensitive Rule = "sensitive"
+	ruleFuture    Rule = "future"
 )
 
-// Rules returns them all.
+// Rules returns them all, each being its name.
 func Rules() []Rule {
-	return []Rule{RuleStopped, RuleUnnamed, RuleIsolated, RuleDuplicate, RuleRetired, RuleSensitive}
+	return []Rule{ruleStopped, ruleUnnamed, ruleIsolated, ruleDuplicate, ruleRetired, ruleSensitive, ruleFuture}
 }
 
 // CheckOptions steer a check. The zero value works.
@@ -55,6 +56,8 @@ type Checkup struct {
 	Totals    map[Rule]int `json:"totals"`
 	Truncated bool         `json:"truncated"`
 	Census    Census       `json:"counts"`
+	// Incomplete is as in a Result.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 type checker struct {
@@ -77,8 +80,11 @@ func (g *Graph) Check(ctx context.Context, opts CheckOptions) (report *Checkup, 
 		if err := s.eachNode(ctx, c.visit); err != nil {
 			return err
 		}
-		c.Census.finish(s)
-		c.finishNames()
+		c.checkFutureAssets()
+		if err := cmp.Or(c.Census.finish(ctx, s), c.finishNames(ctx)); err != nil {
+			return err
+		}
+		c.Incomplete = s.incomplete
 		for _, rule := range Rules() {
 			c.Findings = append(c.Findings, c.trim(rule)...)
 		}
@@ -112,6 +118,7 @@ func (c *checker) trim(rule Rule) []Finding {
 func (c *checker) visit(node nodes.Record) {
 	if c.Census.add(c.scope, &node); node.Class == nodes.Job {
 		c.checkSilence(&node)
+		c.checkFuture(node.Number, node.Last)
 	}
 	if node.Class != nodes.Asset {
 		return

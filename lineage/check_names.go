@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -26,7 +27,7 @@ func (c *checker) checkName(asset *nodes.Record) {
 	if name.Namespace == "" {
 		return
 	}
-	if c.applies(RuleDuplicate) {
+	if c.applies(ruleDuplicate) {
 		key, _ := naming.Likeness(name.Namespace, name.Name)
 		hash := fnv.New64a()
 		hash.Write([]byte(key))
@@ -38,7 +39,7 @@ func (c *checker) checkName(asset *nodes.Record) {
 	all := c.names(asset.Number)
 	if !slices.ContainsFunc(all, func(n nodes.Number) bool { return c.Peek(n).Flags&nodes.Stated != 0 }) {
 		if n := c.nodeAt(namedRef(asset.Number)); !c.feedsNone(all) {
-			c.report(RuleUnnamed, []*Node{n}, "find its right name with lineal search, and join the two with lineal alias",
+			c.report(ruleUnnamed, []*Node{n}, "find its right name with lineal search, and join the two with lineal alias",
 				"%s is a source of columns, but no job reads or writes that name", n)
 		}
 	}
@@ -66,13 +67,16 @@ func (c *checker) feedsNone(names []nodes.Number) bool {
 // maxAlike bounds the names that each is compared with.
 const maxAlike = 256
 
-func (c *checker) finishNames() {
+func (c *checker) finishNames(ctx context.Context) error {
 	for namespace, odd := range c.odd {
-		c.report(RuleUnnamed, []*Node{odd.first}, "have their producer use a namespace such as postgres://host:5432, or join each to its full name with lineal alias",
+		c.report(ruleUnnamed, []*Node{odd.first}, "have their producer use a namespace such as postgres://host:5432, or join each to its full name with lineal alias",
 			"the namespace %s does not say where its assets are, so other producers cannot name them; it has %d, such as %s", namespace, odd.count, odd.first.Name)
 	}
 	slices.SortFunc(c.likenesses, func(a, b likeness) int { return cmp.Compare(a.hash, b.hash) })
 	for i, a := range c.likenesses {
+		if i%256 == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		for _, b := range c.likenesses[i+1 : min(i+maxAlike, len(c.likenesses))] {
 			if b.hash != a.hash {
 				break
@@ -80,6 +84,7 @@ func (c *checker) finishNames() {
 			c.checkAlike(a.asset, b.asset)
 		}
 	}
+	return nil
 }
 
 // checkAlike passes over two names that a person has parted.
@@ -94,7 +99,7 @@ func (c *checker) checkAlike(a, b nodes.Number) {
 		return
 	}
 	remedy := fmt.Sprintf("if they are one: lineal alias %[1]s %[2]s; if not: lineal alias --undo %[1]s %[2]s", quoted(x), quoted(y))
-	c.report(RuleDuplicate, []*Node{c.nodeAt(namedRef(a)), c.nodeAt(namedRef(b))}, remedy, "%s and %s look like one asset", x, y)
+	c.report(ruleDuplicate, []*Node{c.nodeAt(namedRef(a)), c.nodeAt(namedRef(b))}, remedy, "%s and %s look like one asset", x, y)
 }
 
 // quoted is a name as a POSIX shell takes it.

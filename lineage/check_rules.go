@@ -1,7 +1,7 @@
 package lineage
 
 import (
-	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"time"
@@ -14,13 +14,32 @@ func (c *checker) checkSilence(job *nodes.Record) {
 	if allowed == 0 && job.Runs >= 3 {
 		allowed = max(3*min(time.Duration(job.Last-job.First)/time.Duration(job.Runs-1), 50*365*24*time.Hour), time.Hour)
 	}
-	if allowed == 0 || job.Runs == 0 || len(job.Namespace) == 0 || c.now.Sub(timeAt(job.Last)) <= allowed || !c.applies(RuleStopped) {
+	if allowed == 0 || job.Runs == 0 || len(job.Namespace) == 0 || c.now.Sub(timeAt(job.Last)) <= allowed || !c.applies(ruleStopped) {
 		return
 	}
 	if _, retired := retiring.find(facetOf[[]Tag](c.scope, job.Number, facetTags), ""); !retired {
 		n := c.nodeAt(namedRef(job.Number))
-		c.report(RuleStopped, []*Node{n}, "see whether it still runs and can reach this graph; if it has ended for good, tag it retired",
+		c.report(ruleStopped, []*Node{n}, "see whether it still runs and can reach this graph; if it has ended for good, tag it retired",
 			"%s has not reported since %s, which is longer than %s", n, timeAt(job.Last).Format(time.RFC3339), allowed.Round(time.Minute))
+	}
+}
+
+func (c *checker) checkFuture(subject nodes.Number, last int64) {
+	if last > c.horizon {
+		n := c.nodeAt(namedRef(subject))
+		c.report(ruleFuture, []*Node{n}, "set its producer's clock right; until that time comes, such an event adds to the lineage and replaces nothing",
+			"%s has an event dated %s, which is in the future", n, timeAt(last).Format(time.RFC3339))
+	}
+}
+
+// checkFutureAssets covers the facts that have no job.
+func (c *checker) checkFutureAssets() {
+	last := map[nodes.Number]int64{}
+	for key := range c.ScanFrom(keyDated, instant(c.horizon)) {
+		last[c.chief(nodes.NumberAt(key[8:]))] = int64(binary.BigEndian.Uint64(key))
+	}
+	for asset, at := range last {
+		c.checkFuture(asset, at)
 	}
 }
 
@@ -52,7 +71,7 @@ func (c *checker) checkIsolated(asset nodes.Number, tags []Tag) {
 	for side, lack := range [][2]string{nodes.In: {"upstream", "writes"}, nodes.Out: {"downstream", "reads"}} {
 		if c.aroundAsset(asset, nodes.Side(side), func(ref, link) bool { return false }) {
 			n := c.nodeAt(namedRef(asset))
-			c.report(RuleIsolated, []*Node{n}, "have what "+lack[1]+" it send events, or join its other name with lineal alias",
+			c.report(ruleIsolated, []*Node{n}, "have what "+lack[1]+" it send events, or join its other name with lineal alias",
 				"%s is critical, and has nothing %s", n, lack[0])
 		}
 	}
@@ -87,46 +106,8 @@ func (c *checker) checkRetired(asset nodes.Number, tags []Tag) {
 	for job, l := range c.sources(asset, nodes.Out) {
 		if _, writes := c.flow(job, nodes.Out, l.Asset); l.Last > since && !writes {
 			n, user := c.nodeAt(namedRef(asset)), c.nodeAt(namedRef(job))
-			c.report(RuleRetired, []*Node{n, user}, "move the job to what replaces it; lineal impact shows what depends on it",
+			c.report(ruleRetired, []*Node{n, user}, "move the job to what replaces it; lineal impact shows what depends on it",
 				"%s %s, but %s still reads it, last on %s", n, how, user, timeAt(l.Last).Format(time.RFC3339))
 		}
-	}
-}
-
-// checkSensitive follows each tagged column for as long as its values are copied. A tag
-// on a whole asset covers what flows into it.
-func (c *checker) checkSensitive(asset nodes.Number, tags []Tag) {
-	done := map[string]bool{"": true}
-	for _, t := range tags {
-		tag, ok := sensitive.find(tags, t.Field)
-		if !ok || done[t.Field] || !c.applies(RuleSensitive) {
-			continue
-		}
-		done[t.Field] = true
-		origin := c.column(asset, t.Field)
-		met := map[ref]bool{origin: true}
-		var visit visitor
-		visit = func(to ref, l link) bool {
-			if met[to] || l.masked {
-				return true
-			}
-			met[to] = true
-			there := c.nodeAt(to)
-			if there.Kind == KindJob {
-				return c.neighbours(to, nodes.Out, visit)
-			}
-			theirs := facetOf[[]Tag](c.scope, c.subjectOf(to), facetTags)
-			if !slices.ContainsFunc(theirs, func(t Tag) bool {
-				_, ok := sensitive.find([]Tag{t}, t.Field)
-				return ok && (t.Field == "" || t.Field == cmp.Or(there.Column, t.Field))
-			}) {
-				verb := map[bool]string{true: "flows", false: "may flow"}[there.Kind == KindColumn]
-				c.report(RuleSensitive, []*Node{c.nodeAt(origin), there}, "tag it too, or mask the column on its way",
-					"%s is tagged %s, and %s to %s, which is not", c.nodeAt(origin), tag.Key, verb, there)
-				return there.Kind != KindColumn || c.neighbours(to, nodes.Out, visit)
-			}
-			return true
-		}
-		c.neighbours(origin, nodes.Out, visit)
 	}
 }

@@ -7,57 +7,44 @@ import (
 	"lineal/lineage/internal/nodes"
 )
 
-// columnsBy returns what a job says of the columns of one name of an asset, or nil. With
-// Since, that is all that it has said in the period.
-func (s *scope) columnsBy(asset, job nodes.Number) *Columns {
-	holder := columnsHolder(asset, job)
-	c, ok := s.stated[holder]
-	if ok {
-		return c
-	}
-	met := map[string]bool{}
-	for stated := range s.statings(holder, facetColumns) {
-		if !met[stated.digest()] {
-			met[stated.digest()], c = true, c.with(valueOf[*Columns](s, stated))
-		}
-		if s.since == 0 || stated.time() < s.since {
-			break
-		}
-	}
-	s.stated[holder] = c
-	return c
-}
-
-func (c *Columns) with(more *Columns) *Columns {
-	if c == nil {
-		return more
-	} else if c.Fields == nil {
-		c.Fields = map[string][]Source{}
-	}
-	for column, source := range more.all() {
-		if column == "" {
-			c.Whole = append(c.Whole, source)
-		} else {
-			c.Fields[column] = append(c.Fields[column], source)
-		}
-	}
-	return c
-}
-
 // findAsset returns the number of a name as a fact spelled it, or 0.
 func (s *scope) findAsset(name Name) nodes.Number {
 	name = canonical(name, s.own)
 	return s.Find(nodes.Asset, name.Namespace, name.Name)
 }
 
+// column returns one as the asset's schema spells it.
 func (s *scope) column(asset nodes.Number, name string) ref {
-	return s.imply(implied{asset: s.chief(asset), text: name})
+	return s.imply(implied{asset: s.chief(asset), text: s.schemaOf(asset).spelling(name)})
 }
 
-// feeding returns the edge from a source of a job's columns, unless the job has stopped
-// reading it. A source may be one that the job never named as an input.
+// isColumn reports whether a name that column lineage cites is that of a column. Case
+// counts only where the schema has both spellings.
+func (s *scope) isColumn(column implied, cited string) bool {
+	if !strings.EqualFold(cited, column.text) {
+		return false
+	}
+	spellings := s.schemaOf(column.asset)[strings.ToLower(cited)]
+	return cited == column.text || !slices.Contains(spellings, cited) || !slices.Contains(spellings, column.text)
+}
+
+// sourcesOf returns those that are stated of a column alone, and whether it is stated.
+func (s *scope) sourcesOf(column implied, c *Columns) (sources []Source, stated bool) {
+	if c == nil {
+		return nil, false
+	}
+	for name, more := range c.Fields {
+		if more != nil && s.isColumn(column, name) {
+			sources, stated = append(sources, more...), true
+		}
+	}
+	return sources, stated
+}
+
+// feeding returns the edge from a source of a job's columns, unless the job still writes
+// them and has stopped reading it. A source may be one that it never named as an input.
 func (s *scope) feeding(job, from nodes.Number, written link, source Source) (l link, ok bool) {
-	if in, ok := s.flow(job, nodes.In, from); ok && !s.follows(in) {
+	if in, ok := s.flow(job, nodes.In, from); ok && !written.Past && !s.takes(in.Edge) {
 		return l, false
 	}
 	var kinds []string
@@ -80,8 +67,8 @@ func (s *scope) statedBy(job, asset nodes.Number) (link, bool) {
 	return s.flow(job, nodes.Out, asset)
 }
 
-// Where a job says nothing of its columns, any of them may be affected. The walk then
-// widens to whole assets, by an uncertain edge, and does not stop in silence.
+// Where a job says nothing of a column or an input, it may be affected. The walk then
+// widens, by an uncertain edge, and does not stop in silence.
 func (s *scope) aroundColumn(column implied, side nodes.Side, visit visitor) bool {
 	if side == nodes.In {
 		return s.columnSources(column, visit)
@@ -93,8 +80,8 @@ func (s *scope) columnSources(column implied, visit visitor) bool {
 	followed := map[[2]nodes.Number]bool{}
 	for job, l := range s.sources(column.asset, nodes.In) {
 		followed[[2]nodes.Number{job, l.Asset}] = true
-		c := s.columnsBy(l.Asset, job)
-		if l.uncertain = true; (c == nil || c.Fields[column.text] == nil) && !s.enter(job, nodes.In, l, visit) {
+		_, stated := s.sourcesOf(column, s.columnsBy(l.Asset, job))
+		if l.uncertain = true; !stated && !s.enter(job, nodes.In, l, visit) {
 			return false
 		}
 	}
@@ -106,7 +93,8 @@ func (s *scope) columnSources(column implied, visit visitor) bool {
 			if c == nil || s.Peek(job).Class != nodes.Direct && !followed[[2]nodes.Number{job, name}] {
 				continue
 			}
-			for _, source := range slices.Concat(c.Fields[column.text], c.Whole) {
+			sources, _ := s.sourcesOf(column, c)
+			for _, source := range append(sources, c.Whole...) {
 				from := s.findAsset(source.Name)
 				if l, ok := s.feeding(job, from, written, source); ok && !visit(s.column(from, source.Column), l) {
 					return false
@@ -122,12 +110,12 @@ func (s *scope) columnUsers(column implied, visit visitor) bool {
 		for key := range s.Scan(keyFeeds + name.Key()) {
 			asset, job := nodes.NumberAt(key), nodes.NumberAt(key[len(name.Key()):])
 			written, ok := s.statedBy(job, asset)
-			if !ok || !s.follows(written) {
+			if !ok {
 				continue
 			}
 			c := s.columnsBy(asset, job)
 			for to, source := range c.all() {
-				if source.Column != column.text || s.findAsset(source.Name) != name {
+				if !s.isColumn(column, source.Column) || s.findAsset(source.Name) != name || !s.takes(written.Edge) {
 					continue
 				}
 				if l, ok := s.feeding(job, name, written, source); ok && !s.visitColumns(asset, c, to, l, visit) {
@@ -159,23 +147,26 @@ func (s *scope) visitColumns(asset nodes.Number, c *Columns, name string, l link
 	return true
 }
 
-// widen visits the outputs of a job whose columns it has not stated, or the job itself if
-// that is all of them.
+// widen visits what an input of a job may reach by ways that are not stated: an output
+// with no column lineage, or the job itself if that is all of them; every output, if no
+// column is said to come from the input; and else the columns that have no stated source.
 func (s *scope) widen(job nodes.Number, l link, visit visitor) bool {
-	var silent []nodes.Number
-	stated := false
-	for out := range s.flows(job, nodes.Out) {
-		if s.follows(out) && s.columnsBy(out.Asset, job) == nil {
-			silent = append(silent, out.Asset)
-		} else if s.follows(out) {
-			stated = true
+	outputs, stated, cited := slices.Collect(s.onward(job, nodes.Out, l)), false, false
+	for _, out := range outputs {
+		if g := s.gapsIn(out.Asset, job); g != nil {
+			stated, cited = true, cited || g.cited[s.chief(l.Asset)]
 		}
 	}
 	if !stated {
 		return s.enter(job, nodes.Out, l, visit)
 	}
-	for _, asset := range silent {
-		if !visit(namedRef(s.chief(asset)), l) {
+	for _, out := range outputs {
+		g := s.gapsIn(out.Asset, job)
+		if g == nil || !cited {
+			if !visit(namedRef(s.chief(out.Asset)), l) {
+				return false
+			}
+		} else if slices.ContainsFunc(g.unstated, func(name string) bool { return !visit(s.column(out.Asset, name), l) }) {
 			return false
 		}
 	}

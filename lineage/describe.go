@@ -3,6 +3,7 @@ package lineage
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type Description struct {
 	Total    int     `json:"total"`
 	// Truncated is set if Inputs, Outputs or Columns are cut.
 	Truncated bool `json:"truncated"`
+	// Incomplete is as in a Result.
+	Incomplete bool `json:"incomplete,omitempty"`
 
 	// sealed has digests for the private texts, and texts the files that hold each.
 	sealed Facets
@@ -50,9 +53,10 @@ const shownNeighbours, shownLatest = 100, 10
 // out the private texts, which [Graph.Reveal] adds.
 func (g *Graph) Describe(ctx context.Context, subject *Subject, at time.Time) (d *Description, err error) {
 	err = g.revisit(ctx, Query{At: at, Since: time.Unix(0, 1)}, func(s *scope) error {
-		refs, err := s.starts(subject)
+		refs, err := s.starts(subject, "")
 		if err == nil {
 			d = s.description(refs[0])
+			d.Incomplete = s.incomplete
 		}
 		return err
 	})
@@ -68,14 +72,17 @@ func (s *scope) nodeAt(r ref) *Node {
 func (s *scope) description(r ref) *Description {
 	n := s.subjectOf(r)
 	d := &Description{Node: s.nodeAt(r), SchemaChanges: []SchemaChange{}, Columns: []Neighbour{}, Versions: []*Node{}, Runs: []*Node{}}
-	s.Assets = r.space() == named
+	s.byAssets = r.space() == named
 	d.Inputs, d.Outputs = d.neighbours(s, r, nodes.In), d.neighbours(s, r, nodes.Out)
 	var run *nodes.Run
 	if r.space() == isImplied {
 		if run = s.implied[r>>2].run; d.Kind == KindRun {
 			d.addRuns(s, s.children(run))
 		}
-		s.at = run.Last // the facets are as it left them
+		// The facets are as it left them. A run may be told of after its end.
+		if s.at, s.horizon = run.Last, math.MaxInt64; d.Kind == KindRun {
+			s.at = run.Heard
+		}
 	}
 	switch holders := s.holders(n); {
 	case d.Kind == KindRun && run != nil:
@@ -168,7 +175,7 @@ func (s *scope) statedColumns(asset nodes.Number) (columns []string) {
 	for _, name := range s.names(asset) {
 		for job := range s.Scan(keyFedBy + name.Key()) {
 			for column := range s.columnsBy(name, nodes.NumberAt(job)).all() {
-				columns = append(columns, column)
+				columns = append(columns, s.schemaOf(asset).spelling(column))
 			}
 		}
 	}

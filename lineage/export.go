@@ -29,7 +29,7 @@ func (g *Graph) oldestFirst(ctx context.Context, kinds ...string) (all []*snapsh
 // batches returns each distinct batch, the oldest first.
 func (g *Graph) batches(ctx context.Context) (batches []Batch, err error) {
 	met := map[snapshot.ID]bool{}
-	for r, err := range g.repo.Records(ctx, KindFacts) {
+	for r, err := range g.repo.Records(ctx, kindFacts) {
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (g *Graph) facts(ctx context.Context, part *Result, yield func(*Fact) bool)
 	if err != nil {
 		return err
 	}
-	records, err := g.oldestFirst(ctx, snapshot.KindVersion, KindRun, KindAlias)
+	records, err := g.oldestFirst(ctx, snapshot.KindVersion, KindRun, kindAlias)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -54,7 +55,7 @@ func (x *indexer) addFacets(f *Fact, holder string, node nodes.Number, facets *F
 	}
 	for name, value := range x.split(facets) {
 		if slices.Contains(shownFacets[:], name) {
-			if x.putFacet(f, holder, name, value); node != 0 {
+			if x.putFacet(f, holder, name, value, ""); node != 0 {
 				x.Mark(node, nodes.Faceted)
 			}
 		}
@@ -66,20 +67,26 @@ func (x *indexer) addFacets(f *Fact, holder string, node nodes.Number, facets *F
 	}
 }
 
-func (x *indexer) putFacet(f *Fact, holder, name string, value []byte) {
+// putFacet takes the key of the run that states it, where that matters.
+func (x *indexer) putFacet(f *Fact, holder, name string, value []byte, by string) {
 	sum := blake3.Sum256(value)
 	digest := string(sum[:16])
 	if x.tx.Get(keyValue+digest) == nil {
 		x.tx.Put(keyValue+digest, value)
 	}
-	x.tx.Put(keyFacet+holder+name+"\x00"+instant(f.Time.UnixNano())+string(rune(f.State))+digest, nil)
+	x.tx.Put(keyFacet+holder+name+"\x00"+instant(f.Time.UnixNano())+string(rune(f.State))+digest+by, nil)
 }
 
 // A stating is one statement of a facet. Statings compare as they sort.
 type stating string
 
 func (s stating) time() int64    { return int64(binary.BigEndian.Uint64([]byte(s))) }
-func (s stating) digest() string { return string(s[9:]) }
+func (s stating) digest() string { return string(s[9:25]) }
+
+// run is only for a stating of columns.
+func (s stating) run() (job nodes.Number, id nodes.RunID) {
+	return nodes.NumberAt([]byte(s[25:])), nodes.RunID([]byte(s[29:]))
+}
 
 // statings yields those of a facet up to the query's time, the latest first.
 func (s *scope) statings(holder, name string) iter.Seq[stating] {
@@ -92,15 +99,20 @@ func (s *scope) statings(holder, name string) iter.Seq[stating] {
 	}
 }
 
-// latest returns the stating that holds among some holders, or "".
-func (s *scope) latest(holders []string, name string) (latest stating) {
+// latest returns the stating that holds among some holders, or "". One from the future
+// holds only if there is no other.
+func (s *scope) latest(holders []string, name string) stating {
+	var latest, future stating
 	for _, holder := range holders {
 		for stated := range s.statings(holder, name) {
-			latest = max(latest, stated)
-			break
+			if stated.time() <= s.horizon {
+				latest = max(latest, stated)
+				break
+			}
+			future = max(future, stated)
 		}
 	}
-	return latest
+	return cmp.Or(latest, future)
 }
 
 // valueOf decodes a stating. It gives the zero value for none, or a deletion.

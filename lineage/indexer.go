@@ -3,6 +3,7 @@ package lineage
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/blake3"
 
@@ -75,7 +76,7 @@ func (x *indexer) addFile(f filed) {
 // addOwn adds the repository's own records, and the facts that restate them.
 func (x *indexer) addOwn(records []*snapshot.Record, facts []*Fact) {
 	for _, r := range records {
-		if (edges{x.tx}).add(r); r.Kind == KindAlias {
+		if (edges{x.tx}).add(r); r.Kind == kindAlias {
 			x.addAlias(r)
 		}
 	}
@@ -88,11 +89,13 @@ func (x *indexer) add(f *Fact, key string) {
 	at := f.Time.UnixNano()
 	var job nodes.Number
 	var run *nodes.Run
+	var derived map[nodes.Number]bool
 	if f.Job != (Name{}) {
 		job = x.number(nodes.Job, f.Job)
-	} else if out := f.Outputs[0]; len(f.Inputs) > 0 || out.version() != "" {
-		job = x.number(nodes.Direct, out.Name)
+	} else if out := f.Outputs[0]; len(f.Inputs) > 0 || out.version() != "" || out.statesColumns() {
+		job, derived = x.number(nodes.Direct, out.Name), x.sourcesOf(out)
 	}
+	x.addEnv(f.Env)
 	if job != 0 {
 		run = x.run(f, job, key)
 		x.addFacets(f, job.Key(), job, f.JobFacets)
@@ -111,8 +114,15 @@ func (x *indexer) add(f *Fact, key string) {
 		}
 		for _, u := range uses {
 			asset := x.stated(u.Name)
-			if run != nil {
-				use := nodes.Use{Asset: asset, Evidence: f.Evidence.rank(), Replaces: side == nodes.Out && (u.replaces() || !f.record.IsZero())}
+			if f.Job == (Name{}) && side == nodes.Out && f.record.IsZero() {
+				x.tx.Put(keyDated+instant(at)+asset.Key(), nil)
+			}
+			// With no job, only a source or a version shows that the asset was written.
+			if f.Job != (Name{}) || len(f.Inputs) > 0 || u.version() != "" {
+				use := nodes.Use{Asset: asset, Evidence: f.Evidence.rank(), Named: at, Derived: side == nodes.In && derived[asset]}
+				if side == nodes.Out {
+					use.Replaces, use.Early = u.replaces() || !f.record.IsZero(), f.State == StateStart
+				}
 				if u.observed {
 					use.Evidence = Observed.rank()
 				}
@@ -127,12 +137,12 @@ func (x *indexer) add(f *Fact, key string) {
 			if f.record.IsZero() {
 				x.addAssetFacets(f, u, asset)
 			}
-			if u.Facets.Columns != nil || slices.Contains(u.Facets.Deleted, facetColumns) {
+			if u.statesColumns() {
 				by := job
-				if side == nodes.In || job == 0 {
+				if side == nodes.In {
 					by = x.number(nodes.Direct, u.Name)
 				}
-				x.addColumns(f, u.Facets, asset, by)
+				x.addColumns(f, run, u.Facets, asset, by)
 			}
 		}
 	}
@@ -143,6 +153,10 @@ func (u Use) version() string {
 		return ""
 	}
 	return u.Facets.Version
+}
+
+func (u Use) statesColumns() bool {
+	return u.Facets != nil && (u.Facets.Columns != nil || slices.Contains(u.Facets.Deleted, facetColumns))
 }
 
 func (u Use) replaces() bool {
@@ -160,9 +174,12 @@ func (x *indexer) run(f *Fact, job nodes.Number, key string) *nodes.Run {
 	}
 	run := x.Run(job, id, at)
 	run.Declared = f.Run == RunID{} && (f.Job != Name{} || f.Outputs[0].version() == "")
-	run.Env, run.Completed = max(run.Env, f.Env), run.Completed || state == StateComplete
-	if state >= StateComplete && (at > run.EndedAt || at == run.EndedAt && byte(state) > run.End) {
-		run.End, run.EndedAt = byte(state), at
+	run.Clears = run.Clears || f.Job == Name{} && f.Outputs[0].statesColumns()
+	if run.AddEnv(f.Env); state == StateRunning && (run.Running == 0 || at < run.Running) {
+		run.Running = at
+	}
+	if state >= StateComplete && (run.End == 0 || at > run.Last || at == run.Last && byte(state) > run.End) {
+		run.End, run.Last, run.Completed = byte(state), at, state == StateComplete
 	}
 	if f.record.IsZero() {
 		x.Mark(job, nodes.Reported)
@@ -174,21 +191,40 @@ func (x *indexer) run(f *Fact, job nodes.Number, key string) *nodes.Run {
 
 func (x *indexer) addAssetFacets(f *Fact, u Use, asset nodes.Number) {
 	x.addFacets(f, asset.Key(), asset, u.Facets)
-	for _, name := range u.Facets.others() {
-		x.join(asset, x.asset(name), "", true)
+	x.addEnv(EnvOf(u.Facets.Tags))
+	for _, link := range u.Facets.Same {
+		x.join(asset, x.asset(link.Name), "", true)
 	}
 	if l := u.Facets.Lifecycle; l != nil && l.Previous != nil && x.asset(*l.Previous) != asset {
-		x.Mark(x.asset(*l.Previous), nodes.Former)
+		x.rename(x.asset(*l.Previous), asset)
 	}
 	for _, field := range u.Facets.Schema {
 		x.addColumn(asset, field.Name)
 	}
 }
 
+func (x *indexer) addEnv(env string) {
+	if env != "" && len(env) <= maxName {
+		x.ensure(keyEnv + strings.ToLower(env))
+	}
+}
+
+// sourcesOf returns the assets that the columns of an output are said to come from.
+func (x *indexer) sourcesOf(u Use) map[nodes.Number]bool {
+	if u.Facets == nil || u.Facets.Columns == nil {
+		return nil
+	}
+	sources := map[nodes.Number]bool{}
+	for _, s := range u.Facets.Columns.all() {
+		sources[x.asset(s.Name)] = true
+	}
+	return sources
+}
+
 // addColumns keeps column lineage under its asset and the job that stated it, since
 // each job that writes an asset has its own.
-func (x *indexer) addColumns(f *Fact, facets *Facets, asset, job nodes.Number) {
-	x.putFacet(f, columnsHolder(asset, job), facetColumns, x.split(facets)[facetColumns])
+func (x *indexer) addColumns(f *Fact, run *nodes.Run, facets *Facets, asset, job nodes.Number) {
+	x.putFacet(f, columnsHolder(asset, job), facetColumns, x.split(facets)[facetColumns], run.Job.Key()+string(run.ID[:]))
 	x.ensure(keyFedBy + asset.Key() + job.Key())
 	var last Name
 	var source nodes.Number

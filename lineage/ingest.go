@@ -15,8 +15,8 @@ import (
 	"lineal/snapshot"
 )
 
-// KindFacts is the kind of record that holds a batch of facts from outside.
-const KindFacts = "facts"
+// kindFacts is the kind of record that holds a batch of facts from outside.
+const kindFacts = "facts"
 
 // A Batch is the body of such a record. Every clone fetches its facts, while the other
 // two files are data, which the graph does not need.
@@ -31,7 +31,7 @@ type Batch struct {
 
 // BatchOf returns the batch that a record states, if it is one.
 func BatchOf(r *snapshot.Record) (b Batch, ok bool) {
-	ok = r.Kind == KindFacts && json.Unmarshal(r.Body, &b) == nil
+	ok = r.Kind == kindFacts && json.Unmarshal(r.Body, &b) == nil
 	return b, ok
 }
 
@@ -163,7 +163,7 @@ func (g *Graph) append(ctx context.Context, batches [][]Event) error {
 		return err
 	}, func(tx *snapshot.Tx) (err error) {
 		for i := 0; i < len(batches) && err == nil; i++ {
-			err = tx.Add(ctx, &snapshot.Record{Kind: KindFacts, Keeps: keeps[i], About: []snapshot.ID{bodies[i].Facts}}, bodies[i], "")
+			err = tx.Add(ctx, &snapshot.Record{Kind: kindFacts, Keeps: keeps[i], About: []snapshot.ID{bodies[i].Facts}}, bodies[i], "")
 		}
 		return err
 	})

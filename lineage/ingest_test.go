@@ -63,8 +63,8 @@ func TestLostFactsAreReportedAndIndexedOnceTheyAreBack(t *testing.T) {
 		must(0, x.w.Close())
 		must(0, os.Rename(move[0], move[1]))
 		x.w, warnings = must(snapshot.Find(x.ctx, x.w.Root(), x.w.Options())), nil
-		if got := len(x.explore("c", lineage.Query{}).Nodes); got != 3+2*i || len(warnings) != 1-i {
-			t.Errorf("got %d nodes, and the warnings %q", got, warnings)
+		if r := x.explore("c", lineage.Query{}); len(r.Nodes) != 3+2*i || len(warnings) != 1-i || r.Incomplete != (i == 0) {
+			t.Errorf("got %s, and the warnings %q", r.AppendJSON(nil), warnings)
 		}
 	}
 	x.w.Close()
@@ -77,7 +77,7 @@ func TestPrivateTextsAreInNoIndexAndNoFact(t *testing.T) {
 	g := x.graph()
 	d := must(g.Describe(x.ctx, must(g.Locate(x.ctx, lineage.Name{Name: "load"})), time.Time{}))
 	seen := slices.Concat(must(json.Marshal(d)), must(os.ReadFile(filepath.Join(x.w.Root(), ".lineal/cache/platform.db"))))
-	for r := range x.w.Records(x.ctx, lineage.KindFacts) {
+	for r := range x.w.Records(x.ctx, "facts") {
 		b, _ := lineage.BatchOf(r)
 		seen = append(seen, must(x.w.ReadFile(x.ctx, b.Facts, 1<<20))...)
 	}

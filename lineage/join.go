@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lineal/lineage/internal/nodes"
@@ -42,8 +43,8 @@ func (g *Graph) alias(ctx context.Context, asked Alias) (j *Joining, err error) 
 		return nil, err
 	}
 	if changes {
-		err = g.repo.Update(ctx, KindAlias, nil, func(tx *snapshot.Tx) error {
-			return tx.Add(ctx, &snapshot.Record{Kind: KindAlias}, word, "")
+		err = g.repo.Update(ctx, kindAlias, nil, func(tx *snapshot.Tx) error {
+			return tx.Add(ctx, &snapshot.Record{Kind: kindAlias}, word, "")
 		})
 	}
 	if err != nil {
@@ -67,6 +68,9 @@ func (s *scope) planAlias(a Alias) (word Alias, changes bool, err error) {
 			a.Names[i] = s.nameOf(pair[i])
 			continue
 		}
+		if found == nil && s.spelled(nodes.Job, Name{name.Namespace, strings.TrimPrefix(name.Name, "job:")}) != nil {
+			return a, false, fmt.Errorf("%s is a job, and only the names of assets can be joined or parted", name)
+		}
 		if name.Namespace == "" || strings.Contains(name.Name, "://") {
 			name = nameAt(name.Name)
 		}
@@ -82,7 +86,26 @@ func (s *scope) planAlias(a Alias) (word Alias, changes bool, err error) {
 	case a.Names[0] == a.Names[1]:
 		return a, false, fmt.Errorf("both names spell %s, so there is nothing to join or part", a.Names[0])
 	case a.Undo && !tied && s.chief(pair[0]) == s.chief(pair[1]):
-		return a, false, fmt.Errorf("%s and %s %w directly, but through others of %v", a.Names[0], a.Names[1], ErrNotJoined, s.spellings(pair[0]))
+		return a, false, fmt.Errorf("%s and %s %w directly, but through these pairs: %s", a.Names[0], a.Names[1], ErrNotJoined, s.joinedPairs(pair[0]))
+	case a.Undo:
+		return a, !t.undone, nil
 	}
-	return a, !tied || t.undone != a.Undo, nil
+	return a, !tied || !s.joins(pair[0], pair[1], t), nil
+}
+
+// joinedPairs lists the ties that make an asset of its names.
+func (s *scope) joinedPairs(asset nodes.Number) string {
+	const most = 20
+	var pairs []string
+	for _, n := range s.names(asset) {
+		for other, t := range s.ties(n) {
+			if a, b := s.nameOf(n).String(), s.nameOf(other).String(); a < b && s.joins(n, other, t) {
+				pairs = append(pairs, a+" and "+b)
+			}
+		}
+	}
+	if slices.Sort(pairs); len(pairs) > most {
+		pairs = append(pairs[:most], fmt.Sprint(len(pairs)-most, " more"))
+	}
+	return strings.Join(pairs, "; ")
 }

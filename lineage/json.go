@@ -25,6 +25,15 @@ func (r *Result) AppendJSON(b []byte) []byte {
 		b = r.Edges[i].appendJSON(b)
 	}
 	b = strconv.AppendBool(append(b, `],"truncated":`...), r.Truncated)
+	if r.PastSkipped {
+		b = append(b, `,"past_skipped":true`...)
+	}
+	if r.Incomplete {
+		b = append(b, `,"incomplete":true`...)
+	}
+	if r.UnknownEnv {
+		b = append(b, `,"unknown_env":true`...)
+	}
 	if r.Counts != nil {
 		b = appendAny(append(b, `,"counts":`...), r.Counts)
 	}

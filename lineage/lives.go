@@ -93,7 +93,9 @@ func (s *scope) life(n nodes.Number, wanted selection) *Life {
 		for _, run := range s.runsOf(n) {
 			if !run.Declared {
 				p := add(s.runRef(run))
-				p.Ended, p.Parent = timeAt(run.EndedAt), s.parentOf(run)
+				if p.Parent = s.parentOf(run); run.End != 0 {
+					p.Ended = timeAt(run.Last)
+				}
 			}
 		}
 		return life

@@ -2,10 +2,8 @@ package lineage_test
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +24,10 @@ type modelRun struct {
 	first, last         int64
 	end                 lineage.State
 	declared, overwrite bool
-	uses                [2][]string
+	// running is set if it says so as it starts, retracts if it says COMPLETE before it
+	// fails, and lingers if more is said of it long after its end.
+	running, retracts, lingers bool
+	uses                       [2][]string
 	// columns maps "output.column" to "input.column".
 	columns map[string]string
 }
@@ -36,6 +37,10 @@ const (
 	assetCount = 10
 	epoch      = 1_700_000_000
 	in, out    = 0, 1
+	// Runs from this many seconds after the epoch are in the future.
+	future = 3_000_000_000
+	// This job is a stream, whose runs never complete.
+	streamJob = 5
 )
 
 func assetName(name string) lineage.Name { return lineage.Name{Namespace: space, Name: name} }
@@ -50,8 +55,19 @@ func newModel(random *rand.Rand, declarations bool) *model {
 	times := random.Perm(60)
 	for i := range 24 {
 		job := random.IntN(7)
-		r := modelRun{id: lineage.RunIDOf(fmt.Sprint(i)).String(), job: fmt.Sprint("j", job), env: []string{"", "prod", "test"}[random.IntN(3)]}
+		r := modelRun{id: lineage.RunIDOf(fmt.Sprint(i)).String(), job: fmt.Sprint("j", job)}
+		envs := []string{"", "prod", "test"}
+		if r.env = envs[job/3]; job%3 == 0 {
+			r.env = envs[random.IntN(3)]
+		}
 		r.first, r.end = int64(100*times[i]+1), []lineage.State{lineage.StateComplete, lineage.StateComplete, lineage.StateComplete, lineage.StateFail, 0}[random.IntN(5)]
+		if job == streamJob && r.end == lineage.StateComplete {
+			r.end = lineage.StateAbort
+		}
+		if random.IntN(20) == 0 {
+			r.first += future
+		}
+		r.running, r.retracts, r.lingers = random.IntN(2) == 0, r.end == lineage.StateFail && random.IntN(2) == 0, r.end != 0 && random.IntN(4) == 0
 		r.last, r.overwrite = r.first+int64(100*random.IntN(5)+2+i), random.IntN(4) == 0
 		for side, count := range []int{random.IntN(4), 1 + random.IntN(2)} {
 			for _, n := range random.Perm(4)[:count] {
@@ -59,7 +75,7 @@ func newModel(random *rand.Rand, declarations bool) *model {
 			}
 		}
 		if r.declared = declarations && random.IntN(5) == 0; r.declared {
-			r.first, r.end = r.last, lineage.StateComplete
+			r.first, r.end, r.running = r.last, lineage.StateComplete, false
 		}
 		if job%2 == 0 {
 			r.columns = map[string]string{}
@@ -100,7 +116,20 @@ func (r modelRun) facts() []*lineage.Fact {
 		end.Run, end.State, end.Inputs = lineage.RunID{}, 0, start.Inputs
 		return []*lineage.Fact{&end}
 	}
-	return []*lineage.Fact{start, &end}
+	facts := []*lineage.Fact{start, &end}
+	say := func(state lineage.State, at int64) {
+		facts = append(facts, &lineage.Fact{Time: time.Unix(epoch+at, 0), Evidence: lineage.Reported, Job: start.Job, Run: start.Run, State: state, Env: r.env})
+	}
+	if r.running {
+		say(lineage.StateRunning, r.first)
+	}
+	if r.retracts {
+		say(lineage.StateComplete, r.last-1)
+	}
+	if r.lingers {
+		say(lineage.StateOther, r.last+3000)
+	}
+	return facts
 }
 
 func (m *model) join(a, b string) {
@@ -137,160 +166,11 @@ func (m *model) runsAt(q lineage.Query) (runs []modelRun) {
 	at := seconds(q.At, math.MaxInt64)
 	for _, r := range m.runs {
 		if r.last > at {
-			r.last, r.end = at, 0
+			r.last, r.end, r.uses[out] = at, 0, nil
 		}
 		if r.first <= at && (q.Env == "" || r.env == "" || r.env == q.Env) {
 			runs = append(runs, r)
 		}
 	}
 	return runs
-}
-
-type use struct {
-	job, name string
-	side      int
-}
-
-type fold struct {
-	first, last int64
-	count       int
-	followed    bool
-}
-
-func (m *model) folds(q lineage.Query) map[use]fold {
-	folds, baselines := map[use]fold{}, map[string]int64{}
-	for _, r := range m.runsAt(q) {
-		if r.end == lineage.StateComplete {
-			baselines[r.job] = max(baselines[r.job], r.last)
-		}
-	}
-	for _, r := range m.runsAt(q) {
-		current := r.last >= baselines[r.job]
-		for side, names := range r.uses {
-			for _, name := range names {
-				f, ok := folds[use{r.job, name, side}]
-				if !ok || r.first < f.first {
-					f.first = r.first
-				}
-				if f.last, f.followed = max(f.last, r.last), f.followed || current || !q.Since.IsZero(); !r.declared {
-					f.count++
-				}
-				if r.last >= seconds(q.Since, 0) || current && (r.declared || r.end == 0) {
-					folds[use{r.job, name, side}] = f
-				}
-			}
-		}
-	}
-	if q.Direction == lineage.Downstream {
-		return folds
-	}
-	// Upstream, an asset that nothing writes any more leads to its last writer.
-	last, written := map[string]int64{}, map[string]bool{}
-	for u, f := range folds {
-		if asset := m.chief[u.name]; u.side == out {
-			last[asset], written[asset] = max(last[asset], f.last), written[asset] || f.followed
-		}
-	}
-	for u, f := range folds {
-		if asset := m.chief[u.name]; u.side == out && !written[asset] && f.last == last[asset] {
-			f.followed = true
-			folds[u] = f
-		}
-	}
-	return folds
-}
-
-// edges returns all that a query may follow, at every level.
-func (m *model) edges(q lineage.Query) map[[2]string]bool {
-	edges, folds := map[[2]string]bool{}, m.folds(q)
-	for u, f := range folds {
-		if f.followed && u.side == in {
-			edges[[2]string{m.chief[u.name], "job " + u.job}] = true
-		} else if f.followed {
-			edges[[2]string{"job " + u.job, m.chief[u.name]}] = true
-		}
-	}
-	m.addVersions(q, edges)
-	m.addColumns(q, folds, edges)
-	return edges
-}
-
-func (m *model) addVersions(q lineage.Query, edges map[[2]string]bool) {
-	runs := m.runsAt(q)
-	for _, r := range runs {
-		if r.last < seconds(q.Since, 0) && r.end != 0 {
-			continue
-		}
-		for _, name := range r.uses[out] {
-			edges[[2]string{"run " + r.id, m.chief[name] + "@" + r.id}] = true
-		}
-		for _, name := range r.uses[in] {
-			asset, found := m.chief[name], false
-			for _, w := range runs {
-				for _, written := range w.uses[out] {
-					superseded := slices.ContainsFunc(runs, func(later modelRun) bool {
-						return later.end == lineage.StateComplete && later.last > w.last && later.last <= r.first && slices.ContainsFunc(later.uses[out], func(other string) bool {
-							return later.job == w.job && other == written || later.overwrite && m.chief[other] == asset
-						})
-					})
-					if m.chief[written] == asset && w.id != r.id && (w.first <= r.last || r.end == 0) && !superseded {
-						edges[[2]string{asset + "@" + w.id, "run " + r.id}], found = true, true
-					}
-				}
-			}
-			if !found && q.Direction == lineage.Upstream {
-				edges[[2]string{asset, "run " + r.id}] = true
-			}
-		}
-	}
-}
-
-func (m *model) addColumns(q lineage.Query, folds map[use]fold, edges map[[2]string]bool) {
-	for u, f := range folds {
-		var latest modelRun
-		for _, r := range m.runs {
-			if r.job == u.job && (u.side == in || slices.Contains(r.uses[out], u.name)) && r.last > latest.last {
-				latest = r
-			}
-		}
-		for _, column := range []string{".x", ".y"} {
-			here := m.chief[u.name] + column
-			source, sourceColumn, _ := strings.Cut(latest.columns[u.name+column], ".")
-			read, everRead := folds[use{u.job, source, in}]
-			switch {
-			case !f.followed:
-			case latest.columns == nil && u.side == in && q.Direction == lineage.Downstream:
-				edges[[2]string{here, "job " + u.job}] = true
-			case latest.columns == nil && u.side == out && q.Direction == lineage.Upstream:
-				edges[[2]string{"job " + u.job, here}] = true
-			case latest.columns != nil && u.side == out && (!everRead || read.followed):
-				edges[[2]string{m.chief[source] + "." + sourceColumn, here}] = true
-			}
-		}
-	}
-}
-
-func passes(node string) bool {
-	return strings.HasPrefix(node, "run ") || strings.HasPrefix(node, "job ")
-}
-
-// search relaxes every edge until no depth falls.
-func search(edges map[[2]string]bool, from string, q lineage.Query) map[string]int {
-	depths := map[string]int{from: 0}
-	for changed := true; changed; {
-		changed = false
-		for e := range maps.Keys(edges) {
-			if q.Direction == lineage.Upstream {
-				e[0], e[1] = e[1], e[0]
-			}
-			depth, reached := depths[e[0]]
-			if !passes(e[0]) || e[0] == from {
-				depth++
-			}
-			if old, known := depths[e[1]]; reached && (!known || depth < old) && (q.Depth == 0 || depth <= q.Depth) {
-				depths[e[1]], changed = depth, true
-			}
-		}
-	}
-	return depths
 }

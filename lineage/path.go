@@ -6,22 +6,21 @@ import (
 )
 
 // Path returns a shortest way by which data flows from one subject to another, its nodes
-// in order. It has none if there is no such way. Any version or column of an asset, and
-// any run of a job, counts as reaching it. Of the query, only Depth, Column, Env, Assets
-// and the times count.
+// in order. It has none if there is no such way, and is Truncated if there may be one
+// beyond the Depth. Any version or column of an asset, and any run of a job, counts as
+// reaching it. Of the query, only Depth, Column, Env, Assets and the times count.
 func (g *Graph) Path(ctx context.Context, from, to *Subject, q Query) (r *Result, err error) {
 	q.Direction, q.Count, q.Kinds = Downstream, true, nil
 	err = g.revisit(ctx, q, func(s *scope) error {
-		starts, err := s.starts(from)
+		starts, err := s.starts(from, q.Column)
 		if err != nil {
 			return err
 		}
-		s.Column = ""
-		ends, err := s.starts(to)
+		ends, err := s.starts(to, "")
 		if err != nil {
 			return err
 		}
-		r, err = newWalk(s).path(ctx, starts, ends, to.whole)
+		r, err = newWalk(s, q).path(ctx, starts, ends, to.whole)
 		return err
 	})
 	if err != nil {
@@ -30,19 +29,20 @@ func (g *Graph) Path(ctx context.Context, from, to *Subject, q Query) (r *Result
 	return r, g.addTags(ctx, r.Nodes)
 }
 
+// A hop is how a node was reached. It is all that a search keeps of one, besides a bit.
+type hop struct{ from, to ref }
+
 // path takes whole to mean that the ends are all the versions of a dataset.
 func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Result, error) {
-	type hop struct {
-		from  ref
-		depth int32
-	}
 	var goals refSet
 	for _, r := range ends {
 		if goals.add(r); whole && w.subjectOf(r) != 0 {
 			goals.add(namedRef(w.subjectOf(r)))
 		}
 	}
-	hops, end := map[ref]hop{}, ref(0)
+	var hops []hop
+	// rim is where the hops of the last depth begin.
+	rim, end := 0, ref(0)
 	reached := func(r ref) bool {
 		if goals.has(r) || r.space() != named && goals.has(namedRef(w.subjectOf(r))) {
 			end = r
@@ -50,7 +50,9 @@ func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Resul
 		return end != 0
 	}
 	w.trail = func(from, to ref) bool {
-		hops[to] = hop{from, int32(w.depth)}
+		if hops = append(hops, hop{from, to}); w.depth != w.Depth {
+			rim = len(hops)
+		}
 		return !reached(to)
 	}
 	if !slices.ContainsFunc(starts, reached) {
@@ -59,19 +61,34 @@ func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Resul
 		}
 	}
 	r := &Result{Nodes: []*Node{}, Edges: []Edge{}}
-	w.skip = nil
-	for at, after := end, ref(0); at != 0; at, after = hops[at].from, at {
-		node := &Node{}
-		w.describe(at, node)
-		if node.Depth = int(hops[at].depth); after != 0 {
-			r.Edges = append(r.Edges, w.between(at, after).edge(node, r.Nodes[len(r.Nodes)-1]))
+	if w.qualify(r); end == 0 {
+		r.Truncated = slices.ContainsFunc(hops[rim:], func(h hop) bool { return !isStep(w.kindOf(h.to)) && w.hasMore(h.to) })
+		return r, nil
+	}
+	way := []ref{end}
+	for _, h := range slices.Backward(hops) {
+		if h.to == way[len(way)-1] {
+			way = append(way, h.from)
+		}
+	}
+	slices.Reverse(way)
+	w.skip, r.PastSkipped = nil, false
+	for i, at := range way {
+		node := w.nodeAt(at)
+		if i > 0 {
+			before := r.Nodes[i-1]
+			if node.Depth = before.Depth; i == 1 || !isStep(before.Kind) {
+				node.Depth++
+			}
+			r.Edges = append(r.Edges, w.between(way[i-1], at).edge(before, node))
 		}
 		r.Nodes = append(r.Nodes, node)
 	}
-	slices.Reverse(r.Nodes)
-	slices.Reverse(r.Edges)
 	return r, nil
 }
+
+// isStep reports whether a kind of node is one hop together with its far side.
+func isStep(kind string) bool { return kind == KindRun || kind == KindJob }
 
 // between finds a link again, which costs less than keeping that of every node reached.
 func (w *walk) between(from, to ref) (found link) {

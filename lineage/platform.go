@@ -17,20 +17,22 @@ import (
 // The index of the whole platform has the keys of the edge index, those of package
 // nodes, and these. A time is eight bytes, big-endian.
 const (
-	platformSchema = "platform 1 " + edgesSchema
+	platformSchema = "platform 3 " + edgesSchema
 
 	keyFact     = "E" // key of a fact → the start of the id of the file that brought it
 	keyFile     = "F" // id of a file of facts that is indexed
 	keyLost     = "!" // id of one that could not be read
-	keyFacet    = "H" // holder, name, 0, time, state, digest of the value
+	keyFacet    = "H" // holder, name, 0, time, state, digest of the value, and for columns the job and id of the run
 	keyValue    = "V" // digest → a facet, as JSON
 	keyText     = "T" // digest of a private text, id of a file that has it
-	keyAlias    = "A" // asset, asset, id of an alias record or nothing → whether it joins
+	keyAlias    = "A" // asset, asset, id of an alias record or the role in a rename or nothing → whether it joins
 	keyReplaced = "Z" // id of an alias record
 	keyFeeds    = "C" // asset, asset whose columns it has fed, job
 	keyFedBy    = "W" // asset, job that has stated its columns
 	keyColumn   = "K" // name, 0, asset
 	keyChild    = "D" // id of a run, job of a child, id of the child
+	keyEnv      = "O" // an environment that is stated, in lower case
+	keyDated    = "Y" // time, asset that a fact with no job tells of
 
 	// fileMark is how much of a file's id a fact's key holds.
 	fileMark = 6
@@ -93,7 +95,9 @@ func (g *Graph) revisit(ctx context.Context, q Query, fn func(*scope) error) err
 			if !updated && (tx.Position() != at || lost != nil) {
 				return errBehind
 			}
-			return fn(newScope(tx, g.own, q))
+			s := newScope(tx, g.own, q, g.repo.Options().Now())
+			s.incomplete = lost != nil
+			return fn(s)
 		})
 		if !errors.Is(err, errBehind) {
 			if lost != nil {

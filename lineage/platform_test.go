@@ -68,9 +68,9 @@ func (m *model) question(random *rand.Rand, byVersion bool) (name, node string, 
 	switch r := runs[random.IntN(len(runs))]; {
 	case level == 1:
 		return r.job, "job " + r.job, q
-	case level == 2 && byVersion && r.end != lineage.StateFail && r.last >= seconds(q.Since, 0):
+	case level == 2 && byVersion && r.end <= lineage.StateComplete && r.last >= seconds(q.Since, 0):
 		return r.id, "run " + r.id, q
-	case level == 3 && byVersion:
+	case level == 3 && byVersion && r.uses[out] != nil:
 		return r.uses[out][0] + "@" + r.id, m.chief[r.uses[out][0]] + "@" + r.id, q
 	}
 	return name, m.chief[name], q
@@ -90,8 +90,8 @@ func TestEveryKindOfQueryAgreesWithANaiveSearch(t *testing.T) {
 		for i := range 60 {
 			name, from, q := m.question(random, seed%2 == 0)
 			about := fmt.Sprintf("seed %d, %s, %+v", seed, name, q)
-			edges, r := m.edges(q), x.explore(name, q)
-			want := search(edges, from, q)
+			want, edges := search(m.edges(q), from, q)
+			r := x.explore(name, q)
 			x.compare(about, m, r, edges, want, q)
 			x.compareBounded(about, name, want, q, random)
 			if i%20 == 0 {
@@ -173,6 +173,11 @@ func (x *world) comparePath(about string, m *model, from, to string, edges map[[
 	depth, reached := depths[m.chief[to]]
 	if !reached && len(r.Nodes) > 0 || reached && (len(r.Nodes) != 2*depth+1 || label(r.Nodes[0]) != m.chief[from] || label(r.Nodes[2*depth]) != m.chief[to]) {
 		x.Fatalf("%s: the path to %s is %v", about, to, r.Nodes)
+	}
+	q.Depth = 0
+	further, _ := search(m.edges(q), m.chief[from], q)
+	if _, exists := further[m.chief[to]]; exists && !reached && !r.Truncated {
+		x.Fatalf("%s: the search for %s was cut in silence", about, to)
 	}
 	for i, e := range r.Edges {
 		if e.From != r.Nodes[i].ID || e.To != r.Nodes[i+1].ID || !edges[[2]string{label(r.Nodes[i]), label(r.Nodes[i+1])}] {

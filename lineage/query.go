@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"lineal/lineage/internal/nodes"
@@ -59,22 +60,34 @@ type Result struct {
 	// Nodes are by depth, the subjects first. Edges are those between them.
 	Nodes []*Node `json:"nodes"`
 	Edges []Edge  `json:"edges"`
-	// Truncated is set if the Limit left nodes out.
+	// Truncated is set if the Limit left nodes out, or the Depth ended the search for a path.
 	Truncated bool `json:"truncated"`
+	// PastSkipped is set if edges were left out that jobs no longer have. Since follows them.
+	PastSkipped bool `json:"past_skipped,omitempty"`
+	// Incomplete is set if some ingested facts cannot be read.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// UnknownEnv is set if nothing is stated to be in the query's environment.
+	UnknownEnv bool `json:"unknown_env,omitempty"`
 	// Counts has the number of nodes of each kind, less the subjects.
 	Counts map[string]int `json:"counts,omitzero"`
 	// Owners are those of what is downstream, sorted.
 	Owners []string `json:"owners,omitzero"`
 }
 
+// qualify adds to a result the reasons to doubt it.
+func (s *scope) qualify(r *Result) {
+	r.PastSkipped, r.Incomplete = s.pastSkipped, s.incomplete
+	r.UnknownEnv = s.env != "" && s.Get(keyEnv+strings.ToLower(s.env)) == nil
+}
+
 // Walk follows edges from the repository's own versions and runs, nearest first. It
 // ends at the outside assets that they name.
 func (g *Graph) Walk(ctx context.Context, subjects []snapshot.ID, q Query) (r *Result, err error) {
 	err = g.view(ctx, func(x edges) error {
-		s := newScope(x.Tx, "", q)
+		s := newScope(x.Tx, "", q, g.repo.Options().Now())
 		from, err := s.recordsOf(subjects)
 		if err == nil {
-			r, err = newWalk(s).result(ctx, from)
+			r, err = newWalk(s, q).result(ctx, from)
 		}
 		return err
 	})
@@ -106,9 +119,9 @@ func (s *scope) recordsOf(ids []snapshot.ID) (refs []ref, err error) {
 func (g *Graph) Explore(ctx context.Context, subject *Subject, q Query) (r *Result, err error) {
 	q.Written = subject.Written
 	err = g.revisit(ctx, q, func(s *scope) error {
-		from, err := s.starts(subject)
+		from, err := s.starts(subject, q.Column)
 		if err == nil {
-			r, err = newWalk(s).result(ctx, from)
+			r, err = newWalk(s, q).result(ctx, from)
 		}
 		return err
 	})

@@ -14,7 +14,7 @@ func (s *scope) aroundRecorded(from number, side nodes.Side, visit visitor) bool
 	for _, member := range s.members(from) {
 		for key, evidence := range s.ScanBack(prefix+string(member), "\xff\xff\xff\xff\xff") {
 			to, l := s.members(number(key))[0], link{Edge: nodes.Edge{Evidence: Evidence(evidence).rank()}}
-			if slices.Contains(s.Written, node.ID) && s.node(to).Kind != KindRun {
+			if slices.Contains(s.written, node.ID) && s.node(to).Kind != KindRun {
 				continue
 			}
 			if asset := s.outsideAsset(to, side); asset == 0 {
@@ -52,7 +52,7 @@ func (s *scope) outsideAsset(n number, side nodes.Side) nodes.Number {
 // readOf returns an import, or a run's reading of an outside asset, as a run.
 func (s *scope) readOf(reader *Node, asset nodes.Number, evidence byte) *nodes.Run {
 	at := nanoseconds(reader.Time)
-	run := &nodes.Run{First: at, Last: at, End: byte(StateComplete)}
+	run := &nodes.Run{First: at, Last: at, Heard: at, End: byte(StateComplete)}
 	run.Uses[nodes.In] = []nodes.Use{{Asset: asset, Evidence: evidence}}
 	return run
 }

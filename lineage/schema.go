@@ -2,8 +2,36 @@ package lineage
 
 import (
 	"slices"
+	"strings"
 	"time"
+
+	"lineal/lineage/internal/nodes"
 )
+
+// A schema has the names of an asset's columns, by their lower case.
+type schema map[string][]string
+
+func (s *scope) schemaOf(asset nodes.Number) schema {
+	names, ok := s.schemas[asset]
+	if !ok {
+		names = schema{}
+		for _, field := range facetOf[[]Field](s, asset, facetSchema) {
+			if lower := strings.ToLower(field.Name); lower != "" {
+				names[lower] = append(names[lower], field.Name)
+			}
+		}
+		s.schemas[asset] = names
+	}
+	return names
+}
+
+// spelling returns the schema's for a name, if it has just one.
+func (names schema) spelling(name string) string {
+	if spellings := names[strings.ToLower(name)]; len(spellings) == 1 {
+		return spellings[0]
+	}
+	return name
+}
 
 // A SchemaChange is how a schema differed from the one before.
 type SchemaChange struct {

@@ -16,8 +16,8 @@ import (
 // those that begin or end with the text, then the shortest. Of the query, only Kinds, Env
 // and Limit count. It reads every name.
 func (g *Graph) Search(ctx context.Context, text string, q Query) (r *Result, err error) {
-	err = g.explore(ctx, Query{Kinds: q.Kinds, Env: q.Env, Limit: q.Limit}, func(s *scope) error {
-		f := &finder{scope: s, text: []byte(strings.ToLower(strings.TrimSpace(text)))}
+	err = g.explore(ctx, Query{Env: q.Env}, func(s *scope) error {
+		f := &finder{scope: s, Query: q, text: []byte(strings.ToLower(strings.TrimSpace(text)))}
 		f.words = bytes.Fields(f.text)
 		read := 0
 		going := func() bool { read++; return read%4096 != 0 || ctx.Err() == nil }
@@ -33,6 +33,7 @@ func (g *Graph) Search(ctx context.Context, text string, q Query) (r *Result, er
 			}
 		}
 		r = f.result()
+		s.qualify(r)
 		return context.Cause(ctx)
 	})
 	return r, err
@@ -40,6 +41,7 @@ func (g *Graph) Search(ctx context.Context, text string, q Query) (r *Result, er
 
 type finder struct {
 	*scope
+	Query
 	text  []byte
 	words [][]byte
 	room  []byte

@@ -11,10 +11,10 @@ import (
 	"lineal/snapshot"
 )
 
-// starts returns the nodes of a subject, at the query's level.
-func (s *scope) starts(subject *Subject) (refs []ref, err error) {
+// starts returns the nodes of a subject, at the query's level, or else one of its columns.
+func (s *scope) starts(subject *Subject, column string) (refs []ref, err error) {
 	if subject.outside == nil {
-		if refs, err = s.recordsOf(subject.IDs()); subject.whole && !s.Assets {
+		if refs, err = s.recordsOf(subject.IDs()); subject.whole && !s.byAssets {
 			refs = slices.DeleteFunc(refs, s.outOfScope)
 		}
 	} else {
@@ -22,13 +22,13 @@ func (s *scope) starts(subject *Subject) (refs []ref, err error) {
 	}
 	for i, r := range refs {
 		switch n := s.subjectOf(r); {
-		case s.Column != "" && (n == 0 || s.Peek(n).Class != nodes.Asset):
-			return nil, fmt.Errorf("%w column %s: only an asset has columns", snapshot.ErrUnknown, s.Column)
-		case s.Column != "":
-			refs[i], err = s.column(n, s.Column), s.checkColumn(n)
-		case s.Assets && n != 0:
+		case column != "" && (n == 0 || s.Peek(n).Class != nodes.Asset):
+			return nil, fmt.Errorf("%w column %s: only an asset has columns", snapshot.ErrUnknown, column)
+		case column != "":
+			refs[i], err = s.column(n, column), s.checkColumn(n, column)
+		case s.byAssets && n != 0:
 			refs[i] = namedRef(n)
-		case s.Assets:
+		case s.byAssets:
 			return nil, fmt.Errorf("%w asset: code, environments and replays belong to none", snapshot.ErrUnknown)
 		}
 	}
@@ -43,7 +43,7 @@ func (s *scope) startsOutside(o *outside) ([]ref, error) {
 	case o.version != "":
 		return s.versionsNamed(n, o.version)
 	case o.run == RunID{}:
-		s.Assets = s.Assets || o.name.Namespace == ""
+		s.byAssets = s.byAssets || o.name.Namespace == ""
 		return []ref{namedRef(s.chief(n))}, nil
 	}
 	var refs []ref
@@ -65,17 +65,17 @@ func (s *scope) versionsNamed(asset nodes.Number, version string) ([]ref, error)
 	if refs := t.versions[version]; refs != nil {
 		return slices.Clone(refs), nil
 	}
-	before := int64(-1)
+	before, present := int64(-1), int64(math.MaxInt64)
 	if at, ok := snapshot.ParseTime(version); ok {
 		before = nanoseconds(at)
 	} else if version == "latest" {
-		before = math.MaxInt64
+		before, present = math.MaxInt64, s.horizon
 	}
 	var last *access
 	for _, w := range s.writes(asset) {
 		if w.run.ID == RunIDOf(version) {
 			return s.made(w), nil
-		} else if last == nil && w.run.Completed && w.run.Last <= before {
+		} else if w.run.Completed && w.run.Last <= before && (last == nil || last.run.Last > present && w.run.Last <= present) {
 			last = &w
 		}
 	}
@@ -97,9 +97,10 @@ func laterFirst(a, b *nodes.Run) int {
 }
 
 // checkColumn refuses a column that an asset with a known schema has never had.
-func (s *scope) checkColumn(asset nodes.Number) error {
+func (s *scope) checkColumn(asset nodes.Number, column string) error {
+	column = s.schemaOf(asset).spelling(column)
 	for _, name := range s.names(asset) {
-		if checkText("", s.Column) == nil && s.Get(keyColumn+s.Column+"\x00"+name.Key()) != nil {
+		if checkText("", column) == nil && s.Get(keyColumn+column+"\x00"+name.Key()) != nil {
 			return nil
 		}
 	}
@@ -110,5 +111,5 @@ func (s *scope) checkColumn(asset nodes.Number) error {
 	if known == nil {
 		return nil
 	}
-	return fmt.Errorf("%w column %s: %s has %s", snapshot.ErrUnknown, s.Column, s.nameOf(asset), strings.Join(known[:min(len(known), 50)], ", "))
+	return fmt.Errorf("%w column %s: %s has %s", snapshot.ErrUnknown, column, s.nameOf(asset), strings.Join(known[:min(len(known), 50)], ", "))
 }

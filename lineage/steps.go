@@ -54,7 +54,7 @@ func (l *link) merge(o link) {
 		l.First = o.First
 	}
 	l.Last, l.Count, l.Evidence = max(l.Last, o.Last), max(l.Count, o.Count), max(l.Evidence, o.Evidence)
-	l.past, l.byTime, l.uncertain = l.past && o.past, l.byTime && o.byTime, l.uncertain && o.uncertain
+	l.Past, l.byTime, l.uncertain = l.Past && o.Past, l.byTime && o.byTime, l.uncertain && o.uncertain
 	if l.transformation != o.transformation {
 		kinds := strings.Split(strings.Trim(l.transformation+", "+o.transformation, ", "), ", ")
 		slices.Sort(kinds)
@@ -65,6 +65,6 @@ func (l *link) merge(o link) {
 func (l link) edge(from, to *Node) Edge {
 	return Edge{
 		From: from.ID, To: to.ID, Evidence: evidences[l.Evidence], FirstSeen: timeAt(l.First), LastSeen: timeAt(l.Last), Count: l.Count,
-		Transformation: l.transformation, Past: l.past, ByTime: l.byTime, Uncertain: l.uncertain,
+		Transformation: l.transformation, Past: l.Past, ByTime: l.byTime, Uncertain: l.uncertain,
 	}
 }

@@ -13,7 +13,7 @@ import (
 // Outside the repository, each run that writes an asset makes a version of it. A reader
 // saw the version that it states. Failing that it saw, of each job, the last complete
 // write before it began and any later one that began before it ended; but nothing from
-// before the asset was last overwritten.
+// before the asset was last overwritten, and no write that states another version.
 
 // An access is one run's use of one name of an asset.
 type access struct {
@@ -151,7 +151,7 @@ func (s *scope) saw(read access) (versions []ref, byTime bool) {
 		for _, w := range writes[sort.Search(len(writes), func(i int) bool { return writes[i].run.Last >= from }):] {
 			if w.run.Last-t.longest > end {
 				break
-			} else if w.run.First <= end && w.run != read.run {
+			} else if w.run.First <= end && w.run != read.run && !s.contradicts(read, w) {
 				versions = append(versions, s.made(w)...)
 			}
 		}
@@ -160,6 +160,15 @@ func (s *scope) saw(read access) (versions []ref, byTime bool) {
 		return []ref{namedRef(t.asset)}, false
 	}
 	return versions, true
+}
+
+// contradicts reports whether a write states a version, where a read states one that no
+// write does. The repository's own ids and an outside numbering say nothing of each other.
+func (s *scope) contradicts(read, w access) bool {
+	return len(read.use.Versions) > 0 && slices.ContainsFunc(w.use.Versions, func(stated string) bool {
+		_, own := s.ownVersion(stated)
+		return !own
+	})
 }
 
 // reach visits a run that read something. Where no job is between, that is the version
@@ -242,7 +251,7 @@ func (s *scope) readersOf(version ref, asset nodes.Number, visit visitor) bool {
 	}
 	for _, read := range t.readers[0] {
 		l, ok := s.flow(read.run.Job, nodes.In, read.use.Asset)
-		if l.uncertain = true; ok && s.follows(l) && !s.enter(read.run.Job, nodes.Out, l, visit) {
+		if l.uncertain = true; ok && s.takes(l.Edge) && !s.enter(read.run.Job, nodes.Out, l, visit) {
 			return false
 		}
 	}

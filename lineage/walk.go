@@ -10,8 +10,12 @@ import (
 // A walk is one search of a scope, breadth first.
 type walk struct {
 	*scope
+	Query
 	side nodes.Side
 	seen refSet
+	// open has the jobs of which another edge may yet show more. One is true until all
+	// the edges that the query follows have been passed.
+	open map[ref]bool
 	// exact is set if the subjects are finer than assets and jobs.
 	exact bool
 	// failed has the subjects that are runs which did not succeed.
@@ -33,16 +37,41 @@ type walk struct {
 	next []ref
 	// visitor is visit, bound once.
 	visitor visitor
-	// trail, if set, is told how each node was first reached, and may end the walk.
+	// trail, if set, is told how each node was first reached, and a job each time that it is
+	// passed. It may end the walk.
 	trail func(from, to ref) bool
 }
 
-func newWalk(s *scope) *walk {
-	w := &walk{scope: s, side: s.Direction.side(), listed: map[ref]int32{}, counts: map[string]int{}, failed: map[ref]bool{}}
-	if s.Query.Count || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, KindJob) {
-		s.skip = func(r ref) bool { return w.seen.has(r) && !w.lists(r) }
+func newWalk(s *scope, q Query) *walk {
+	w := &walk{scope: s, Query: q, side: q.Direction.side(), open: map[ref]bool{}, listed: map[ref]int32{}, counts: map[string]int{}, failed: map[ref]bool{}}
+	if q.Count || len(q.Kinds) > 0 && !slices.Contains(q.Kinds, KindJob) {
+		s.skip = func(r ref) bool { return w.done(r) && !w.lists(r) }
 	}
 	return w
+}
+
+// done reports whether reaching a node again can show nothing new.
+func (w *walk) done(r ref) bool {
+	if !w.seen.has(r) {
+		return false
+	} else if len(w.open) == 0 {
+		return true
+	}
+	_, open := w.open[r]
+	return !open
+}
+
+// reenters reports whether an edge to a node that has been seen may lead somewhere new.
+func (w *walk) reenters(to ref, l link) bool {
+	return (l.narrow || len(w.open) > 0 && w.open[to]) && w.kindOf(to) == KindJob
+}
+
+// beyond visits what a run or a job leads to, from the edge by which it was reached.
+func (s *scope) beyond(r ref, side nodes.Side, entered link, visit visitor) bool {
+	if r.space() == named {
+		return s.aroundJob(r.named(), side, entered, visit)
+	}
+	return s.neighbours(r, side, visit)
 }
 
 func (w *walk) lists(r ref) bool {
@@ -60,7 +89,9 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 			node := w.list(r)
 			w.next, w.exact = append(w.next, r), w.exact || r.space() != named
 			if node.Kind == KindRun && w.side == nodes.Out && w.own != "" && (node.Status == string(Failed) || node.Status == string(Interrupted)) {
-				w.failed[r], w.Assets = true, true
+				w.failed[r], w.byAssets = true, true
+			} else if node.Kind == KindJob {
+				w.open[r] = false
 			}
 		}
 	}
@@ -108,14 +139,24 @@ func (w *walk) hasMore(r ref) bool {
 	if r.space() == named && w.Env == "" && w.At.IsZero() && w.Since.IsZero() {
 		if node := w.Peek(r.named()); node.Class == nodes.Asset && node.Flags&nodes.Joined == 0 && len(node.Namespace) > 0 && w.side == nodes.Out {
 			for job := range w.Jobs(r.named(), w.side) {
-				if !w.seen.has(namedRef(job)) {
+				if !w.seen.has(namedRef(job)) || len(w.open) > 0 && w.open[namedRef(job)] {
 					return true
 				}
 			}
 			return false
 		}
 	}
-	return !w.neighbours(r, w.side, func(to ref, _ link) bool { return w.seen.has(to) || w.outOfScope(to) })
+	var known visitor
+	known = func(to ref, l link) bool {
+		if !w.seen.has(to) {
+			return w.outOfScope(to)
+		}
+		return !w.reenters(to, l) || w.beyond(to, w.side, l, known)
+	}
+	skipped := w.pastSkipped // what lies past the rim is not left out for being past
+	more := !w.neighbours(r, w.side, known)
+	w.pastSkipped = skipped
+	return more
 }
 
 // around visits a node's neighbours. Those of a subject that failed include the assets
@@ -132,7 +173,7 @@ func (w *walk) seenAs(to ref, l link) (ref, link) {
 	if to.space() == isImplied && w.failed[w.from] {
 		to = namedRef(w.subjectOf(to))
 	}
-	l.uncertain = l.uncertain || w.exact && !w.Assets && w.from.space() == named
+	l.uncertain = l.uncertain || w.exact && !w.byAssets && w.from.space() == named
 	return to, l
 }
 
@@ -151,8 +192,14 @@ func (w *walk) visit(to ref, l link) bool {
 			w.truncated = true
 			return false
 		}
-		if passes = kind == KindRun || kind == KindJob; !passes && (!w.Query.Count || w.depth != w.Depth) {
+		if passes = isStep(kind); !passes && (!w.Query.Count || w.depth != w.Depth) {
 			w.next = append(w.next, to)
+		} else if kind == KindJob && (l.narrow || l.changed) {
+			w.open[to] = l.narrow
+		}
+	} else if passes = w.reenters(to, l); passes {
+		if w.open[to] = w.open[to] && l.narrow; w.trail != nil {
+			w.trail(from, to)
 		}
 	}
 	if !w.Query.Count {
@@ -166,7 +213,7 @@ func (w *walk) visit(to ref, l link) bool {
 		return true
 	}
 	w.from = to
-	whole := w.neighbours(to, w.side, w.visitor)
+	whole := w.beyond(to, w.side, l, w.visitor)
 	if w.from = from; !whole {
 		w.cut(to)
 	}
@@ -204,7 +251,7 @@ func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Nodes: []*Node{}, Edges: []Edge{}, Truncated: w.truncated, Counts: w.counts}
-	if w.Query.Count {
+	if w.qualify(r); w.Query.Count {
 		return r, nil
 	}
 	var rank []int32

@@ -9,7 +9,7 @@ import (
 
 // The limits of one event.
 const (
-	MaxEventSize = 16 << 20
+	maxEventSize = 16 << 20
 	maxNesting   = 256
 )
 
@@ -138,8 +138,8 @@ func (s *splitter) object() (piece, error) {
 		if end >= 0 {
 			chunk = chunk[:end]
 		}
-		if size += len(chunk); size > MaxEventSize {
-			p.fault = fmt.Errorf("it is larger than %d MiB", MaxEventSize>>20)
+		if size += len(chunk); size > maxEventSize {
+			p.fault = fmt.Errorf("it is larger than %d MiB", maxEventSize>>20)
 		} else {
 			s.text = append(s.text, chunk...)
 		}

@@ -92,21 +92,10 @@ func (e *Editor) Run(job Number, id RunID, at int64) *Run {
 		e.runs[runAt{job, id}] = r
 		e.order = append(e.order, r)
 	}
-	r.First, r.Last = min(r.First, at), max(r.Last, at)
+	if r.First, r.Heard = min(r.First, at), max(r.Heard, at); r.End == 0 {
+		r.Last = r.Heard
+	}
 	return r.Run
-}
-
-// Add adds to what a run is known to use. The version may be empty.
-func (r *Run) Add(side Side, with Use, version string) {
-	at, found := r.find(side, with.Asset)
-	if !found {
-		r.Uses[side] = slices.Insert(r.Uses[side], at, with)
-	}
-	u := &r.Uses[side][at]
-	u.Evidence, u.Replaces = max(u.Evidence, with.Evidence), u.Replaces || with.Replaces
-	if at, found := slices.BinarySearch(u.Versions, version); !found && version != "" {
-		u.Versions = slices.Insert(u.Versions, at, version)
-	}
 }
 
 // fold takes a changed run into its job, and the job into the lists of its assets.
@@ -118,12 +107,7 @@ func (e *Editor) fold(r *editedRun) {
 			job.fold[side] = slices.AppendSeq(make([]Edge, 0, len(r.Uses[side])), job.Edges(side))
 		}
 	}
-	if job.Last == 0 {
-		job.First = r.First
-	}
-	if job.First, job.Last = min(job.First, r.First), max(job.Last, r.Last); r.Settles(job.Class) {
-		job.Baseline = max(job.Baseline, r.Last)
-	}
+	job.takeIn(r)
 	if r.counted == nil && !r.Declared && job.Class == Job {
 		job.Runs++
 		e.table.tx.Put(keyRunID+string(r.ID[:])+r.Job.Key(), nil)
@@ -131,7 +115,7 @@ func (e *Editor) fold(r *editedRun) {
 	for _, side := range []Side{In, Out} {
 		for i := range r.Uses[side] {
 			u := &r.Uses[side][i]
-			if job.fold.Add(side, r.Run, u, r.counted == nil || r.counted.Use(side, u.Asset) == nil) {
+			if job.fold.add(side, r.Run, u, r.counted == nil || r.counted.Use(side, u.Asset) == nil) {
 				e.list(e.node(u.Asset), side.Other(), r.Job)
 			}
 		}
@@ -181,8 +165,7 @@ func (e *Editor) Flush() {
 // encode returns what a node's block holds of it.
 func (e *Editor) encode(node *edited, room *wire.Writer) []byte {
 	if node.fold != nil {
-		node.setEdges(In, node.fold[In])
-		node.setEdges(Out, node.fold[Out])
+		node.settle(node.fold)
 	}
 	*room = (*room)[:0]
 	if node.encode(room); len(*room) <= largeSize {

@@ -52,7 +52,7 @@ const (
 	Direct Class = 'd'
 )
 
-// Flags are set once, and stay.
+// Flags are set once and stay, but for Changed.
 type Flags byte
 
 // The flags.
@@ -67,6 +67,12 @@ const (
 	Faceted
 	// Reported jobs have facts from outside.
 	Reported
+	// Changed jobs have past edges.
+	Changed
+	// Streamed jobs have had a run that said it was running.
+	Streamed
+	// Irregular jobs have runs in several environments, or that took something back.
+	Irregular
 )
 
 // A Side is where data comes from, or where it goes.
@@ -100,15 +106,19 @@ type Record struct {
 // A Span sums up the runs of a job. Times are Unix nanoseconds.
 type Span struct {
 	First, Last int64
-	// Baseline is when the last complete run that named any asset ended.
-	Baseline int64
-	Runs     int
+	Runs        int
+	// Env is that of every run, unless the job is Irregular.
+	Env []byte
+	// baseline is when the last run that settled each side ended.
+	baseline [2]int64
 }
 
 // An Edge is every use of one asset, on one side, by one job.
 type Edge struct {
-	Asset       Number
-	Evidence    byte
+	Asset    Number
+	Evidence byte
+	// Past is set if the job no longer has it.
+	Past        bool
 	First, Last int64
 	// Count leaves out declarations.
 	Count int
@@ -123,7 +133,8 @@ func (r *Record) decode(n Number, data []byte) {
 		return
 	}
 	r.Kind, r.kindAt, r.pages, r.Last = nil, 0, [2]uint32{}, in.Int()
-	r.First, r.Baseline, r.Runs = r.Last-in.Int(), r.Last-in.Int(), int(in.Uint())
+	r.First, r.Runs, r.Env = r.Last-in.Int(), int(in.Uint()), in.Bytes()
+	r.baseline[In], r.baseline[Out] = r.Last-in.Int(), r.Last-in.Int()
 }
 
 func (r *Record) encode(out *wire.Writer) {
@@ -140,8 +151,10 @@ func (r *Record) encode(out *wire.Writer) {
 	}
 	out.Int(r.Last)
 	out.Int(r.Last - r.First)
-	out.Int(r.Last - r.Baseline)
 	out.Len(r.Runs)
+	out.Bytes(r.Env)
+	out.Int(r.Last - r.baseline[In])
+	out.Int(r.Last - r.baseline[Out])
 }
 
 // Edges yields a job's edges on one side, by the numbers of their assets.
@@ -159,8 +172,10 @@ func (r *Record) Edges(side Side) iter.Seq[Edge] {
 func (r *Record) next(in *wire.Reader, e *Edge) {
 	e.Asset += Number(in.Int())
 	marks := in.Uint()
-	if e.Evidence, e.Count, e.First, e.Last = byte(marks>>1&3), int(marks>>3), r.First, r.Last; marks&1 != 0 {
-		e.First, e.Last = r.First+in.Int(), r.Last-in.Int()
+	if e.Evidence, e.Count, e.First, e.Last, e.Past = byte(marks>>1&3), int(marks>>3), r.First, r.Last, false; marks&1 != 0 {
+		e.First += in.Int()
+		age := in.Uint()
+		e.Last, e.Past = r.Last-int64(age>>1), age&1 != 0
 	}
 }
 
@@ -181,12 +196,12 @@ func (r *Record) setEdges(side Side, edges []Edge) {
 	for _, e := range edges {
 		out.Int(int64(e.Asset) - int64(before))
 		before = e.Asset
-		if marks := uint64(e.Count)<<3 | uint64(e.Evidence)<<1; e.First == r.First && e.Last == r.Last {
+		if marks := uint64(e.Count)<<3 | uint64(e.Evidence)<<1; e.First == r.First && e.Last == r.Last && !e.Past {
 			out.Uint(marks)
 		} else {
 			out.Uint(marks | 1)
 			out.Int(e.First - r.First)
-			out.Int(r.Last - e.Last)
+			out.Uint(uint64(r.Last-e.Last)<<1 | bit(e.Past))
 		}
 	}
 	r.sides[side] = out

@@ -3,26 +3,30 @@ package nodes
 import (
 	"cmp"
 	"slices"
-
-	"lineal/lineage/internal/wire"
+	"strings"
 )
 
 // A RunID is a UUID.
 type RunID = [16]byte
 
-// A Run is the sum of all that was said of one run of one job. Each field only grows
-// or only shrinks as facts are added, so their order does not matter.
+// A Run is the sum of all that was said of one run of one job, in whatever order.
 type Run struct {
-	Job         Number
-	ID          RunID
-	First, Last int64
-	// End is the rank of the last state that ended it, or 0, and EndedAt its time.
-	End     byte
-	EndedAt int64
-	// Completed is set if any fact said so, and Declared if it is no run at all, but a
-	// statement of what the job uses.
-	Completed, Declared bool
-	Env                 string
+	Job Number
+	ID  RunID
+	// First and Heard are the times of its first and last facts. Last is when it ended,
+	// or else Heard, so a late word on an old run does not make it a recent one.
+	First, Last, Heard int64
+	// Running is when it was first said to be running, or 0.
+	Running int64
+	// End is the rank of the last state that ended it, or 0, and Completed is set if that
+	// was a success.
+	End       byte
+	Completed bool
+	// Declared is set if it is no run at all, but a statement of what the job uses, and
+	// Clears if that ends the Derived uses before it.
+	Declared, Clears bool
+	// Envs are the environments that it was said to be in, sorted and in lower case.
+	Envs []string
 	// Record is the id of the repository's own record of it, or empty.
 	Record []byte
 	// Uses are by the numbers of their assets.
@@ -35,6 +39,13 @@ type Use struct {
 	Evidence byte
 	// Replaces is set if nothing of the asset outlived the write.
 	Replaces bool
+	// Derived is set if it was drawn from column lineage.
+	Derived bool
+	// Early is set if the Versions were stated only before the write, when they may be
+	// those that it began from.
+	Early bool
+	// Named is the time of the first fact that had it.
+	Named int64
 	// Versions are those that the facts stated, sorted.
 	Versions []string
 }
@@ -53,93 +64,54 @@ func (r *Run) find(side Side, asset Number) (int, bool) {
 	return slices.BinarySearchFunc(r.Uses[side], asset, func(u Use, n Number) int { return cmp.Compare(u.Asset, n) })
 }
 
-// Settles reports whether the run shows what its job uses from then on. One that
-// names no asset shows nothing, and nor does a version that came from nowhere.
-func (r *Run) Settles(class Class) bool {
-	return r.Completed && (len(r.Uses[In]) > 0 || len(r.Uses[Out]) > 0 && class != Direct)
-}
+// Settles reports whether the run shows what its job uses on one side from then on. One
+// that names nothing there shows nothing.
+func (r *Run) Settles(side Side) bool { return r.Completed && len(r.Uses[side]) > 0 }
 
-func bit(set bool) uint64 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-func (r *Run) encode() []byte {
-	out := make(wire.Writer, 0, 24+4*(len(r.Uses[In])+len(r.Uses[Out])))
-	out.Uint(uint64(r.End)<<2 | bit(r.Completed)<<1 | bit(r.Declared))
-	out.Int(r.Last)
-	if out.Int(r.Last - r.First); r.End != 0 {
-		out.Int(r.Last - r.EndedAt)
-	}
-	out.Text(r.Env)
-	out.Bytes(r.Record)
-	for _, uses := range r.Uses {
-		out.Len(len(uses))
-		before := r.Job
-		for _, u := range uses {
-			out.Int(int64(u.Asset) - int64(before))
-			out.Uint(uint64(len(u.Versions))<<3 | uint64(u.Evidence)<<1 | bit(u.Replaces))
-			for _, version := range u.Versions {
-				out.Text(version)
-			}
-			before = u.Asset
-		}
-	}
-	return out
-}
-
-func decodeRun(job Number, id RunID, data []byte) *Run {
-	in := wire.Reader{Rest: data}
-	marks := in.Uint()
-	r := &Run{Job: job, ID: id, End: byte(marks >> 2), Completed: marks&2 != 0, Declared: marks&1 != 0, Last: in.Int()}
-	if r.First = r.Last - in.Int(); r.End != 0 {
-		r.EndedAt = r.Last - in.Int()
-	}
-	r.Env, r.Record = in.Text(), in.Bytes()
-	for side := range r.Uses {
-		r.Uses[side] = make([]Use, in.Len())
-		asset := job
-		for i := range r.Uses[side] {
-			asset += Number(in.Int())
-			marks := in.Uint()
-			u := Use{Asset: asset, Evidence: byte(marks >> 1 & 3), Replaces: marks&1 != 0}
-			for range marks >> 3 {
-				u.Versions = append(u.Versions, in.Text())
-			}
-			r.Uses[side][i] = u
-		}
-	}
-	return r
-}
-
-// A Fold is the edges of a job, by the numbers of their assets.
-type Fold [2][]Edge
-
-func (f *Fold) find(side Side, asset Number) (int, bool) {
-	return slices.BinarySearchFunc(f[side], asset, func(e Edge, n Number) int { return cmp.Compare(e.Asset, n) })
-}
-
-// Edge returns that of one asset, if there is one.
-func (f *Fold) Edge(side Side, asset Number) (Edge, bool) {
-	if at, found := f.find(side, asset); found {
-		return f[side][at], true
-	}
-	return Edge{}, false
-}
-
-// Add takes a use into its edge, counting it if asked, and reports whether the edge
-// is new.
-func (f *Fold) Add(side Side, r *Run, u *Use, count bool) (isNew bool) {
-	at, found := f.find(side, u.Asset)
+// Add adds to what a run is known to use. The version may be empty.
+func (r *Run) Add(side Side, with Use, version string) {
+	at, found := r.find(side, with.Asset)
 	if !found {
-		f[side] = slices.Insert(f[side], at, Edge{Asset: u.Asset, First: r.First})
+		r.Uses[side] = slices.Insert(r.Uses[side], at, Use{Asset: with.Asset, Named: with.Named})
 	}
-	e := &f[side][at]
-	e.First, e.Last, e.Evidence = min(e.First, r.First), max(e.Last, r.Last), max(e.Evidence, u.Evidence)
-	if count && !r.Declared {
-		e.Count++
+	u := &r.Uses[side][at]
+	u.Evidence, u.Named = max(u.Evidence, with.Evidence), min(u.Named, with.Named)
+	u.Replaces, u.Derived = u.Replaces || with.Replaces, u.Derived || with.Derived
+	if version == "" || with.Early && !u.Early && u.Versions != nil {
+		return
 	}
-	return !found
+	if u.Early != with.Early {
+		u.Early, u.Versions = with.Early, nil
+	}
+	u.Versions = including(u.Versions, version)
+}
+
+// AddEnv adds an environment, unless it is empty.
+func (r *Run) AddEnv(env string) {
+	if env != "" {
+		r.Envs = including(r.Envs, strings.ToLower(env))
+	}
+}
+
+func including(sorted []string, text string) []string {
+	if at, found := slices.BinarySearch(sorted, text); !found {
+		return slices.Insert(sorted, at, text)
+	}
+	return sorted
+}
+
+// Rewind makes the run what it was known to be at a time, which is not before First.
+func (r *Run) Rewind(to int64) {
+	if r.Heard <= to {
+		return
+	}
+	if r.Heard = to; r.Last > to {
+		r.Last, r.End, r.Completed = to, 0, false
+	}
+	if r.Running > to {
+		r.Running = 0
+	}
+	for side := range r.Uses {
+		r.Uses[side] = slices.DeleteFunc(r.Uses[side], func(u Use) bool { return u.Named > to })
+	}
 }
