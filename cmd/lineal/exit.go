@@ -186,7 +186,7 @@ func advice() []adviceOn {
 		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{lineage.ErrAmbiguousName, "", "say which with --namespace, or as NAMESPACE/NAME"},
-		{lineage.ErrNotJoined, "", "lineal show lists an asset's names; undo the pair that is wrong"},
+		{lineage.ErrNotJoined, "", "give lineal alias --undo the pair that is wrong"},
 		{lineage.ErrUnknownName, "", "lineal search TEXT finds assets and jobs; lineal ingest brings them in"},
 		{repro.ErrAbsolutePath, "", "replay where that path does not exist, or pass --force to accept the risk"},
 		{repro.ErrSecret, "", "export those variables and try again; lineal show RUN has the command"},

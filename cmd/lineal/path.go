@@ -5,6 +5,7 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/snapshot"
 )
 
 func pathCommand() *command {
@@ -30,14 +31,33 @@ func (a *app) path(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	a.warnOfEnv(p.Result, q)
 	err = a.answer(p, func() {
-		if p.Found {
-			a.draw(c, p.Result, lineage.Downstream)
-		} else if a.out.Line("nothing is known to lead from %s to %s", from, to); p.Reversed {
+		switch {
+		case p.Found:
+			a.draw(c, once(p.Result), lineage.Downstream)
+		case p.Truncated:
+			a.out.Line("no way of at most %s leads from %s to %s", count(q.Depth, "hop"), from, to)
+			a.hint("the search was cut there; leave out --depth to go on")
+		default:
+			a.out.Line("nothing is known to lead from %s to %s", from, to)
+		}
+		if a.hintAtPast(p.Result); p.Reversed {
 			a.hint("data flows the other way: lineal path %s", term.Quote(to, from))
 		}
 	})
 	return noUnless(p.Found, err)
+}
+
+// once returns a path with each node once, since it may pass a job several times.
+func once(path *lineage.Result) *lineage.Result {
+	r, met := &lineage.Result{Edges: path.Edges}, map[snapshot.ID]bool{}
+	for _, n := range path.Nodes {
+		if !met[n.ID] {
+			r.Nodes, met[n.ID] = append(r.Nodes, n), true
+		}
+	}
+	return r
 }
 
 // noUnless ends a command whose answer may be no.

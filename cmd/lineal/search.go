@@ -29,6 +29,7 @@ func (a *app) search(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	a.warnOfEnv(r, q)
 	return a.answer(r, func() {
 		var table term.Table
 		for _, n := range r.Nodes {

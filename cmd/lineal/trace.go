@@ -49,7 +49,9 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 	if err != nil {
 		return err
 	}
+	a.warnOfEnv(result, q)
 	return a.answer(result, func() {
+		defer a.hintAtPast(result)
 		if q.Count {
 			for _, kind := range slices.Sorted(maps.Keys(result.Counts)) {
 				a.out.Line("%-12s %d", kind, result.Counts[kind])
@@ -63,6 +65,18 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 			a.hint("the answer is cut at %s, where it says \"more beyond\"; --limit 0 gives all, and --count the totals", count(q.Limit, "node"))
 		}
 	})
+}
+
+func (a *app) warnOfEnv(r *lineage.Result, q lineage.Query) {
+	if r.UnknownEnv {
+		a.warn("there is no environment " + string(term.Quote(q.Env)) + " in any event, so the answer has only what states none")
+	}
+}
+
+func (a *app) hintAtPast(r *lineage.Result) {
+	if r.PastSkipped {
+		a.hint("edges that jobs no longer have are left out; --since DATE follows them")
+	}
 }
 
 func (a *app) draw(c *cli.Context, result *lineage.Result, way lineage.Direction) {

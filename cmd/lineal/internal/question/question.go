@@ -89,7 +89,7 @@ func Parse(values url.Values, limit int) (lineage.Query, error) {
 		q.Since = q.Since.Truncate(24 * time.Hour) // the whole of that day is meant
 	}
 	if !q.At.IsZero() && q.Since.After(q.At) {
-		r.refuse("since", "a time that is before at", r.Get("since"))
+		r.refuse("since", "a time no later than "+r.Get("at")+", which the question is as of", r.Get("since"))
 	}
 	return q, r.err
 }

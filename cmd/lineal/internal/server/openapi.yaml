@@ -261,6 +261,9 @@ components:
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
         edges: {type: array, items: {$ref: "#/components/schemas/Edge"}}
         truncated: {type: boolean}
+        past_skipped: {type: boolean, description: Edges that jobs no longer have were left out. The parameter since follows them.}
+        incomplete: {type: boolean, description: Some ingested facts cannot be read.}
+        unknown_env: {type: boolean, description: Nothing is stated to be in the environment that was asked for.}
         counts: {type: object, additionalProperties: {type: integer}}
         owners: {type: array, items: {type: string}}
     Path:
@@ -282,6 +285,7 @@ components:
             versions: {type: array, items: {$ref: "#/components/schemas/Node"}}
             runs: {type: array, items: {$ref: "#/components/schemas/Node"}}
             total: {type: integer}
+            incomplete: {type: boolean, description: Some ingested facts cannot be read.}
             truncated: {type: boolean}
     Checkup:
       type: object
@@ -298,5 +302,6 @@ components:
               problem: {type: string}
               remedy: {type: string}
         totals: {type: object, additionalProperties: {type: integer}}
+        incomplete: {type: boolean, description: Some ingested facts cannot be read.}
         truncated: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}

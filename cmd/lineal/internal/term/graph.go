@@ -83,6 +83,9 @@ func doubts(e *lineage.Edge) (words []string) {
 	if e.Past {
 		words = append(words, "past")
 	}
+	if e.ByTime {
+		words = append(words, "by time")
+	}
 	if e.Uncertain {
 		words = append(words, "uncertain")
 	}
