@@ -72,10 +72,10 @@ func parse(text []byte, env string) (f *lineage.Fact, skipped []error, err error
 	if bytes.Count(text, []byte("{")) > maxObjects {
 		return nil, nil, fmt.Errorf("it has more than %d objects", maxObjects)
 	}
-	var e event
+	e, plain := decodePlain(text)
 	p := &parser{}
 	strict := json.NewDecoder(bytes.NewReader(text))
-	if strict.DisallowUnknownFields(); strict.Decode(&e) != nil {
+	if strict.DisallowUnknownFields(); !plain && strict.Decode(&e) != nil {
 		e, p.unread = event{}, true
 		if err := json.Unmarshal(text, &e); err != nil {
 			return nil, nil, explain(err)
