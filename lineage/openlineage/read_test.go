@@ -88,7 +88,7 @@ func TestABadEventIsNamedAndSpoilsNoOther(t *testing.T) {
 		change("{", `{"eventType":"OK",`): "eventType",
 		change(`[{"namespace":"n"`, `[{"namespace":""`):                                              "a dataset has no namespace",
 		change("{", `{"x":`+strings.Repeat("[", 300)+strings.Repeat("]", 300)+","):                   "nests",
-		change("{", `{"x":"`+strings.Repeat("x", 16<<20)+`",`):                     "larger than 16 MiB",
+		change("{", `{"x":"`+strings.Repeat("x", 16<<20)+`",`):                                       "larger than 16 MiB",
 		change(`"name":"x"`, `"name":"x","facets":{"ownership":{"owners":"me"},"sql":{"query":""}}`): "ownership facet was passed over",
 	} {
 		events, faults := read(event("a") + "\n" + bad + "\n" + event("b"))
