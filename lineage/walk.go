@@ -84,7 +84,7 @@ func (s *scope) beyond(r ref, side nodes.Side, entered link, visit visitor) bool
 }
 
 func (w *walk) lists(r ref) bool {
-	if w.Query.Count {
+	if w.Count {
 		return false
 	}
 	_, ok := w.listed.Get(uint32(r))
@@ -107,7 +107,7 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 	w.visitor = w.visit
 	for w.depth = 1; len(w.next) > 0; w.depth++ {
 		level := w.next
-		if w.next = nil; w.Limit == 0 || w.Query.Count {
+		if w.next = nil; w.Limit == 0 || w.Count {
 			slices.Sort(level) // neighbours in number are neighbours in the index
 		}
 		for i, r := range level {
@@ -126,12 +126,12 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 // jobs. Past a bound it only notes whether there are any.
 func (w *walk) expand(r ref) {
 	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
-		if at, ok := w.listed.Get(uint32(r)); ok && !w.Query.Count {
+		if at, ok := w.listed.Get(uint32(r)); ok && !w.Count {
 			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
 		}
 		return
 	}
-	if r.space() == named && !w.Query.Count {
+	if r.space() == named && !w.Count {
 		w.Warm(r.named(), w.side)
 	}
 	if w.from = r; !w.around(r, w.visitor) {
@@ -192,7 +192,7 @@ func (w *walk) seenAs(to ref, l link) (ref, link) {
 func (w *walk) visit(to ref, l link) bool {
 	from := w.from
 	to, l = w.seenAs(to, l)
-	passes := false
+	var passes bool
 	if !w.seen.has(to) {
 		if w.truncated {
 			return false
@@ -204,7 +204,7 @@ func (w *walk) visit(to ref, l link) bool {
 			w.truncated = true
 			return false
 		}
-		if passes = isStep(kind); !passes && (!w.Query.Count || w.depth != w.Depth) {
+		if passes = isStep(kind); !passes && (!w.Count || w.depth != w.Depth) {
 			w.next = append(w.next, to)
 		} else if kind == KindJob && (l.narrow || l.changed) {
 			w.open[to] = l.narrow
@@ -214,7 +214,7 @@ func (w *walk) visit(to ref, l link) bool {
 			w.trail(from, to)
 		}
 	}
-	if !w.Query.Count {
+	if !w.Count {
 		if here, ok := w.listed.Get(uint32(from)); ok {
 			if there, ok := w.listed.Get(uint32(to)); ok {
 				w.addStep(step{here, there, l})
@@ -244,7 +244,7 @@ func (w *walk) tallyOf(kind string) *kindTally {
 
 func (w *walk) admit(r ref, kind string) bool {
 	if tally := w.tallyOf(kind); tally.wanted {
-		if !w.Query.Count {
+		if !w.Count {
 			if w.found == w.Limit && w.Limit > 0 {
 				return false
 			}
@@ -279,7 +279,7 @@ func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
 			r.Counts[tally.kind] = tally.count
 		}
 	}
-	if w.qualify(r); w.Query.Count {
+	if w.qualify(r); w.Count {
 		return r, nil
 	}
 	var rank []int32
