@@ -49,7 +49,7 @@ func (l *link) merge(o link) {
 		l.First = o.First
 	}
 	l.Last, l.Count, l.Evidence = max(l.Last, o.Last), max(l.Count, o.Count), max(l.Evidence, o.Evidence)
-	l.past, l.byTime, l.uncertain = l.past && o.past, l.byTime && o.byTime, l.uncertain && o.uncertain
+	l.Past, l.byTime, l.uncertain = l.Past && o.Past, l.byTime && o.byTime, l.uncertain && o.uncertain
 	if l.transformation != o.transformation {
 		kinds := strings.Split(strings.Trim(l.transformation+", "+o.transformation, ", "), ", ")
 		slices.Sort(kinds)
@@ -65,5 +65,5 @@ func (l link) edge(from, to *Node) (e Edge) {
 func (l *link) fill(e *Edge, from, to *Node) {
 	e.From, e.To, e.Evidence, e.Count = from.ID, to.ID, evidences[l.Evidence], l.Count
 	e.FirstSeen, e.LastSeen = timeAt(l.First), timeAt(l.Last)
-	e.Transformation, e.Past, e.ByTime, e.Uncertain = l.transformation, l.past, l.byTime, l.uncertain
+	e.Transformation, e.Past, e.ByTime, e.Uncertain = l.transformation, l.Past, l.byTime, l.uncertain
 }

@@ -11,8 +11,12 @@ import (
 // A walk is one search of a scope, breadth first.
 type walk struct {
 	*scope
+	Query
 	side nodes.Side
 	seen refSet
+	// open has the jobs of which another edge may yet show more. One is true until all
+	// the edges that the query follows have been passed.
+	open map[ref]bool
 	// exact is set if the subjects are finer than assets and jobs.
 	exact bool
 	// failed has the subjects that are runs which did not succeed.
@@ -35,7 +39,8 @@ type walk struct {
 	next []ref
 	// visitor is visit, bound once.
 	visitor visitor
-	// trail, if set, is told how each node was first reached, and may end the walk.
+	// trail, if set, is told how each node was first reached, and a job each time that it is
+	// passed. It may end the walk.
 	trail func(from, to ref) bool
 }
 
@@ -46,16 +51,40 @@ type kindTally struct {
 	count  int
 }
 
-func newWalk(s *scope) *walk {
-	w := &walk{scope: s, side: s.Direction.side(), failed: map[ref]bool{}}
-	if s.Query.Count || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, KindJob) {
-		s.skip = func(r ref) bool { return w.seen.has(r) && !w.lists(r) }
+func newWalk(s *scope, q Query) *walk {
+	w := &walk{scope: s, Query: q, side: q.Direction.side(), open: map[ref]bool{}, failed: map[ref]bool{}}
+	if q.Count || len(q.Kinds) > 0 && !slices.Contains(q.Kinds, KindJob) {
+		s.skip = func(r ref) bool { return w.done(r) && !w.lists(r) }
 	}
 	return w
 }
 
+// done reports whether reaching a node again can show nothing new.
+func (w *walk) done(r ref) bool {
+	if !w.seen.has(r) {
+		return false
+	} else if len(w.open) == 0 {
+		return true
+	}
+	_, open := w.open[r]
+	return !open
+}
+
+// reenters reports whether an edge to a node that has been seen may lead somewhere new.
+func (w *walk) reenters(to ref, l link) bool {
+	return (l.narrow || len(w.open) > 0 && w.open[to]) && w.kindOf(to) == KindJob
+}
+
+// beyond visits what a run or a job leads to, from the edge by which it was reached.
+func (s *scope) beyond(r ref, side nodes.Side, entered link, visit visitor) bool {
+	if r.space() == named {
+		return s.aroundJob(r.named(), side, entered, visit)
+	}
+	return s.neighbours(r, side, visit)
+}
+
 func (w *walk) lists(r ref) bool {
-	if w.Query.Count {
+	if w.Count {
 		return false
 	}
 	_, ok := w.listed.Get(uint32(r))
@@ -69,14 +98,16 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 			node := w.list(r)
 			w.next, w.exact = append(w.next, r), w.exact || r.space() != named
 			if node.Kind == KindRun && w.side == nodes.Out && w.own != "" && (node.Status == string(Failed) || node.Status == string(Interrupted)) {
-				w.failed[r], w.Assets = true, true
+				w.failed[r], w.byAssets = true, true
+			} else if node.Kind == KindJob {
+				w.open[r] = false
 			}
 		}
 	}
 	w.visitor = w.visit
 	for w.depth = 1; len(w.next) > 0; w.depth++ {
 		level := w.next
-		if w.next = nil; w.Limit == 0 || w.Query.Count {
+		if w.next = nil; w.Limit == 0 || w.Count {
 			slices.Sort(level) // neighbours in number are neighbours in the index
 		}
 		for i, r := range level {
@@ -95,12 +126,12 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 // jobs. Past a bound it only notes whether there are any.
 func (w *walk) expand(r ref) {
 	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
-		if at, ok := w.listed.Get(uint32(r)); ok && !w.Query.Count {
+		if at, ok := w.listed.Get(uint32(r)); ok && !w.Count {
 			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
 		}
 		return
 	}
-	if r.space() == named && !w.Query.Count {
+	if r.space() == named && !w.Count {
 		w.Warm(r.named(), w.side)
 	}
 	if w.from = r; !w.around(r, w.visitor) {
@@ -120,14 +151,24 @@ func (w *walk) hasMore(r ref) bool {
 	if r.space() == named && w.Env == "" && w.At.IsZero() && w.Since.IsZero() {
 		if node := w.Peek(r.named()); node.Class == nodes.Asset && node.Flags&nodes.Joined == 0 && len(node.Namespace) > 0 && w.side == nodes.Out {
 			for job := range w.Jobs(r.named(), w.side) {
-				if !w.seen.has(namedRef(job)) {
+				if !w.seen.has(namedRef(job)) || len(w.open) > 0 && w.open[namedRef(job)] {
 					return true
 				}
 			}
 			return false
 		}
 	}
-	return !w.neighbours(r, w.side, func(to ref, _ link) bool { return w.seen.has(to) || w.outOfScope(to) })
+	var known visitor
+	known = func(to ref, l link) bool {
+		if !w.seen.has(to) {
+			return w.outOfScope(to)
+		}
+		return !w.reenters(to, l) || w.beyond(to, w.side, l, known)
+	}
+	skipped := w.pastSkipped // what lies past the rim is not left out for being past
+	more := !w.neighbours(r, w.side, known)
+	w.pastSkipped = skipped
+	return more
 }
 
 // around visits a node's neighbours. Those of a subject that failed include the assets
@@ -144,14 +185,14 @@ func (w *walk) seenAs(to ref, l link) (ref, link) {
 	if to.space() == isImplied && w.failed[w.from] {
 		to = namedRef(w.subjectOf(to))
 	}
-	l.uncertain = l.uncertain || w.exact && !w.Assets && w.from.space() == named
+	l.uncertain = l.uncertain || w.exact && !w.byAssets && w.from.space() == named
 	return to, l
 }
 
 func (w *walk) visit(to ref, l link) bool {
 	from := w.from
 	to, l = w.seenAs(to, l)
-	passes := false
+	var passes bool
 	if !w.seen.has(to) {
 		if w.truncated {
 			return false
@@ -163,11 +204,17 @@ func (w *walk) visit(to ref, l link) bool {
 			w.truncated = true
 			return false
 		}
-		if passes = kind == KindRun || kind == KindJob; !passes && (!w.Query.Count || w.depth != w.Depth) {
+		if passes = isStep(kind); !passes && (!w.Count || w.depth != w.Depth) {
 			w.next = append(w.next, to)
+		} else if kind == KindJob && (l.narrow || l.changed) {
+			w.open[to] = l.narrow
+		}
+	} else if passes = w.reenters(to, l); passes {
+		if w.open[to] = w.open[to] && l.narrow; w.trail != nil {
+			w.trail(from, to)
 		}
 	}
-	if !w.Query.Count {
+	if !w.Count {
 		if here, ok := w.listed.Get(uint32(from)); ok {
 			if there, ok := w.listed.Get(uint32(to)); ok {
 				w.addStep(step{here, there, l})
@@ -178,7 +225,7 @@ func (w *walk) visit(to ref, l link) bool {
 		return true
 	}
 	w.from = to
-	whole := w.neighbours(to, w.side, w.visitor)
+	whole := w.beyond(to, w.side, l, w.visitor)
 	if w.from = from; !whole {
 		w.cut(to)
 	}
@@ -197,7 +244,7 @@ func (w *walk) tallyOf(kind string) *kindTally {
 
 func (w *walk) admit(r ref, kind string) bool {
 	if tally := w.tallyOf(kind); tally.wanted {
-		if !w.Query.Count {
+		if !w.Count {
 			if w.found == w.Limit && w.Limit > 0 {
 				return false
 			}
@@ -232,7 +279,7 @@ func (w *walk) result(ctx context.Context, subjects []ref) (*Result, error) {
 			r.Counts[tally.kind] = tally.count
 		}
 	}
-	if w.Query.Count {
+	if w.qualify(r); w.Count {
 		return r, nil
 	}
 	var rank []int32
