@@ -19,6 +19,7 @@ const (
 	KindCode   = "code"
 	KindEnv    = "env"
 	KindColumn = "column"
+	KindRow    = "row"
 
 	kindDataset = "dataset"
 )
@@ -27,7 +28,9 @@ const (
 func AssetKinds() []string { return append(snapshot.Kinds(), "dashboard", "api") }
 
 // Kinds returns every kind of node.
-func Kinds() []string { return append(AssetKinds(), KindRun, KindJob, KindCode, KindEnv, KindColumn) }
+func Kinds() []string {
+	return append(AssetKinds(), KindRun, KindJob, KindCode, KindEnv, KindColumn, KindRow)
+}
 
 // A Node is an asset, a version or a column of one, a job, a run, a snapshot of code or
 // an environment.
@@ -73,6 +76,8 @@ func (n *Node) String() string {
 		return "job " + name
 	case n.Kind == KindColumn:
 		return n.Column + " of " + name
+	case n.Kind == KindRow:
+		return "row " + n.Row + " of " + name + "@" + n.Version[:min(len(n.Version), 10)]
 	case len(n.Tags) > 0:
 		return name + "@" + n.Tags[0]
 	case n.Version != "" && n.Version == n.ID.String():

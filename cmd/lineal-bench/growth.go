@@ -31,6 +31,8 @@ var checks = []check{
 	{"tenfold", (*bench).tenfold},
 	{"tables", (*bench).tables},
 	{"big-tables", (*bench).bigTables},
+	{"rows", (*bench).rows},
+	{"big-rows", (*bench).bigRows},
 	{"sql", (*bench).sql},
 	{"graph", (*bench).graph},
 	{"events", (*bench).events},

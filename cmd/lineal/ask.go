@@ -51,7 +51,7 @@ func scopeFlags() []cli.Flag {
 }
 
 func walkFlags() []cli.Flag {
-	return append(scopeFlags(), listLimitFlag("nodes", question.WalkLimit), kindFlag(), &cli.BoolFlag{Name: "count", Usage: "give only the totals by kind"}, remoteFlag())
+	return append(append(scopeFlags(), startFlags()...), listLimitFlag("nodes", question.WalkLimit), kindFlag(), &cli.BoolFlag{Name: "count", Usage: "give only the totals by kind"}, remoteFlag())
 }
 
 // parameters returns the flags that are set, as HTTP would give them.
@@ -88,7 +88,7 @@ func (a *app) asker(c *cli.Context) (question.Asker, error) {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetMemoryLimit(graphMemoryGoal)
 	}
-	return question.Asker{Repo: repo, Graph: lineage.Open(repo), Disk: true}, nil
+	return question.Asker{Repo: repo, Graph: lineage.Open(repo), Disk: true, RowSecret: os.Getenv(rowSecret)}, nil
 }
 
 // ask reads the flags that bound a question, and opens the graph.

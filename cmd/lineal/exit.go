@@ -182,6 +182,7 @@ func advice() []adviceOn {
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
 		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
+		{table.ErrNoColumn, "rows", "check the columns that the flags name; lineal profile shows how a table was read"},
 		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
 		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},

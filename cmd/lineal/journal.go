@@ -10,6 +10,7 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/lineage/rows"
 	"lineal/snapshot"
 )
 
@@ -90,6 +91,11 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	}
 	if batch, ok := lineage.BatchOf(r); ok {
 		return "ingest", count(batch.Count, "event")
+	}
+	if id, ok := rows.TableOf(r); ok {
+		if v, err := repo.Version(a.ctx, id); err == nil {
+			return r.Kind, v.String()
+		}
 	}
 	if alias, ok := lineage.AliasOf(r); ok {
 		return "alias", fmt.Sprint(alias.Names[0], map[bool]string{false: " is ", true: " is not "}[alias.Undo], alias.Names[1])

@@ -32,7 +32,7 @@ JSON to standard error, and stops on an interrupt or SIGTERM.`,
 func (a *app) serve(c *cli.Context) error {
 	config := server.Config{
 		Addr: c.String("addr"), Hosts: c.StringSlice("host"), Cert: c.String("tls-cert"), Key: c.String("tls-key"), Queue: int64(c.Int("queue")) << 20,
-		Token: os.Getenv("LINEAL_TOKEN"), ReadToken: os.Getenv("LINEAL_READ_TOKEN"), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		Token: os.Getenv("LINEAL_TOKEN"), RowSecret: os.Getenv(rowSecret), ReadToken: os.Getenv("LINEAL_READ_TOKEN"), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
 	}
 	if c.Int("queue") < 1 || c.Int("queue") > 1<<20 {
 		return usageError("--queue takes a number of MiB from 1 up")

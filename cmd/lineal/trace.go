@@ -44,12 +44,18 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 	if err != nil {
 		return err
 	}
+	row, err := question.ParseRow(a.parameters(c))
+	if err != nil {
+		return asFlag(err)
+	}
 	q.Direction = way
-	result, err := asker.Walk(a.ctx, nameIn(c), q)
+	found, err := asker.Follow(a.ctx, nameIn(c), row, q)
 	if err != nil {
 		return err
 	}
-	return a.answer(result, func() {
+	result := found.Result
+	return a.answer(found, func() {
+		defer a.printNotes(c, found)
 		if q.Count {
 			for _, kind := range slices.Sorted(maps.Keys(result.Counts)) {
 				a.out.Line("%-12s %d", kind, result.Counts[kind])
@@ -63,6 +69,19 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 			a.hint("the answer is cut at %s, where it says \"more beyond\"; --limit 0 gives all, and --count the totals", count(q.Limit, "node"))
 		}
 	})
+}
+
+// printNotes keeps them apart from a drawing or the totals, which programs read.
+func (a *app) printNotes(c *cli.Context, found *question.Answer) {
+	line := a.out.Line
+	if cmp.Or(c.String("format"), "tree") != "tree" || c.Bool("count") {
+		line = a.notices.Line
+	} else if len(found.Notes) > 0 {
+		line("")
+	}
+	for _, note := range found.Notes {
+		line("note: %s", note)
+	}
 }
 
 func (a *app) draw(c *cli.Context, result *lineage.Result, way lineage.Direction) {
@@ -112,6 +131,8 @@ func (a *app) printGroups(title string, groups map[string][]*lineage.Node) {
 
 func briefly(n *lineage.Node) term.Text {
 	switch {
+	case n.Kind == lineage.KindRow:
+		return ""
 	case n.Version != "":
 		return term.Sprintf("%s, %s", n.Kind, when(n.Time))
 	case n.Run != "":

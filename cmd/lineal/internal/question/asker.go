@@ -17,6 +17,8 @@ type Asker struct {
 	Graph *lineage.Graph
 	// Disk lets a name be a path whose bytes are meant.
 	Disk bool
+	// RowSecret makes pseudonyms of keys.
+	RowSecret string
 }
 
 // Subject returns what a name stands for: the repository's own if it has one so named,

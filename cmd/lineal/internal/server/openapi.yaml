@@ -59,6 +59,8 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/kind"
         - $ref: "#/components/parameters/count"
+        - $ref: "#/components/parameters/row"
+        - $ref: "#/components/parameters/key"
       responses:
         "200":
           description: The JSON of the command `lineal trace`.
@@ -80,6 +82,8 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/kind"
         - $ref: "#/components/parameters/count"
+        - $ref: "#/components/parameters/row"
+        - $ref: "#/components/parameters/key"
       responses:
         "200":
           description: The JSON of the command `lineal impact`.
@@ -195,6 +199,8 @@ components:
     limit: {name: limit, in: query, schema: {type: integer}, description: "The most to list. 0, or any more, means 200000."}
     kind: {name: kind, in: query, schema: {type: string}, description: "List only these kinds, separated by commas."}
     count: {name: count, in: query, schema: {type: boolean}, description: "Give only the totals by kind."}
+    row: {name: row, in: query, schema: {type: string}, description: "Follow the row that has this key. It needs the token that may write."}
+    key: {name: key, in: query, schema: {type: string}, description: "Look for the row in this column."}
     rule: {name: rule, in: query, schema: {type: string}, description: "Apply only these rules, separated by commas."}
     stale: {name: stale, in: query, schema: {type: string}, description: "How long a job may be silent, such as 2d."}
   responses:
@@ -263,6 +269,7 @@ components:
         truncated: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}
         owners: {type: array, items: {type: string}}
+        notes: {type: array, items: {type: string}, description: Where a walk from a row widened or ended.}
     Path:
       allOf:
         - $ref: "#/components/schemas/Graph"

@@ -57,8 +57,25 @@ func (s *Server) walk(r *request, way lineage.Direction) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	row, err := r.row()
+	if err != nil {
+		return nil, err
+	}
 	q.Direction, q.Limit = way, bounded(q.Limit)
-	return s.asker.Walk(r.Context(), r.node(), q)
+	found, err := s.asker.Follow(r.Context(), r.node(), row, q)
+	if err == nil && row.Values == nil {
+		return found.Result, nil
+	}
+	return found, err
+}
+
+// row refuses a reader, since keys are data.
+func (r *request) row() (question.Row, error) {
+	row, err := question.ParseRow(r.Form)
+	if row.Values != nil && r.right != writer {
+		err = refusal(http.StatusForbidden, "this token may not read rows; send the server's LINEAL_TOKEN")
+	}
+	return row, err
 }
 
 func (s *Server) path(r *request) (any, error) {

@@ -12,6 +12,7 @@ import (
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 // A refused request is told its status and text.
@@ -38,10 +39,12 @@ func classify(err error) *refused {
 		return r
 	}
 	_, invalid := errors.AsType[*question.Invalid](err)
+	_, malformed := errors.AsType[*table.Error](err)
 	switch {
-	case invalid || errors.Is(err, snapshot.ErrAmbiguous) || errors.Is(err, lineage.ErrAmbiguousName):
+	case invalid || errors.Is(err, snapshot.ErrAmbiguous) || errors.Is(err, lineage.ErrAmbiguousName) ||
+		malformed || errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn):
 		return &refused{status: http.StatusBadRequest, text: err.Error()}
-	case errors.Is(err, snapshot.ErrUnknown) || errors.Is(err, lineage.ErrUnknownBytes):
+	case errors.Is(err, snapshot.ErrUnknown) || errors.Is(err, lineage.ErrUnknownBytes) || errors.Is(err, table.ErrNoRow):
 		return &refused{status: http.StatusNotFound, text: err.Error()}
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
 		return &refused{status: http.StatusServiceUnavailable, text: "the answer took too long; bound it with depth or limit, or try again"}

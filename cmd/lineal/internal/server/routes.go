@@ -30,7 +30,7 @@ type document struct{ contentType, text string }
 func (s *Server) table() []route {
 	const scope = "namespace column assets at since env depth "
 	walk := func(way lineage.Direction) func(*request) (any, error) {
-		return s.query("node "+scope+"limit kind count", func(r *request) (any, error) { return s.walk(r, way) })
+		return s.query("node "+scope+"limit kind count row key", func(r *request) (any, error) { return s.walk(r, way) })
 	}
 	return []route{
 		{http.MethodPost, "/api/v1/lineage", writer, s.takeEvent},

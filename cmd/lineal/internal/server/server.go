@@ -29,6 +29,8 @@ type Config struct {
 	Cert, Key string
 	// Token may write, and ReadToken only read. With neither, anyone may do both.
 	Token, ReadToken string
+	// RowSecret makes pseudonyms of keys.
+	RowSecret string
 	// Queue bounds the bytes of the events that are not stored yet.
 	Queue int64
 	Log   *slog.Logger
@@ -108,7 +110,7 @@ func Listen(ctx context.Context, repo *snapshot.Repository, c Config) (*Server, 
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph}, release, newQueue(graph, c.Queue)
+	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(graph, c.Queue)
 	s.indexed = make(chan struct{})
 	return s, nil
 }

@@ -183,7 +183,9 @@ func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		parameters, _ := paths[r.path].(map[string]any)[method].(map[string]any)["parameters"].([]any)
 		for _, p := range parameters {
 			name := filepath.Base(p.(map[string]any)["$ref"].(string))
-			query += name + "=" + values[name] + "&"
+			if !slices.Contains([]string{"row", "key"}, name) { // they have a test of their own
+				query += name + "=" + values[name] + "&"
+			}
 		}
 		for r.path == "/healthz" && s.health() != nil {
 			time.Sleep(time.Millisecond)

@@ -1,0 +1,171 @@
+package rows
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zeebo/blake3"
+
+	"lineal/lineage"
+	"lineal/snapshot"
+	"lineal/snapshot/table"
+)
+
+// An Answer is the part of the graph that a walk from some rows reached. A row whose key
+// cannot be read has "#" and its number in place of one.
+type Answer struct {
+	*lineage.Result
+	// Notes say where the walk widened to whole versions, or ended, and why.
+	Notes []string `json:"notes"`
+
+	session *session
+	rows    map[snapshot.ID]rowAt
+}
+
+type rowAt struct {
+	*stop
+	number uint64
+}
+
+const maxNotes = 100
+
+func (a *Answer) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); len(a.Notes) < maxNotes && !slices.Contains(a.Notes, text) {
+		a.Notes = append(a.Notes, text)
+	} else if len(a.Notes) == maxNotes {
+		a.Notes = append(a.Notes, "further notes are left out")
+	}
+}
+
+// admit counts a node, and reports whether to list it.
+func (w *walk) admit(kind string, depth int) bool {
+	switch {
+	case depth == 0:
+		w.Truncated = w.Truncated || w.q.Limit > 0 && len(w.Nodes) >= max(w.q.Limit, 1000)
+		return !w.Truncated && !w.q.Count
+	case len(w.q.Kinds) > 0 && !slices.Contains(w.q.Kinds, kind):
+		return false
+	case w.q.Limit > 0 && w.found == w.q.Limit:
+		w.Truncated = true
+		return false
+	}
+	w.found++
+	w.counts[kind]++
+	return !w.q.Count
+}
+
+// reach takes in a row, and returns its node if it is listed.
+func (w *walk) reach(s *stop, n uint64) *lineage.Node {
+	if !s.seen.CheckedAdd(n) {
+		return s.listed[n]
+	}
+	if s.next.Add(n); !w.admit(lineage.KindRow, w.depth) {
+		return nil
+	}
+	v := s.target.Version
+	node := &lineage.Node{
+		ID: blake3.Sum256(fmt.Appendf(nil, "lineal 1 row\x00%s\x00%s\x00%d", v.ID, s.Path, n)), Kind: lineage.KindRow,
+		Name: nameOf(s.target), Version: v.ID.String(), Row: fmt.Sprint("#", n), Time: v.Time, Depth: w.depth, Expired: v.Expired,
+	}
+	s.listed[n], w.rows[node.ID], w.Nodes = node, rowAt{s, n}, append(w.Nodes, node)
+	return node
+}
+
+// connect adds the edge by which the walk went from near to far.
+func (w *walk) connect(near, far *lineage.Node, e lineage.Edge) {
+	if e.From, e.To = far.ID, near.ID; w.downstream() {
+		e.From, e.To = e.To, e.From
+	}
+	if ends := [2]snapshot.ID{e.From, e.To}; !w.edges[ends] {
+		w.edges[ends], w.Edges = true, append(w.Edges, e)
+	}
+}
+
+func (w *walk) finish() error {
+	if w.q.Count {
+		w.Counts = w.counts
+		return nil
+	}
+	for _, s := range w.stops {
+		if err := w.label(s); w.session.ctx.Err() != nil {
+			return w.session.ctx.Err()
+		} else if err != nil {
+			w.note("rows of %s are given by number, since their keys cannot be read: %v", s.target, err)
+		}
+	}
+	slices.SortStableFunc(w.Nodes, func(a, b *lineage.Node) int { return a.Depth - b.Depth })
+	rank := make(map[snapshot.ID]int, len(w.Nodes))
+	for i, n := range w.Nodes {
+		if rank[n.ID] = i; w.downstream() && n.Depth > 0 {
+			w.Owners = append(w.Owners, n.Owners...)
+		}
+	}
+	slices.Sort(w.Owners)
+	w.Owners = slices.Compact(w.Owners)
+	slices.SortFunc(w.Edges, func(a, b lineage.Edge) int { return cmp.Or(rank[a.From]-rank[b.From], rank[a.To]-rank[b.To]) })
+	return nil
+}
+
+// label gives the listed rows of a table their keys.
+func (w *walk) label(s *stop) (err error) {
+	if len(s.listed) == 0 {
+		return nil
+	}
+	if s.sheet == nil {
+		if s.sheet, err = w.session.keyed(s.target, nil); err != nil {
+			s.sheet = nil
+			return err
+		}
+	}
+	var present []int64
+	for _, n := range slices.Sorted(maps.Keys(s.listed)) {
+		if now, ok := s.sheet.erased.present(n); ok {
+			present = append(present, now)
+		} else {
+			s.listed[n].Status = "erased"
+		}
+	}
+	columns, err := s.sheet.Select(s.sheet.key...)
+	if err != nil {
+		return err
+	}
+	for row, err := range s.sheet.Fetch(w.session.ctx, columns, slices.Values(present)) {
+		if err != nil {
+			return err
+		}
+		s.listed[s.sheet.erased.original(row.Number())].Row = w.session.Shown(string(appendKey(nil, ',', 0, len(columns), row.Value)))
+	}
+	return nil
+}
+
+// Values returns the cells of a row in the answer by column, with nil for null. It returns
+// none for another node, or a row that was erased or expired. With a secret, it leaves out
+// the key.
+func (a *Answer) Values(n *lineage.Node) (map[string]*string, error) {
+	at, ok := a.rows[n.ID]
+	if !ok || at.sheet == nil {
+		return nil, nil
+	}
+	now, ok := at.sheet.erased.present(at.number)
+	if !ok {
+		return nil, nil
+	}
+	values := map[string]*string{}
+	columns, _ := at.sheet.Select()
+	for row, err := range at.sheet.Fetch(a.session.ctx, columns, slices.Values([]int64{now})) {
+		if err != nil {
+			return nil, err
+		}
+		for i, name := range at.sheet.Columns() {
+			if a.session.Secret != "" && slices.Contains(at.sheet.key, name) {
+				continue
+			}
+			if values[name] = nil; row.Value(i).Type != table.Null {
+				values[name] = new(string(row.Value(i).Text))
+			}
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,252 @@
+package rows
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"lineal/lineage"
+	"lineal/lineage/rows/internal/ids"
+	"lineal/snapshot"
+	"lineal/snapshot/table"
+)
+
+// maxInputs bounds the tables that one is made from.
+const maxInputs = 200
+
+// An input is a table in which parents are looked for.
+type input struct {
+	*sheet
+	// by are the columns that ids are matched with. If guessed is set, nothing named them.
+	by      []string
+	guessed bool
+}
+
+// Tables returns the tables at a target: itself, or if it is a folder of up to 64 things
+// whose columns differ, those in each. It passes over what is no table.
+func Tables(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) (found []*snapshot.Target, err error) {
+	const most = 64
+	var inside []*snapshot.Target
+	if t.Node.Type == snapshot.Folder {
+		if inside, err = entries(ctx, repo, t, most+1); err != nil {
+			return nil, err
+		}
+	}
+	whole, err := columnsOf(ctx, repo, t)
+	if err != nil {
+		return nil, err
+	}
+	alike := whole != nil
+	for _, entry := range inside {
+		if len(inside) > most || strings.Contains(path.Base(entry.Path), "=") {
+			break
+		}
+		columns, err := columnsOf(ctx, repo, entry)
+		if err != nil {
+			return nil, err
+		}
+		if alike = alike && (columns == nil || slices.Equal(columns, whole)); columns != nil {
+			found = append(found, entry)
+		}
+	}
+	if alike {
+		return []*snapshot.Target{t}, nil
+	}
+	return found, nil
+}
+
+// columnsOf returns none for what is no table, or is a file that is not named as one.
+func columnsOf(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) ([]string, error) {
+	name := path.Base(strings.TrimSuffix(strings.ToLower(nameOf(t)), ".gz"))
+	if t.Node.Type != snapshot.Folder && !strings.HasPrefix(name, "part-") && !slices.Contains(strings.Fields(".csv .tsv .tab .jsonl .ndjson .parquet .pq"), path.Ext(name)) {
+		return nil, nil
+	}
+	opened, err := table.Open(ctx, table.Stored(repo, t), table.Options{})
+	if _, malformed := errors.AsType[*table.Error](err); malformed || errors.Is(err, snapshot.ErrErased) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return opened.Columns(), nil
+}
+
+func nameOf(t *snapshot.Target) string { return path.Join(t.Version.Dataset, t.Path) }
+
+// Inputs returns the versions that the run which made a version read.
+func (l Lineage) Inputs(ctx context.Context, v *snapshot.Version) (inputs []*snapshot.Version, err error) {
+	if v.Run.IsZero() {
+		return nil, nil
+	}
+	r, err := l.Graph.Walk(ctx, []snapshot.ID{v.ID}, lineage.Query{Depth: 1, Written: []snapshot.ID{v.ID}})
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range r.Nodes {
+		if n.Depth > 0 && n.Version != "" && n.Namespace == "" {
+			in, err := l.Repo.Version(ctx, n.ID)
+			if inputs = append(inputs, in); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return inputs, nil
+}
+
+// chooseInputs finds the tables that the parents are in, and the names that ids may give them.
+func (r *recording) chooseInputs() error {
+	read, err := r.Inputs(r.ctx, r.child.target.Version)
+	if err != nil {
+		return err
+	}
+	r.names = map[string]ids.Scope{}
+	if len(r.From) == 0 {
+		r.names["left"], r.names["right"] = ids.Anywhere, ids.Anywhere
+		err = r.addAll(read)
+	}
+	for i := 0; i < len(r.From) && err == nil; i++ {
+		err = r.addNamed(i, read)
+	}
+	if err != nil {
+		return err
+	} else if len(r.inputs) == 0 {
+		return fmt.Errorf("no recorded run made %s from a table%s; name the source with --from DATASET@VERSION", r.child.target, r.wanted())
+	}
+	owners := map[string][]ids.Scope{}
+	for i, in := range r.inputs {
+		name := nameOf(in.target)
+		stem, _, _ := strings.Cut(path.Base(name), ".")
+		for _, short := range slices.Compact([]string{name, path.Base(name), stem}) {
+			owners[short] = append(owners[short], ids.Scope(i))
+		}
+	}
+	for name, all := range owners {
+		if given, ok := r.names[name]; len(all) == 1 && (!ok || given == ids.Anywhere) {
+			r.names[name] = all[0]
+		}
+	}
+	return r.chooseColumns()
+}
+
+func (r *recording) wanted() string {
+	if len(r.Match) == 0 {
+		return ""
+	}
+	return " with the column " + strings.Join(r.Match, ", ")
+}
+
+func (r *recording) addAll(read []*snapshot.Version) error {
+	for _, v := range read {
+		tables, err := Tables(r.ctx, r.Repo, snapshot.Whole(v))
+		if err != nil {
+			return err
+		}
+		for _, t := range tables {
+			i, err := r.add(t)
+			if err != nil {
+				return err
+			}
+			if _, lacks := r.inputs[i].Select(r.Match...); lacks != nil && len(r.FromKey) == 0 {
+				r.inputs = r.inputs[:i]
+			}
+		}
+	}
+	return nil
+}
+
+// addNamed adds one of From, at the version that the run read.
+func (r *recording) addNamed(index int, read []*snapshot.Version) error {
+	name, ref := "", r.From[index]
+	t, err := r.Repo.Resolve(r.ctx, ref)
+	if before, after, ok := strings.Cut(ref, "="); ok && errors.Is(err, snapshot.ErrUnknown) {
+		name, ref = before, after
+		t, err = r.Repo.Resolve(r.ctx, ref)
+	}
+	if err != nil {
+		return err
+	}
+	made := r.child.target
+	same := slices.DeleteFunc(slices.Clone(read), func(v *snapshot.Version) bool { return v.Dataset != t.Version.Dataset })
+	switch {
+	case t.Bare && len(same) == 1:
+		t = &snapshot.Target{Version: same[0], Path: t.Path}
+		err = r.Repo.Lookup(r.ctx, t)
+	case slices.ContainsFunc(same, func(v *snapshot.Version) bool { return v.ID == t.Version.ID }) && !t.Bare:
+	case len(same) > 0:
+		err = fmt.Errorf("the run that made %s read %s; name that version with --from", made, same[0])
+	case t.Bare && !made.Version.Run.IsZero():
+		err = fmt.Errorf("the run that made %s is not known to have read %s; if it did, name the version, as in --from %s", made, t.Version.Dataset, t)
+	case t.Bare:
+		r.warn("no recorded run made %s, so its source is taken to be the present version, %s", made, t)
+	}
+	if err != nil {
+		return err
+	}
+	i, err := r.add(t)
+	if name != "" {
+		r.names[name] = ids.Scope(i)
+	}
+	if sides := []string{"left", "right"}; len(r.From) > 1 && index < len(sides) {
+		if _, given := r.names[sides[index]]; !given {
+			r.names[sides[index]] = ids.Scope(i)
+		}
+	}
+	return err
+}
+
+func (r *recording) add(t *snapshot.Target) (index int, err error) {
+	if t, err = widest(r.ctx, r.Repo, t); err != nil {
+		return 0, err
+	}
+	switch index = slices.IndexFunc(r.inputs, func(in *input) bool { return placeOf(in.target) == placeOf(t) }); {
+	case index >= 0:
+		return index, nil
+	case placeOf(t) == placeOf(r.child.target):
+		return 0, fmt.Errorf("%s cannot be made from itself; name an earlier version with --from", t)
+	case len(r.inputs) == maxInputs:
+		return 0, fmt.Errorf("there are over %d input tables; name those that matter with --from", maxInputs)
+	}
+	h, err := r.sheet(t, r.options())
+	r.inputs = append(r.inputs, &input{sheet: h})
+	return len(r.inputs) - 1, err
+}
+
+// chooseColumns settles what names each input's rows, and what its ids are matched with.
+func (r *recording) chooseColumns() (err error) {
+	own := map[ids.Scope][]string{}
+	for _, text := range r.FromKey {
+		scope := ids.Anywhere
+		if name, columns, ok := strings.Cut(text, "="); ok {
+			if scope, err = (&ids.Parser{Names: r.names}).Named(name); err != nil {
+				return err
+			}
+			text = columns
+		}
+		own[scope] = append(own[scope], text)
+	}
+	for i, in := range r.inputs {
+		if len(in.Columns()) == 0 {
+			return fmt.Errorf("%s is empty, so it can hold no parent; name the others with --from", in.target)
+		}
+		keyless := len(in.key) == 0
+		if keyless {
+			if in.key, err = in.names([]string{"id"}); err != nil {
+				in.key = in.Columns()[:1]
+			}
+		}
+		choices := [][]string{own[ids.Scope(i)], own[ids.Anywhere], r.Match, in.key}
+		choice := slices.IndexFunc(choices, func(columns []string) bool { return len(columns) > 0 })
+		if in.by, err = in.names(choices[choice]); err != nil {
+			return err
+		}
+		if in.guessed = keyless && choice == len(choices)-1; in.guessed {
+			r.warn("%s has no recorded key, so ids are looked for in its column %s; --from-key settles it", in.target, in.by[0])
+		}
+		if len(r.Match) > 0 && len(in.by) != len(r.Match) {
+			return fmt.Errorf("--match names %d columns, so --from-key must name as many of %s", len(r.Match), in.target)
+		}
+	}
+	return nil
+}

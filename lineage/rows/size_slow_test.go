@@ -1,0 +1,5 @@
+//go:build slow
+
+package rows_test
+
+const manyParents = 10_000_000
