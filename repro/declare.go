@@ -44,7 +44,7 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 		paths  []string
 		kind   string
 		output bool
-	}{{append(inputs, spec.Inputs...), "", false}, {spec.Outputs, "", true}, {spec.Metrics, "metric", true}, {spec.Models, "model", true}} {
+	}{{append(inputs, spec.Inputs...), "", false}, {spec.Outputs, "", true}, {spec.Metrics, "metric", true}, {spec.Models, "model", true}, {spec.Predictions, "predictions", true}} {
 		for _, typed := range group.paths {
 			paths := []string{typed}
 			if group.output && strings.ContainsAny(typed, "*?") {
@@ -74,6 +74,9 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 				one.dataset = other.dataset
 			}
 		}
+		if one.kind == "predictions" && d.isModel(ctx, w, one.dataset) {
+			return d, fmt.Errorf("the predictions %s would be a part of the model %s; write them outside it", one.path, one.dataset)
+		}
 		if one.output {
 			d.addOutput(one)
 		} else if !slices.Contains(d.inputs, one.dataset) {
@@ -88,6 +91,13 @@ func declare(ctx context.Context, w *snapshot.Workspace, spec Spec) (d declared,
 		}
 	}
 	return d, nil
+}
+
+// isModel reports whether a dataset is declared to be a model, or has been one.
+func (d *declared) isModel(ctx context.Context, w *snapshot.Workspace, dataset string) bool {
+	head, err := w.Head(ctx, dataset)
+	return err == nil && head.Version.Kind == "model" && head.Node.Type == snapshot.Folder ||
+		slices.ContainsFunc(d.outputs, func(out declaredOutput) bool { return out.Dataset == dataset && out.Kind == "model" })
 }
 
 // addCaptures declares paths outside the workspace as inputs. It returns those that are
@@ -170,7 +180,7 @@ func (d *declared) addOutput(one declaration) {
 	out, inner := &d.outputs[i], slash.Inside(one.path, one.dataset)
 	out.matched = out.matched && one.matched
 	// A folder that the run makes is a model if it holds one.
-	if inner == "" && one.kind != "" || one.kind == "model" && slices.Contains(out.Paths, "") {
+	if inner == "" && one.kind != "" || one.kind == "model" && slices.Contains(out.Paths, "") || one.kind == "predictions" {
 		out.Kind = one.kind
 	}
 	if !out.spans(inner) {

@@ -242,6 +242,9 @@ func (c *closer) produce(ctx context.Context, tx *snapshot.Tx, p *product) (*sna
 		return nil, nil
 	}
 	v := &snapshot.Version{Dataset: p.Dataset, Kind: p.Kind, Root: p.root, Run: c.ID, Outside: p.Source != ""}
+	if p.Kind == "predictions" {
+		v.Key = c.Declared.Key
+	}
 	in := c.input(p.Dataset)
 	v.Extends = in == nil && !p.Covers("") || in != nil && in.Appended
 	if c.Status != lineage.Succeeded {

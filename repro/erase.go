@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 	"lineal/snapshot"
 )
 
@@ -42,6 +43,9 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 	if err != nil {
 		return nil, err
 	}
+	if err := addServed(ctx, repo, result); err != nil {
+		return nil, err
+	}
 	none := []*lineage.Node{}
 	r := &Reach{none, none, none, none, none, []string{}}
 	for _, n := range result.Nodes {
@@ -64,6 +68,27 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 		}
 	}
 	return r, nil
+}
+
+// addServed adds the predictions that were logged of a walk's versions, which no run made.
+func addServed(ctx context.Context, repo *snapshot.Repository, r *lineage.Result) error {
+	listed := map[snapshot.ID]bool{}
+	for _, n := range r.Nodes {
+		listed[n.ID] = true
+	}
+	for _, n := range r.Nodes {
+		batches, err := predictions.From(ctx, repo, n.ID)
+		if err != nil {
+			return err
+		}
+		for _, v := range batches {
+			if !listed[v.ID] {
+				listed[v.ID] = true
+				r.Nodes = append(r.Nodes, &lineage.Node{ID: v.ID, Kind: v.Kind, Name: v.Dataset, Version: v.ID.String(), Time: v.Time, Depth: n.Depth + 1})
+			}
+		}
+	}
+	return nil
 }
 
 func (r *Reach) search(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Erasure, n *lineage.Node) error {

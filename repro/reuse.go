@@ -101,7 +101,7 @@ func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 		if head, err := u.w.Head(ctx, v.Dataset); err == nil && head.Version.Root == v.Root && head.Version.Run == r.ID {
 			targets = append(targets, head)
 		} else {
-			v = &snapshot.Version{Dataset: v.Dataset, Kind: v.Kind, Root: v.Root, Run: r.ID}
+			v = &snapshot.Version{Dataset: v.Dataset, Kind: v.Kind, Key: v.Key, Root: v.Root, Run: r.ID}
 			targets, again = append(targets, &snapshot.Target{Version: v, Node: v.Root}), append(again, v)
 		}
 	}

@@ -36,6 +36,9 @@ type Declarations struct {
 	Outputs []string `json:"outputs,omitempty"`
 	Models  []string `json:"models,omitempty"`
 	Metrics []string `json:"metrics,omitempty"`
+	// Predictions are outputs too: tables in which the columns of Key have each one's id.
+	Predictions []string `json:"predictions,omitempty"`
+	Key         []string `json:"key,omitempty"`
 	// Capture are inputs outside the workspace, to be stored whatever their size.
 	Capture []string `json:"capture,omitempty"`
 	// Variables are recorded, and the values of Secrets are masked.
@@ -94,7 +97,7 @@ func (s Spec) filled() Spec {
 
 // mapped returns the spec with its arguments and paths changed.
 func (s Spec) mapped(change func(string) string) Spec {
-	for _, list := range []*[]string{&s.Command, &s.Inputs, &s.Outputs, &s.Models, &s.Metrics, &s.Capture} {
+	for _, list := range []*[]string{&s.Command, &s.Inputs, &s.Outputs, &s.Models, &s.Metrics, &s.Predictions, &s.Capture} {
 		*list = mapped(*list, change)
 	}
 	return s

@@ -10,11 +10,16 @@ import (
 
 func auditCommand() *command {
 	return &command{
-		name: "audit", args: "FILE|REF|RUN", least: 1, most: 1, summary: "show the evidence behind a model",
-		details: "A file is found by its bytes, under any name. The answer has the run that made it,\nevery version upstream, and what was not captured.",
+		name: "audit", args: "[FILE|REF|RUN]", most: 1, summary: "show the evidence behind a model or a prediction",
+		details: "A file is found by its bytes, under any name. The answer has the run that made it,\nevery version upstream, and what was not captured. --row adds the rows behind a table's\nrow, or the rows with that key that are behind a model.",
 		example: "lineal audit renamed.json --remote s3://bucket/project",
-		flags:   []cli.Flag{remoteFlag()},
+		flags:   append(startFlags(), &cli.StringFlag{Name: "prediction", Usage: "audit each prediction that has this `ID`"}, remoteFlag()),
 		run: func(a *app, c *cli.Context) error {
+			if !c.Args().Present() && !c.IsSet("prediction") {
+				return usageError("audit needs a file, a ref, a run or --prediction ID")
+			} else if c.IsSet("prediction") || c.IsSet("row") || c.IsSet("key") {
+				return a.auditRows(c)
+			}
 			repo, err := a.repository(c)
 			if err != nil {
 				return err

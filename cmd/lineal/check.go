@@ -14,8 +14,8 @@ func checkCommand() *command {
 		name: "check", summary: "look for faults in the lineage itself",
 		details: `It finds jobs that stopped reporting, names that say nothing of where they are,
 critical assets with no upstream or downstream, likely duplicates, retired assets that
-are still read, and sensitive columns that flow to untagged places. It exits 3 if there
-are any.`,
+are still read, sensitive columns that flow to untagged places, and models that are
+trained on their own predictions. It exits 3 if there are any.`,
 		example: "lineal check --rule stopped,retired --stale 2d",
 		flags: []cli.Flag{
 			repeated("rule", "", "apply only a `RULE`: "+strings.Join(question.RuleNames(), ", ")),
@@ -36,7 +36,7 @@ func (a *app) check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := asker.Graph.Check(a.ctx, opts)
+	r, err := asker.Check(a.ctx, opts)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/repro"
+	"lineal/repro/audit"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -195,6 +196,7 @@ func advice() []adviceOn {
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
 		{snapshot.ErrUnknown, "trace impact path", "lineal show NAME lists an asset's columns and versions, and lineal search TEXT finds names; lineal pull brings in the rest"},
 		{snapshot.ErrUnknown, "audit", "audit takes this repository's own files, versions and runs; for an outside asset, use lineal trace"},
+		{audit.ErrNoPrediction, "", "ids are matched as written; run --predictions and ingest --format predictions record them"},
 		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},
 		{snapshot.ErrUnknown, "", "lineal ls, lineal log DATASET and lineal runs list what there is, and lineal search TEXT finds it; lineal pull brings in the rest"},
 		{fs.ErrNotExist, "commit run", "check the path; to fetch a dataset's files: lineal restore DATASET"},

@@ -13,13 +13,13 @@ import (
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, or a log of predictions",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
 in, and the exit status is 3.`,
 		example: "lineal ingest events.jsonl.gz --env prod",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files: openlineage"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files: openlineage, predictions"},
 			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
 			remoteFlag(),
 		},
@@ -31,7 +31,7 @@ in, and the exit status is 3.`,
 const printedFaults, listedFaults = 20, 100_000
 
 func (a *app) ingest(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), "openlineage"); err != nil {
+	if err := oneOf("format", c.String("format"), "openlineage", "predictions"); err != nil {
 		return err
 	}
 	paths := c.Args().Slice()
@@ -43,6 +43,9 @@ func (a *app) ingest(c *cli.Context) error {
 	asker, err := a.asker(c)
 	if err != nil {
 		return err
+	}
+	if c.String("format") == "predictions" || !c.IsSet("format") && startsAsPredictions(paths[0]) {
+		return a.ingestPredictions(asker, paths)
 	}
 	doc := struct {
 		lineage.Tally

@@ -41,6 +41,8 @@ lineal's. Flags that take a path, a parameter or a variable may be repeated.`,
 			repeated("output", "o", "the command writes `PATH`, which may be a quoted pattern"),
 			repeated("model", "", "the output `PATH` is a model"),
 			repeated("metrics", "", "the output `FILE` holds metrics, as JSON, JSON Lines, CSV or name: value"),
+			repeated("predictions", "", "the output `FILE` is a table of predictions, for audit --prediction"),
+			keyFlag("the column `COL` has each prediction's id"),
 			repeated("param", "p", "record `K=V`; {K} in the command and paths, and $LINEAL_PARAM_K, give V"),
 			repeated("env", "e", "record the variable `VAR`, which the code does not name"),
 			repeated("secret", "", "mask the value of the variable `VAR` wherever it shows"),
@@ -84,6 +86,11 @@ func (a *app) run(c *cli.Context) error {
 		return err
 	}
 	events.Tell(a.ctx, r.ID)
+	for i := 0; i < len(r.Outputs) && spec.Key != nil; i++ {
+		if v, err := w.Version(a.ctx, r.Outputs[i].Version); err == nil && v.Kind == "predictions" {
+			a.checkKey(w.Repository, v)
+		}
+	}
 	return withStatusOf(r, errors.Join(err, a.answer(r, func() { a.printRun(r) })))
 }
 
@@ -113,6 +120,10 @@ func (a *app) spec(c *cli.Context) (spec repro.Spec, err error) {
 	spec.Declarations = repro.Declarations{
 		Inputs: c.StringSlice("input"), Outputs: c.StringSlice("output"), Models: c.StringSlice("model"), Metrics: c.StringSlice("metrics"),
 		Capture: c.StringSlice("capture"), Variables: c.StringSlice("env"), Secrets: c.StringSlice("secret"), NoTrace: c.Bool("no-trace"),
+		Predictions: c.StringSlice("predictions"), Key: c.StringSlice("key"),
+	}
+	if c.IsSet("predictions") != c.IsSet("key") {
+		return spec, usageError("--predictions FILE and --key COL go together")
 	}
 	for _, param := range c.StringSlice("param") {
 		key, value, ok := strings.Cut(param, "=")

@@ -76,8 +76,11 @@ func (a *app) printNotes(c *cli.Context, found *question.Answer) {
 	line := a.out.Line
 	if cmp.Or(c.String("format"), "tree") != "tree" || c.Bool("count") {
 		line = a.notices.Line
-	} else if len(found.Notes) > 0 {
+	} else if len(found.Notes)+len(found.Loops) > 0 {
 		line("")
+	}
+	for _, loop := range found.Loops {
+		line("feedback loop: %s", loop)
 	}
 	for _, note := range found.Notes {
 		line("note: %s", note)

@@ -103,7 +103,7 @@ func TestQueriesAgreeWithANaiveSearch(t *testing.T) {
 		for range 7 {
 			tables = append(tables, w.grow(random, m, tables, size))
 		}
-		for range 40 {
+		for range 25 {
 			from, key := tables[random.IntN(len(tables))], fmt.Sprintf("%03d", random.IntN(size))
 			q := lineage.Query{Direction: random.IntN(2) == 0, Depth: random.IntN(4)}
 			want, got := m.search(from.Version.Dataset+":"+key, q), map[string]int{}

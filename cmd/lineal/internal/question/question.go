@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 	"lineal/snapshot"
 )
 
@@ -115,7 +116,7 @@ func RuleNames() (names []string) {
 	for _, rule := range lineage.Rules() {
 		names = append(names, string(rule))
 	}
-	return names
+	return append(names, string(predictions.Rule))
 }
 
 // Age reads a duration such as 90m or 24h, or a number of days or weeks.

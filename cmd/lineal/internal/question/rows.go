@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 	"lineal/lineage/rows"
 	"lineal/snapshot"
 )
@@ -36,6 +37,8 @@ type Answer struct {
 	*lineage.Result
 	// Notes are set for a row.
 	Notes []string `json:"notes,omitzero"`
+	// Loops are those that lie within the result.
+	Loops []predictions.Loop `json:"loops,omitempty"`
 }
 
 // Rows returns the repository's row lineage.
@@ -47,7 +50,10 @@ func (a Asker) Rows() rows.Lineage {
 func (a Asker) Follow(ctx context.Context, name lineage.Name, row Row, q lineage.Query) (*Answer, error) {
 	if row.Values == nil {
 		result, err := a.Walk(ctx, name, q)
-		return &Answer{Result: result}, err
+		if err != nil {
+			return nil, err
+		}
+		return &Answer{Result: result, Loops: predictions.Loops(result)}, nil
 	}
 	tables, err := a.tables(ctx, name, q)
 	if err != nil {
@@ -63,7 +69,7 @@ func (a Asker) Follow(ctx context.Context, name lineage.Name, row Row, q lineage
 	if err != nil {
 		return nil, err
 	}
-	return &Answer{Result: found.Result, Notes: found.Notes}, nil
+	return &Answer{Result: found.Result, Notes: found.Notes, Loops: predictions.Loops(found.Result)}, nil
 }
 
 // tables returns those that a name stands for. Downstream, a path in a dataset means that

@@ -43,6 +43,21 @@ paths:
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/predictions:
+    post:
+      operationId: postPredictions
+      summary: Store lines of an inference log
+      requestBody:
+        required: true
+        description: JSON Lines of at most 1 MiB each, and 32 MiB in all before and after gzip.
+        content: {application/x-ndjson: {schema: {type: object, required: [id, model]}}}
+      responses:
+        "200":
+          description: The lines that are not listed as rejected are durable.
+          content: {application/json: {schema: {type: object, required: [accepted, assumed, rejected]}}}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/trace:
     get:
       operationId: trace
@@ -114,6 +129,9 @@ paths:
       summary: The evidence behind a version or a run; a reader gets only its graph
       parameters:
         - $ref: "#/components/parameters/node"
+        - $ref: "#/components/parameters/row"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/prediction"
       responses:
         "200":
           description: The JSON of the command `lineal audit`.
@@ -201,6 +219,7 @@ components:
     count: {name: count, in: query, schema: {type: boolean}, description: "Give only the totals by kind."}
     row: {name: row, in: query, schema: {type: string}, description: "Follow the row that has this key. It needs the token that may write."}
     key: {name: key, in: query, schema: {type: string}, description: "Look for the row in this column."}
+    prediction: {name: prediction, in: query, schema: {type: string}, description: "An id to audit, in place of a node. It needs the token that may write."}
     rule: {name: rule, in: query, schema: {type: string}, description: "Apply only these rules, separated by commas."}
     stale: {name: stale, in: query, schema: {type: string}, description: "How long a job may be silent, such as 2d."}
   responses:
@@ -269,6 +288,7 @@ components:
         truncated: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}
         owners: {type: array, items: {type: string}}
+        loops: {type: array, items: {type: object, required: [made_by, predictions, trained]}}
         notes: {type: array, items: {type: string}, description: Where a walk from a row widened or ended.}
     Path:
       allOf:

@@ -30,7 +30,7 @@ func (s *Server) query(parameters string, answer func(*request) (any, error)) fu
 			}
 		}
 		for _, name := range []string{"node", "from", "to", "text"} {
-			if slices.Contains(known, name) && r.Form.Get(name) == "" {
+			if slices.Contains(known, name) && r.Form.Get(name) == "" && r.Form.Get("prediction") == "" {
 				return nil, refusal(http.StatusBadRequest, "the parameter %s is needed", name)
 			}
 		}
@@ -63,7 +63,7 @@ func (s *Server) walk(r *request, way lineage.Direction) (any, error) {
 	}
 	q.Direction, q.Limit = way, bounded(q.Limit)
 	found, err := s.asker.Follow(r.Context(), r.node(), row, q)
-	if err == nil && row.Values == nil {
+	if err == nil && row.Values == nil && found.Loops == nil {
 		return found.Result, nil
 	}
 	return found, err
@@ -101,7 +101,7 @@ func (s *Server) check(r *request) (any, error) {
 		return nil, err
 	}
 	opts.Limit = bounded(opts.Limit)
-	return s.asker.Graph.Check(r.Context(), opts)
+	return s.asker.Check(r.Context(), opts)
 }
 
 func (s *Server) show(r *request) (any, error) {
@@ -124,6 +124,13 @@ func (s *Server) show(r *request) (any, error) {
 
 // audit gives a reader only the graph, since the rest tells of commands and their output.
 func (s *Server) audit(r *request) (any, error) {
+	if r.Form.Has("prediction") {
+		return s.auditPrediction(r)
+	}
+	row, err := r.row()
+	if err != nil {
+		return nil, err
+	}
 	if err := s.asker.Repo.Refresh(r.Context()); err != nil {
 		return nil, err
 	}
@@ -133,6 +140,9 @@ func (s *Server) audit(r *request) (any, error) {
 	}
 	if len(subject.Matches) > 1 {
 		return nil, refusal(http.StatusBadRequest, "several versions hold those bytes; trace lists them, and audit takes the id of one")
+	}
+	if row.Values != nil {
+		return audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(subject.Matches[0]), row.Key, row.Values)
 	}
 	report, err := audit.Of(r.Context(), s.asker.Repo, question.RefOf(subject.Matches[0]))
 	if err != nil || r.right == writer {

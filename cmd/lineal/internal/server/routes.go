@@ -35,10 +35,11 @@ func (s *Server) table() []route {
 	return []route{
 		{http.MethodPost, "/api/v1/lineage", writer, s.takeEvent},
 		{http.MethodPost, "/api/v1/lineage/batch", writer, s.takeBatch},
+		{http.MethodPost, "/api/v1/predictions", writer, s.takePredictions},
 		{http.MethodGet, "/api/v1/trace", reader, walk(lineage.Upstream)},
 		{http.MethodGet, "/api/v1/impact", reader, walk(lineage.Downstream)},
 		{http.MethodGet, "/api/v1/path", reader, s.query(scope+"from to", s.path)},
-		{http.MethodGet, "/api/v1/audit", reader, s.query("node", s.audit)},
+		{http.MethodGet, "/api/v1/audit", reader, s.query("node row key prediction", s.audit)},
 		{http.MethodGet, "/api/v1/show", reader, s.query("node namespace at", s.show)},
 		{http.MethodGet, "/api/v1/search", reader, s.query("text kind env limit", s.search)},
 		{http.MethodGet, "/api/v1/check", reader, s.query("rule stale limit", s.check)},

@@ -77,6 +77,8 @@ type Server struct {
 	queue   *queue
 	// queries has a place for each one that may run at once.
 	queries chan struct{}
+	// logging has one place, since writers of predictions would only race for the journal.
+	logging chan struct{}
 	// indexed is closed once the index has caught up, and unwell set while it cannot.
 	indexed chan struct{}
 	unwell  atomic.Bool
@@ -111,7 +113,7 @@ func Listen(ctx context.Context, repo *snapshot.Repository, c Config) (*Server, 
 		return nil, errors.Join(err, listener.Close())
 	}
 	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(graph, c.Queue)
-	s.indexed = make(chan struct{})
+	s.indexed, s.logging = make(chan struct{}), make(chan struct{}, 1)
 	return s, nil
 }
 

@@ -177,13 +177,15 @@ func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		"depth": "3", "limit": "9", "kind": "dataset", "rule": "stopped", "stale": "1d"}
 	for _, r := range s.table() {
 		method, query, body := strings.ToLower(r.method), "?", ""
-		if r.method == http.MethodPost {
+		if r.path == "/api/v1/predictions" {
+			body = `{"id":1,"model":"t1"}`
+		} else if r.method == http.MethodPost {
 			body = event(3)
 		}
 		parameters, _ := paths[r.path].(map[string]any)[method].(map[string]any)["parameters"].([]any)
 		for _, p := range parameters {
 			name := filepath.Base(p.(map[string]any)["$ref"].(string))
-			if !slices.Contains([]string{"row", "key"}, name) { // they have a test of their own
+			if !slices.Contains([]string{"row", "key", "prediction"}, name) { // they have a test of their own
 				query += name + "=" + values[name] + "&"
 			}
 		}

@@ -1,0 +1,181 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"lineal/lineage"
+	"lineal/lineage/predictions"
+	"lineal/lineage/rows"
+	"lineal/snapshot"
+	"lineal/snapshot/table"
+)
+
+// ErrNoPrediction reports an id that no prediction has.
+var ErrNoPrediction = fmt.Errorf("%w prediction", snapshot.ErrUnknown)
+
+// A PredictionReport is all that the records show of the predictions that have one id.
+type PredictionReport struct {
+	Predictions []*Prediction `json:"predictions"`
+	// The graph is everything upstream of them.
+	*lineage.Result
+	Gaps []string `json:"gaps"`
+
+	rows.Lineage `json:"-"`
+	ctx          context.Context
+	// models has the audit of each.
+	models map[snapshot.ID]*Report
+}
+
+// A Prediction is one answer of a model.
+type Prediction struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time,omitzero"`
+	// Dataset and Version hold it.
+	Dataset string      `json:"dataset"`
+	Version snapshot.ID `json:"version"`
+	// Models has the one that was logged, or all that a batch's run had. Assumed is set if the
+	// logged ref could have meant another.
+	Models  []*lineage.Node `json:"models"`
+	Assumed bool            `json:"assumed"`
+	// Features and Output are as logged. For a batch they are the values of its one source row,
+	// if it has one, and of its own row.
+	Features json.RawMessage `json:"features"`
+	Output   json.RawMessage `json:"output"`
+	Sources  []SourceRow     `json:"sources"`
+	// TrainedOn are the versions upstream of the models.
+	TrainedOn []*lineage.Node `json:"trained_on"`
+}
+
+// A SourceRow is one that a prediction was made from.
+type SourceRow struct {
+	*lineage.Node
+	Values map[string]*string `json:"values"`
+	// Assumed is set if its ref could have meant another version, or only its key ties it there.
+	Assumed bool `json:"assumed"`
+}
+
+// maxSources bounds the rows of one prediction whose values are read.
+const maxSources = 100
+
+// OfPrediction audits every prediction that has an id, whether it was served or made by a run.
+func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionReport, error) {
+	r := &PredictionReport{
+		Result: &lineage.Result{Nodes: []*lineage.Node{}, Edges: []lineage.Edge{}}, Gaps: []string{}, Lineage: l, ctx: ctx, models: map[snapshot.ID]*Report{},
+	}
+	log := predictions.Log{Repo: l.Repo, Graph: l.Graph}
+	if err := l.Repo.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	served, unread, err := log.Find(ctx, id)
+	for i := 0; i < len(served) && err == nil; i++ {
+		err = r.addServed(served[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	for record, err := range l.Repo.Records(ctx, snapshot.KindVersion) {
+		if err != nil {
+			return nil, err
+		}
+		if v, ok := record.Version(); !ok || v.Kind != predictions.Kind || v.Standing == snapshot.Replayed {
+			continue
+		} else if logged, err := log.Holds(ctx, v); err != nil {
+			return nil, err
+		} else if logged {
+			continue
+		}
+		if err := r.addBatch(record.ID, id); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil && !errors.Is(err, table.ErrNoRow) {
+			unread = append(unread, fmt.Errorf("%s may hold it, and cannot be read: %w", record, err))
+		}
+	}
+	if r.Predictions == nil {
+		return nil, errors.Join(append([]error{fmt.Errorf("%w %.200q", ErrNoPrediction, id)}, unread[:min(len(unread), 5)]...)...)
+	}
+	for _, err := range unread {
+		r.gap("%v", err)
+	}
+	return r, nil
+}
+
+func (r *PredictionReport) gap(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Gaps, text) {
+		r.Gaps = append(r.Gaps, text)
+	}
+}
+
+func (r *PredictionReport) newPrediction(id string, in *snapshot.Version) *Prediction {
+	p := &Prediction{ID: id, Dataset: in.Dataset, Version: in.ID, Models: []*lineage.Node{}, Sources: []SourceRow{}, TrainedOn: []*lineage.Node{}}
+	r.Predictions = append(r.Predictions, p)
+	return p
+}
+
+func (r *PredictionReport) link(from, to snapshot.ID, evidence lineage.Evidence, uncertain bool) {
+	merge(r.Result, &lineage.Result{Edges: []lineage.Edge{{From: from, To: to, Evidence: evidence, Uncertain: uncertain}}}, 0)
+}
+
+func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
+	model := r.models[id]
+	if model == nil {
+		if model, err = Of(r.ctx, r.Repo, id.String()); err != nil {
+			return err
+		}
+		r.models[id] = model
+	}
+	for _, n := range model.Nodes {
+		if n.ID == id {
+			p.Models = append(p.Models, n)
+		} else if (n.Version != "" || n.Namespace != "") && !slices.ContainsFunc(p.TrainedOn, func(old *lineage.Node) bool { return old.ID == n.ID }) {
+			p.TrainedOn = append(p.TrainedOn, n)
+		}
+	}
+	for _, gap := range model.Gaps {
+		r.gap("%s", gap)
+	}
+	merge(r.Result, model.Result, 1)
+	return nil
+}
+
+// addSource adds a row of an answer to a prediction.
+func (r *PredictionReport) addSource(p *Prediction, answer *rows.Answer, n *lineage.Node, assumed bool) (err error) {
+	source := SourceRow{Node: n, Assumed: assumed}
+	if len(p.Sources) < maxSources {
+		source.Values, err = answer.Values(n)
+	} else {
+		r.gap("only the values of the first %d source rows are given", maxSources)
+	}
+	p.Sources = append(p.Sources, source)
+	return err
+}
+
+// follow adds the rows at a start, and all behind them, as sources of the node to.
+func (r *PredictionReport) follow(p *Prediction, to snapshot.ID, start rows.Start, evidence lineage.Evidence, assumed bool) error {
+	answer, err := r.Follow(r.ctx, []rows.Start{start}, lineage.Query{Limit: rowLimit})
+	if err != nil {
+		return err
+	}
+	r.take(answer, 1)
+	for _, n := range answer.Nodes {
+		if n.Depth > 0 {
+			break
+		} else if r.link(n.ID, to, evidence, assumed); n.Kind != lineage.KindRow {
+			continue
+		} else if err := r.addSource(p, answer, n, assumed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *PredictionReport) take(answer *rows.Answer, hops int) {
+	for _, note := range answer.Notes {
+		r.gap("%s", note)
+	}
+	merge(r.Result, answer.Result, hops)
+}
