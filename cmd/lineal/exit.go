@@ -14,6 +14,7 @@ import (
 	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/repro"
+	"lineal/repro/audit"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -182,6 +183,7 @@ func advice() []adviceOn {
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
 		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
+		{table.ErrNoColumn, "rows", "check the columns that the flags name; lineal profile shows how a table was read"},
 		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
 		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
@@ -194,6 +196,7 @@ func advice() []adviceOn {
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
 		{snapshot.ErrUnknown, "trace impact path", "lineal show NAME lists an asset's columns and versions, and lineal search TEXT finds names; lineal pull brings in the rest"},
 		{snapshot.ErrUnknown, "audit", "audit takes this repository's own files, versions and runs; for an outside asset, use lineal trace"},
+		{audit.ErrNoPrediction, "", "ids are matched as written; run --predictions and ingest --format predictions record them"},
 		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},
 		{snapshot.ErrUnknown, "", "lineal ls, lineal log DATASET and lineal runs list what there is, and lineal search TEXT finds it; lineal pull brings in the rest"},
 		{fs.ErrNotExist, "commit run", "check the path; to fetch a dataset's files: lineal restore DATASET"},

@@ -15,13 +15,13 @@ import (
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects and query logs",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects, query logs and predictions",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
 in, and the exit status is 3.` + warehouseDetails,
 		example: "lineal ingest events.jsonl.gz --env prod",
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, " + strings.Join(warehouse.Formats(), ", ")},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, predictions, " + strings.Join(warehouse.Formats(), ", ")},
 			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
 			remoteFlag(),
 		}, warehouseFlags()...),
@@ -33,7 +33,7 @@ in, and the exit status is 3.` + warehouseDetails,
 const printedFaults, listedFaults = 20, 100_000
 
 func (a *app) ingest(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage")...); err != nil {
+	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage", "predictions")...); err != nil {
 		return err
 	}
 	paths := c.Args().Slice()
@@ -45,6 +45,9 @@ func (a *app) ingest(c *cli.Context) error {
 	asker, err := a.asker(c)
 	if err != nil {
 		return err
+	}
+	if c.String("format") == "predictions" || !c.IsSet("format") && startsAsPredictions(paths[0]) {
+		return a.ingestPredictions(asker, paths)
 	}
 	doc := struct {
 		lineage.Tally

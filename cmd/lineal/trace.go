@@ -44,14 +44,20 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 	if err != nil {
 		return err
 	}
+	row, err := question.ParseRow(a.parameters(c))
+	if err != nil {
+		return asFlag(err)
+	}
 	q.Direction = way
-	result, err := asker.Walk(a.ctx, nameIn(c), q)
+	found, err := asker.Follow(a.ctx, nameIn(c), row, q)
 	if err != nil {
 		return err
 	}
+	result := found.Result
 	a.warnOfEnv(result, q)
-	return a.answer(result, func() {
+	return a.answer(found, func() {
 		defer a.hintAtPast(result)
+		defer a.printNotes(c, found)
 		if q.Count {
 			for _, kind := range slices.Sorted(maps.Keys(result.Counts)) {
 				a.out.Line("%-12s %d", kind, result.Counts[kind])
@@ -76,6 +82,22 @@ func (a *app) warnOfEnv(r *lineage.Result, q lineage.Query) {
 func (a *app) hintAtPast(r *lineage.Result) {
 	if r.PastSkipped {
 		a.hint("edges that jobs no longer have are left out; --since DATE follows them")
+	}
+}
+
+// printNotes keeps them apart from a drawing or the totals, which programs read.
+func (a *app) printNotes(c *cli.Context, found *question.Answer) {
+	line := a.out.Line
+	if cmp.Or(c.String("format"), "tree") != "tree" || c.Bool("count") {
+		line = a.notices.Line
+	} else if len(found.Notes)+len(found.Loops) > 0 {
+		line("")
+	}
+	for _, loop := range found.Loops {
+		line("feedback loop: %s", loop)
+	}
+	for _, note := range found.Notes {
+		line("note: %s", note)
 	}
 }
 
@@ -126,6 +148,8 @@ func (a *app) printGroups(title string, groups map[string][]*lineage.Node) {
 
 func briefly(n *lineage.Node) term.Text {
 	switch {
+	case n.Kind == lineage.KindRow:
+		return ""
 	case n.Version != "":
 		return term.Sprintf("%s, %s", n.Kind, when(n.Time))
 	case n.Run != "":

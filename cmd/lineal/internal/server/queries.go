@@ -30,7 +30,7 @@ func (s *Server) query(parameters string, answer func(*request) (any, error)) fu
 			}
 		}
 		for _, name := range []string{"node", "from", "to", "text"} {
-			if slices.Contains(known, name) && r.Form.Get(name) == "" {
+			if slices.Contains(known, name) && r.Form.Get(name) == "" && r.Form.Get("prediction") == "" {
 				return nil, refusal(http.StatusBadRequest, "the parameter %s is needed", name)
 			}
 		}
@@ -57,8 +57,25 @@ func (s *Server) walk(r *request, way lineage.Direction) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	row, err := r.row()
+	if err != nil {
+		return nil, err
+	}
 	q.Direction, q.Limit = way, bounded(q.Limit)
-	return s.asker.Walk(r.Context(), r.node(), q)
+	found, err := s.asker.Follow(r.Context(), r.node(), row, q)
+	if err == nil && row.Values == nil && found.Loops == nil {
+		return found.Result, nil
+	}
+	return found, err
+}
+
+// row refuses a reader, since keys are data.
+func (r *request) row() (question.Row, error) {
+	row, err := question.ParseRow(r.Form)
+	if row.Values != nil && r.right != writer {
+		err = refusal(http.StatusForbidden, "this token may not read rows; send the server's LINEAL_TOKEN")
+	}
+	return row, err
 }
 
 func (s *Server) path(r *request) (any, error) {
@@ -84,7 +101,7 @@ func (s *Server) check(r *request) (any, error) {
 		return nil, err
 	}
 	opts.Limit = bounded(opts.Limit)
-	return s.asker.Graph.Check(r.Context(), opts)
+	return s.asker.Check(r.Context(), opts)
 }
 
 func (s *Server) show(r *request) (any, error) {
@@ -107,6 +124,13 @@ func (s *Server) show(r *request) (any, error) {
 
 // audit gives a reader only the graph, since the rest tells of commands and their output.
 func (s *Server) audit(r *request) (any, error) {
+	if r.Form.Has("prediction") {
+		return s.auditPrediction(r)
+	}
+	row, err := r.row()
+	if err != nil {
+		return nil, err
+	}
 	if err := s.asker.Repo.Refresh(r.Context()); err != nil {
 		return nil, err
 	}
@@ -116,6 +140,9 @@ func (s *Server) audit(r *request) (any, error) {
 	}
 	if len(subject.Matches) > 1 {
 		return nil, refusal(http.StatusBadRequest, "several versions hold those bytes; trace lists them, and audit takes the id of one")
+	}
+	if row.Values != nil {
+		return audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(subject.Matches[0]), row.Key, row.Values)
 	}
 	report, err := audit.Of(r.Context(), s.asker.Repo, question.RefOf(subject.Matches[0]))
 	if err != nil || r.right == writer {

@@ -29,6 +29,8 @@ type Config struct {
 	Cert, Key string
 	// Token may write, and ReadToken only read. With neither, anyone may do both.
 	Token, ReadToken string
+	// RowSecret makes pseudonyms of keys.
+	RowSecret string
 	// Queue bounds the bytes of the events that are not stored yet.
 	Queue int64
 	Log   *slog.Logger
@@ -75,6 +77,8 @@ type Server struct {
 	queue   *queue
 	// queries has a place for each one that may run at once.
 	queries chan struct{}
+	// logging has one place, since writers of predictions would only race for the journal.
+	logging chan struct{}
 	// indexed is closed once the index has caught up, and unwell set while it cannot.
 	indexed chan struct{}
 	unwell  atomic.Bool
@@ -108,8 +112,8 @@ func Listen(ctx context.Context, repo *snapshot.Repository, c Config) (*Server, 
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph}, release, newQueue(graph, c.Queue)
-	s.indexed = make(chan struct{})
+	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(graph, c.Queue)
+	s.indexed, s.logging = make(chan struct{}), make(chan struct{}, 1)
 	return s, nil
 }
 
