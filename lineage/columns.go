@@ -52,6 +52,9 @@ func (s *scope) feeding(job, from nodes.Number, written link, source Source) (l 
 	l.masked = len(source.Transformations) > 0
 	for _, t := range source.Transformations {
 		kinds = append(kinds, strings.TrimSpace(t.Type+" "+t.Subtype))
+		if t.Subtype == "PARSED" { // the run stated only its SQL
+			l.Evidence = Parsed.rank()
+		}
 		l.masked = l.masked && (t.Masking || t.Type == "INDIRECT")
 	}
 	slices.Sort(kinds)
