@@ -26,7 +26,7 @@ type Census struct {
 // eachNode calls visit with every asset and job, forgetting as it goes what the scope
 // has read.
 func (s *scope) eachNode(ctx context.Context, visit func(nodes.Record)) error {
-	for n, count := nodes.Number(1), s.Table.Count(); n <= count; n++ {
+	for n, count := nodes.Number(1), s.Count(); n <= count; n++ {
 		if visit(s.Read(n)); n%1024 == 0 {
 			if s.forget(); ctx.Err() != nil {
 				return context.Cause(ctx)

@@ -35,7 +35,7 @@ func (g *Graph) Lives(ctx context.Context, part *Result) iter.Seq2[*Life, error]
 		var left []nodes.Number
 		var count nodes.Number
 		err := g.explore(ctx, Query{}, func(s *scope) error {
-			if count = s.Table.Count(); part != nil {
+			if count = s.Count(); part != nil {
 				left, count = s.subjectsOf(part), 0
 			}
 			return nil
