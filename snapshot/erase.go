@@ -11,6 +11,8 @@ import (
 
 // An Erasure is a plan to remove files, or a row, from all history.
 type Erasure struct {
+	// Rows is the most that any one file loses, if a row is erased.
+	Rows int
 	// Files counts the distinct files to be erased or redacted, and Bytes their size.
 	// With none, Apply only finishes what earlier erasures left undone.
 	Files int

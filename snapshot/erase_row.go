@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"lineal/snapshot/internal/blob"
 )
@@ -21,6 +22,8 @@ type RowFinder func(ctx context.Context, repo *Repository, file *Target, columns
 type FoundRows struct {
 	// Numbers count from 1, and rise.
 	Numbers []int64
+	// Columns are all that the file has.
+	Columns []string
 	// WriteWithout writes the file again, less those rows.
 	WriteWithout func(context.Context, io.Writer) error
 	// Unsearched says why the file could not be searched, if it could not.
@@ -32,6 +35,17 @@ type rowRule struct {
 	Columns []string `json:"columns"`
 	Salt    string   `json:"salt"`
 	Hash    ID       `json:"hash"`
+	// Others are the other columns, in lower case, of the tables that had the row.
+	Others []string `json:"others,omitempty"`
+}
+
+func (rule rowRule) besidesKey(columns []string) (others []string) {
+	for _, name := range columns {
+		if !slices.ContainsFunc(rule.Columns, func(key string) bool { return strings.EqualFold(key, name) }) {
+			others = append(others, strings.ToLower(name))
+		}
+	}
+	return others
 }
 
 const maxRuleSize = 1 << 20
@@ -104,7 +118,7 @@ func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, 
 	}
 	e := &Erasure{repo: r, files: map[ID]int64{}, row: s, Unsearched: s.unsearched}
 	for _, h := range s.hits {
-		e.files[h.ID] = h.Size
+		e.files[h.ID], e.Rows = h.Size, max(e.Rows, len(h.Rows))
 	}
 	return e, e.findHolders(ctx)
 }
@@ -157,6 +171,13 @@ func (s *rowSearch) redactSome(ctx context.Context, hits []rowHit, message strin
 			n, err := tx.Store(ctx, in)
 			if in.CloseWithError(err); err != nil {
 				return err
+			}
+			isCopy := slices.ContainsFunc(s.repo.current().erased.copies[s.dataset], func(f erasedFile) bool { return f.ID == n.ID })
+			if lost := h.name + " without that row equals a file that was erased, so its other rows go too"; tx.writer.Erased().Has(n.ID) && !isCopy {
+				if s.adding != nil {
+					return fmt.Errorf("%s; copy them, and then erase the whole file", lost)
+				}
+				s.repo.opts.Warn(lost)
 			}
 			if h.Redacted = n; len(h.Rows) > maxErasedRows {
 				h.Rows = nil

@@ -110,7 +110,10 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 		switch {
 		case err != nil:
 			return err
+		case len(found.Numbers) > 0 && s.quiet && !s.resembles(found.Columns):
+			clean, s.unsearched = false, append(s.unsearched, t.String()+" has the key of an erased row, but is kept whole: it has none of that table's other columns")
 		case len(found.Numbers) > 0:
+			s.noteColumns(found.Columns)
 			file := erasedFile{ID: t.Node.ID, Size: t.Node.Size, Rows: found.Numbers, Extension: extension(t)}
 			s.seen[t.Node.ID], s.hits = true, append(s.hits, rowHit{file, t.String(), found.WriteWithout})
 			return nil
@@ -125,6 +128,47 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 		_ = disk.WriteHint(mark, nil)
 	}
 	return nil
+}
+
+// noteColumns tells the rule that is being made which tables it is for.
+func (s *rowSearch) noteColumns(columns []string) {
+	if s.adding != nil {
+		s.adding.Others = slices.Compact(slices.Sorted(slices.Values(append(s.adding.Others, s.adding.besidesKey(columns)...))))
+	}
+}
+
+// resembles reports whether a table may be one that a rule was made for. Another that only
+// has a key of the same name, such as id, is about something else.
+func (s *rowSearch) resembles(columns []string) bool {
+	return slices.ContainsFunc(s.rules, func(rule rowRule) bool {
+		others := rule.besidesKey(columns)
+		return len(others) == 0 || len(rule.Others) == 0 || slices.ContainsFunc(others, func(name string) bool { return slices.Contains(rule.Others, name) })
+	})
+}
+
+// spareShared drops the hits that another dataset holds too. An erasure takes a file from
+// every version that has it, and nobody has agreed to that.
+func (s *rowSearch) spareShared(ctx context.Context) error {
+	if len(s.hits) == 0 {
+		return nil
+	}
+	holders := map[ID]*Version{}
+	for _, h := range s.hits {
+		holders[h.ID] = nil
+	}
+	err := s.repo.findKept(ctx, func(id ID) bool { _, ok := holders[id]; return ok }, func(record *Record, _ Keep, file Item) error {
+		if v, ok := record.Version(); ok && v.Dataset != s.dataset && record.extent != content.Outline && s.repo.current().erased.rules[v.Dataset] == nil {
+			holders[file.ID] = v
+		}
+		return nil
+	})
+	s.hits = slices.DeleteFunc(s.hits, func(h rowHit) bool {
+		if v := holders[h.ID]; v != nil {
+			s.repo.opts.Warn(fmt.Sprintf("%s has a row that was erased, and is kept whole since %s has the same bytes; lineal erase --row takes it from both", h.name, v))
+		}
+		return holders[h.ID] != nil
+	})
+	return err
 }
 
 // cleanMark is a file that exists if this host has found none of the rows in t.
@@ -143,6 +187,9 @@ func (r *Repository) screen(ctx context.Context, dataset string, search func(*ro
 	var err error
 	if s.rules, err = r.rules(ctx, dataset); err == nil {
 		err = search(s)
+	}
+	if err == nil {
+		err = s.spareShared(ctx)
 	}
 	if err != nil {
 		return s, err

@@ -57,7 +57,7 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	case plan.Files == 0:
 		a.plan("that is erased already")
 	case c.IsSet("row"):
-		a.planList("erase the row from "+count(plan.Files, "file")+", which will restore as redacted, in", places)
+		a.planList("erase "+count(plan.Rows, "row")+" at most from each of "+count(plan.Files, "file")+", which will restore as redacted, in", places)
 	default:
 		a.planList("erase "+count(plan.Files, "file")+" ("+size(plan.Bytes)+") from", places)
 	}
@@ -79,7 +79,7 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 		a.planList("what remains", remains())
 	}
 	return object{
-		"files": plan.Files, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
+		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
 		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(),
 	}

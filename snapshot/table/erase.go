@@ -26,6 +26,7 @@ func FindRows(ctx context.Context, repo *snapshot.Repository, file *snapshot.Tar
 	}
 	t, err := Open(ctx, Stored(repo, file), Options{})
 	if err == nil && len(t.Columns()) > 0 {
+		found.Columns = t.Columns()
 		found.Numbers, err = t.matching(ctx, columns, match)
 	}
 	if _, malformed := errors.AsType[*Error](err); malformed || errors.Is(err, ErrNoColumn) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // WriteWithout writes one of the table's Parts again, less those of the given rows
@@ -101,7 +102,7 @@ func (p *part) copyParquet(ctx context.Context, w io.Writer, dropped func(row in
 	}
 	var row int64
 	err = p.guard(f, func() string { return fmt.Sprint("near row ", row+1) }, func() error {
-		options := []parquet.WriterOption{in.Schema(), parquet.DataPageVersion(1)}
+		options := []parquet.WriterOption{parquet.NewSchema(in.Schema().Name(), portable{in.Schema()}), parquet.DataPageVersion(1)}
 		for _, pair := range in.Metadata().KeyValueMetadata {
 			options = append(options, parquet.KeyValueMetadata(pair.Key, pair.Value))
 		}
@@ -123,4 +124,26 @@ func (p *part) copyParquet(ctx context.Context, w io.Writer, dropped func(row in
 		return out.Close()
 	})
 	return cmp.Or(f.close(), context.Cause(ctx), err)
+}
+
+// portable is a schema that writes booleans plainly. One read from a file may ask for a
+// dictionary of them, which other readers refuse.
+type portable struct{ parquet.Node }
+
+func (n portable) Fields() (fields []parquet.Field) {
+	for _, f := range n.Node.Fields() {
+		fields = append(fields, portableField{f})
+	}
+	return fields
+}
+
+type portableField struct{ parquet.Field }
+
+func (f portableField) Fields() []parquet.Field { return portable{f.Field}.Fields() }
+
+func (f portableField) Encoding() encoding.Encoding {
+	if f.Leaf() && f.Type().Kind() == parquet.Boolean {
+		return &parquet.Plain
+	}
+	return f.Field.Encoding()
 }
