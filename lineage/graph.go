@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"lineal/lineage/internal/nodes"
 	"lineal/objstore/journal"
 	"lineal/snapshot"
 )
@@ -53,7 +54,7 @@ const (
 )
 
 // evidences go from the weakest. An edge that is known in several ways has the strongest.
-var evidences = [...]Evidence{Declared, Parsed, Reported, Observed}
+var evidences = [...]Evidence{Declared, nodes.ParsedRank: Parsed, Reported, Observed}
 
 func (e Evidence) rank() byte { return byte(max(0, slices.Index(evidences[:], e))) }
 

@@ -109,5 +109,5 @@ func (in *ingestion) ending(job lineage.Name) *lineage.Fact {
 }
 
 func schemaFact(asset lineage.Name, fields []lineage.Field) *lineage.Fact {
-	return &lineage.Fact{Evidence: lineage.Parsed, Outputs: []lineage.Use{{Name: asset, Facets: &lineage.Facets{Schema: fields}}}}
+	return &lineage.Fact{Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: asset, Facets: &lineage.Facets{Schema: fields}}}}
 }

@@ -65,8 +65,13 @@ func (r *Run) find(side Side, asset Number) (int, bool) {
 }
 
 // Settles reports whether the run shows what its job uses on one side from then on. One
-// that names nothing there shows nothing.
-func (r *Run) Settles(side Side) bool { return r.Completed && len(r.Uses[side]) > 0 }
+// that names nothing there shows nothing, unless it was parsed from the job's whole text.
+func (r *Run) Settles(side Side) bool {
+	return r.Completed && (len(r.Uses[side]) > 0 || r.Declared && len(r.Uses[Out]) > 0 && r.Uses[Out][0].Evidence == ParsedRank)
+}
+
+// ParsedRank is the Evidence of what was drawn from SQL.
+const ParsedRank = 1
 
 // Add adds to what a run is known to use. The version may be empty.
 func (r *Run) Add(side Side, with Use, version string) {
