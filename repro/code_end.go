@@ -24,8 +24,9 @@ func (c *closer) addCode(files []*observe.File) {
 		c.files = append(c.files, File{Path: f.Key, Use: Code, Size: f.Node.Size, ID: f.Node.ID})
 	}
 	for link, target := range c.Seen.Links {
-		set(link, snapshot.LinkTo(target))
-		c.files = append(c.files, File{Path: link, Use: followed, ID: snapshot.LinkTo(target).ID})
+		n := snapshot.LinkTo(target)
+		set(link, n)
+		c.files = append(c.files, File{Path: link, Use: followed, ID: n.ID})
 	}
 	left := map[string]bool{}
 	for _, f := range c.Seen.Files {

@@ -84,7 +84,10 @@ func (c *closer) addVisit(ctx context.Context, visit *observe.Visit) (*snapshot.
 		if delete(visit.Read, inner); visit.Source != "" {
 			key = path.Join(visit.Source, inner)
 		}
-		if n, err := observe.HashFile(ctx, c.repo, place); err == nil && !visit.Touched[inner] && !redact.SecretName(key) {
+		if visit.Touched[inner] || redact.SecretName(key) {
+			continue
+		}
+		if n, err := observe.HashFile(ctx, c.repo, place); err == nil {
 			c.files = append(c.files, File{Path: key, Use: HashedInput, Size: n.Size, ID: n.ID})
 		}
 	}
@@ -159,6 +162,12 @@ func goneAndWritten(c *snapshot.Changes) (gone, written []string) {
 		gone, written = append(gone, rename.From), append(written, rename.To)
 	}
 	return gone, written
+}
+
+// changedPaths returns each path that changes touch, sorted, once.
+func changedPaths(c *snapshot.Changes) []string {
+	gone, written := goneAndWritten(c)
+	return slices.Compact(slices.Sorted(slices.Values(append(gone, written...))))
 }
 
 // addHashed notes files that were read and are known only by their hash.

@@ -68,7 +68,7 @@ func (x *inspector) reasons(ctx context.Context, r *Run, overlook map[string]boo
 			changed[f.Use] = append(changed[f.Use], f.Path)
 		}
 	}
-	if r.Watch != Traced || r.Blind {
+	if !r.sawAll() {
 		more, err := x.changedCode(ctx, r)
 		if changed[Code] = slices.Compact(slices.Sorted(slices.Values(append(changed[Code], more...)))); err != nil {
 			return nil, err

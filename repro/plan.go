@@ -300,8 +300,9 @@ func (c *closer) checkOutputs(plan *outputPlan) {
 		for _, key := range p.keys {
 			if f := c.Seen.Written[key]; searched < maxDatasets && f.Stamp.Mode.IsRegular() && observe.MayBeSettings(key, f.Stamp.Size) {
 				text, _ := os.ReadFile(f.Real) // storing it reports a failure
-				if searched++; c.secrets.Holds(text) != "" {
-					c.warn("the output %s holds %s, and is stored as it is; erase it before you push", key, c.secrets.Holds(text))
+				searched++
+				if secret := c.secrets.Holds(text); secret != "" {
+					c.warn("the output %s holds %s, and is stored as it is; erase it before you push", key, secret)
 				}
 			}
 		}

@@ -165,9 +165,8 @@ func (x *comparer) codeCauses(ctx context.Context, a, b *Run) (causes []*Cause, 
 			read[f.Path] = true
 		}
 	}
-	gone, written := goneAndWritten(changes)
 	added := map[string]snapshot.Node{}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(gone, written...)))) {
+	for _, name := range changedPaths(changes) {
 		if strings.HasSuffix(name, "/") || a.sawAll() && b.sawAll() && !read[name] {
 			continue
 		}

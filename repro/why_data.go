@@ -79,8 +79,7 @@ func (x *comparer) changedFiles(ctx context.Context, a, b *Run, was, now *snapsh
 	if err != nil {
 		return nil, err
 	}
-	gone, written := goneAndWritten(changes)
-	changed, uses := slices.Compact(slices.Sorted(slices.Values(append(gone, written...)))), map[File]bool{}
+	changed, uses := changedPaths(changes), map[File]bool{}
 	for _, r := range []*Run{a, b} {
 		in := r.input(was.Dataset)
 		if len(changed) == 0 || in.Listing.IsZero() || !r.sawAll() {
