@@ -82,7 +82,7 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 		switch {
 		case err == nil:
 			byContent[t.Node.ID], opts.Warn = s, nil // older versions would say the same again
-		case errors.Is(err, snapshot.ErrExpired), len(history) > 1 && (malformed || errors.Is(err, ErrNoColumn)):
+		case errors.Is(err, snapshot.ErrExpired), errors.Is(err, snapshot.ErrErased), len(history) > 1 && (malformed || errors.Is(err, ErrNoColumn)):
 			s.doubt = err
 		default:
 			return nil, err
@@ -113,10 +113,13 @@ func stateOf(ctx context.Context, source Source, key, values []string, opts Opti
 		return s, err
 	}
 	numbers, err := t.Find(ctx, columns, values)
-	if err != nil {
+	switch {
+	case err != nil:
 		return s, err
-	} else if len(numbers) > mostAlike {
-		return s, &Error{File: source.String(), Reason: fmt.Sprintf("%d rows have that key", len(numbers)), Next: "name columns that tell rows apart, with --key"}
+	case len(numbers) > mostAlike:
+		return s, t.tooAlike(mostAlike)
+	case len(numbers) == 0 && t.partial:
+		return s, fmt.Errorf("a part of %s, which may have held the row, %w", source, snapshot.ErrErased)
 	}
 	all, _ := t.Select()
 	for row, err := range t.Fetch(ctx, all, slices.Values(numbers)) {

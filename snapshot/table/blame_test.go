@@ -46,3 +46,26 @@ func TestBlameCreditsTheBranchAndNotTheMerge(t *testing.T) {
 	}
 	check(fmt.Sprint(unrelated, "added", true), fmt.Sprint(fixed, "added", true), fmt.Sprint(first, "unknown", true))
 }
+
+func TestBlameDoesNotTakeAnErasureForARemoval(t *testing.T) {
+	for _, dataset := range []string{"data", "data/a.csv"} {
+		ctx, w := t.Context(), workspace(t)
+		writeIn(t, w.Root(), "data/b.csv", "id,v\n2,other\n")
+		var last *snapshot.Version
+		for _, value := range []string{"old", "secret", "new"} {
+			writeIn(t, w.Root(), "data/a.csv", "id,v\n1,"+value+"\n")
+			last = must(w.Commit(ctx, dataset, snapshot.CommitOptions{Key: []string{"id"}})).Version
+		}
+		erased := must(w.Resolve(ctx, "data/a.csv@latest~1"))
+		if err := must(w.PlanErase(ctx, snapshot.Item{Node: erased.Node})).Apply(ctx, ""); err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, e := range must(Blame(ctx, w.Repository, snapshot.Whole(last), nil, []string{"1"}, Options{})) {
+			got = append(got, fmt.Sprint(e.Change, " ", e.Doubt != ""))
+		}
+		if !slices.Equal(got, []string{"changed true", "unknown true", "added false"}) {
+			t.Errorf("%s: %q", dataset, got)
+		}
+	}
+}

@@ -16,10 +16,15 @@ func rowOn(side int, row int64) (rows [2]int64) {
 }
 
 func (l *lowest) offer(limit int, rows [2]int64) {
-	i, _ := slices.BinarySearchFunc(*l, rows, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
-	if i < limit {
-		*l = slices.Insert((*l)[:min(len(*l), limit-1)], i, rows)
+	if *l = append(*l, rows); len(*l)/2 > limit {
+		l.trim(limit)
 	}
+}
+
+// trim leaves the least pairs, rising. Until then there may be more, in any order.
+func (l *lowest) trim(limit int) {
+	slices.SortFunc(*l, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
+	*l = (*l)[:min(len(*l), limit)]
 }
 
 // A kept row has its text in each column, and its spelling in those that are compared.
@@ -40,6 +45,9 @@ func keep(row Row, width int, spellings []spelling) (k kept) {
 
 // show fetches the rows that are the samples.
 func (c *comparison) show(ctx context.Context, found *findings, repeated [2]lowest) error {
+	for _, l := range []*lowest{&found.firstOnly[before], &found.firstOnly[after], &found.firstChanged, &repeated[before], &repeated[after]} {
+		l.trim(c.Samples)
+	}
 	var rows [2]map[int64]kept
 	for i, s := range c.sides {
 		rows[i] = map[int64]kept{}

@@ -27,7 +27,7 @@ func (c *comparison) spellings(i int) (values, keys []spelling) {
 			s.family = a.family()
 		}
 		s.style = own.style(own.read[column])
-		s.binary = a == number && own.formats&parquetFile != 0 || b == number && other.formats&parquetFile != 0
+		s.binary = own.hasFloats(own.read[column]) || other.hasFloats(other.read[column])
 		values = append(values, s)
 		if c.keyed {
 			commas := s.style == scalar.DecimalComma != (other.style(other.read[column]) == scalar.DecimalComma)

@@ -82,7 +82,10 @@ func fill(in io.Reader, data []byte, size int) (_ []byte, ended bool, err error)
 
 // readHead finds the encoding and the line ends, and returns enough lines to tell the rest.
 func (p *part) readHead(f *file) (head []byte, whole bool, err error) {
-	const enoughLines = 50
+	enoughLines := 50
+	if skip := p.table.opts.Skip; skip != nil {
+		enoughLines += min(*skip, maxRowSize)
+	}
 	raw, err := p.unzip(f)
 	if err != nil {
 		return nil, false, err

@@ -8,6 +8,13 @@ import (
 	"strings"
 )
 
+// mostFound bounds the rows that Find returns.
+const mostFound = 1 << 20
+
+func (t *Table) tooAlike(limit int) *Error {
+	return &Error{File: t.source.String(), Reason: fmt.Sprintf("over %d rows have that key", limit), Next: "name columns that tell rows apart, with --key"}
+}
+
 // Find returns the numbers of the rows that have the given values in the columns of a
 // key, rising. Several values may be given as one, with commas between.
 //
@@ -47,9 +54,9 @@ func (t *Table) Find(ctx context.Context, key []int, values []string) ([]int64, 
 					exact, equal = false, values[i] != "" && bytes.Equal(spelled, wanted[i])
 				}
 			}
-			if exact {
+			if exact && len(f.exact) <= mostFound {
 				f.exact = append(f.exact, b.First+int64(row))
-			} else if equal {
+			} else if equal && len(f.equal) <= mostFound {
 				f.equal = append(f.equal, b.First+int64(row))
 			}
 		}
@@ -61,6 +68,9 @@ func (t *Table) Find(ctx context.Context, key []int, values []string) ([]int64, 
 	}
 	if exact == nil {
 		exact = equal
+	}
+	if len(exact) > mostFound {
+		return nil, t.tooAlike(mostFound)
 	}
 	slices.Sort(exact)
 	return exact, err

@@ -9,7 +9,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"lineal/snapshot/table/internal/scalar"
 )
+
+// StrictJSON makes strings of the NaN and Infinity that Python writes, and JSON lacks.
+func StrictJSON(text []byte) []byte { return scalar.StrictJSON(text) }
 
 // inspectJSON reads the whole file, since any row may bring a new column.
 func (p *part) inspectJSON(ctx context.Context) (err error) {
@@ -206,7 +211,7 @@ func (s *jsonScanner) skipNested(start int) (err error) {
 		}
 	}
 	if err == nil && !json.Valid(s.data[start:s.at]) {
-		err = json.Unmarshal(s.data[start:s.at], new(any))
+		err = json.Unmarshal(StrictJSON(s.data[start:s.at]), new(json.RawMessage))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -20,7 +21,9 @@ func (p *part) guard(f *file, place func() string, call func() error) (err error
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
-		if _, placed := errors.AsType[*Error](err); err != nil && !placed {
+		if _, placed := errors.AsType[*Error](err); errors.Is(err, errLargePage) {
+			err = p.fail(place(), "write it again with smaller pages or row groups", "%v", errLargePage)
+		} else if err != nil && !placed {
 			err = cmp.Or[error](f.failure, p.fail(place(), getAgain, "the Parquet file is damaged: %v", err))
 		}
 	}()
@@ -58,7 +61,8 @@ func (p *part) inspectParquet(f *file) error {
 		return err
 	}
 	for _, column := range opened.Root().Columns() {
-		p.names = append(p.names, column.Name())
+		isFloat := column.Leaf() && (column.Type().Kind() == parquet.Float || column.Type().Kind() == parquet.Double)
+		p.names, p.floats = append(p.names, column.Name()), append(p.floats, isFloat)
 	}
 	p.names = distinctNames(p.names)
 	for _, group := range opened.RowGroups() {
@@ -69,11 +73,19 @@ func (p *part) inspectParquet(f *file) error {
 	return nil
 }
 
+// hasFloats reports whether any part stores a column in binary floating point.
+func (t *Table) hasFloats(column int) bool {
+	return slices.ContainsFunc(t.parts, func(p *part) bool {
+		index, ok := p.fields[column]
+		return ok && index < len(p.floats) && p.floats[index]
+	})
+}
+
 // A parquetReader puts rows together from the pages of the chosen columns.
 type parquetReader struct {
 	part   *part
 	file   *file
-	groups []parquet.RowGroup
+	opened *parquet.File
 	nodes  []*node
 	leaves []*leaf
 	// group indexes the present row group, which has left rows from the part's row on.
@@ -89,13 +101,11 @@ func (p *part) parquetReader(ctx context.Context, columns []int) (reader, error)
 		return nil, err
 	}
 	r := &parquetReader{part: p, file: f, group: -1}
-	opened, err := p.openParquet(f)
-	if err == nil {
-		r.groups = opened.RowGroups()
+	if r.opened, err = p.openParquet(f); err == nil {
 		err = p.guard(f, func() string { return "footer" }, func() error {
 			for _, column := range columns {
 				if index, ok := p.fields[column]; ok && index < len(p.names) {
-					n, err := newNode(opened.Root().Columns()[index], 1)
+					n, err := newNode(r.opened.Root().Columns()[index], 1)
 					if err != nil {
 						return err
 					}
@@ -137,9 +147,9 @@ func (r *parquetReader) seek(b *Batch, row int64) (int64, error) {
 func (r *parquetReader) fill(b *Batch, row int64, enough int) error {
 	for row >= r.row+r.left {
 		r.group, r.row = r.group+1, r.row+r.left
-		r.left = r.groups[r.group].NumRows()
+		r.left = r.opened.RowGroups()[r.group].NumRows()
 		for _, l := range r.leaves {
-			l.start(r.groups[r.group].ColumnChunks()[l.index])
+			l.start(r.pagesOf(l.index))
 		}
 	}
 	for _, n := range r.nodes {

@@ -13,7 +13,7 @@ type leaf struct {
 	repeated bool
 	write    writer
 
-	chunk  parquet.ColumnChunk
+	source *checkedPages
 	pages  parquet.Pages
 	page   parquet.Page
 	reader parquet.ValueReader
@@ -22,11 +22,11 @@ type leaf struct {
 	err            error
 }
 
-func (l *leaf) start(chunk parquet.ColumnChunk) {
+func (l *leaf) start(source *checkedPages) {
 	if l.release(); l.pages != nil {
 		_ = l.pages.Close() // it only returns buffers
 	}
-	l.chunk, l.pages, l.values = chunk, nil, nil
+	l.source, l.pages, l.values = source, nil, nil
 }
 
 func (l *leaf) release() {
@@ -38,7 +38,7 @@ func (l *leaf) release() {
 
 func (l *leaf) nextPage() bool {
 	if l.release(); l.pages == nil {
-		l.pages = l.chunk.Pages()
+		l.pages = l.source.chunk.PagesFrom(l.source)
 	}
 	page, err := l.pages.ReadPage()
 	if err == nil {

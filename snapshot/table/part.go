@@ -35,6 +35,11 @@ func formatByName(name string) format {
 	return 0
 }
 
+// IsNamed reports whether a slash-separated path is named as a table's file is.
+func IsNamed(name string) bool {
+	return formatByName(name) != 0 || strings.HasPrefix(path.Base(name), "part-")
+}
+
 // A part is one file of a table.
 type part struct {
 	table *Table
@@ -48,6 +53,8 @@ type part struct {
 	names, partitionNames, partition []string
 	// fields gives, for a column of the table, its index among both.
 	fields map[int]int
+	// floats says which columns of a Parquet file are FLOAT or DOUBLE.
+	floats []bool
 
 	text
 	// rows is known for Parquet, and otherwise with marks once the table is indexed.

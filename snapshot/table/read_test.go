@@ -45,6 +45,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestSkipPassesALongPreamble(t *testing.T) {
+	source := written(t, "a.csv", strings.Repeat("# a line of remarks\n", 5000)+"id\n1\n")
+	if got, err := lines(t, source, Options{Skip: new(5000)}); !slices.Equal(got, []string{"id", "1"}) {
+		t.Error(got, err)
+	}
+}
+
 func TestNames(t *testing.T) {
 	for content, want := range map[string]string{",name\na,x\nb,y\n": "column1|name", "a,a, b ,\n1,2,3,4\n": "a|a_2|b|column4"} {
 		if got := must(lines(t, written(t, "a.csv", content), Options{}))[0]; got != want {

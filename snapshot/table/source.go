@@ -97,7 +97,7 @@ func (t *Table) findParts(ctx context.Context) (err error) {
 		p.table = t
 		switch name := "/" + p.path; {
 		case strings.Contains(name, "/.") || hasBookkeeping(name):
-		case isFile && (p.path == "" || formatByName(path.Base(name)) != 0 || strings.HasPrefix(path.Base(name), "part-") || t.opts.Format != ""):
+		case isFile && (p.path == "" || IsNamed(name) || t.opts.Format != ""):
 			p.readPartition()
 			t.parts = append(t.parts, p)
 		default:
@@ -113,7 +113,9 @@ func (t *Table) findParts(ctx context.Context) (err error) {
 			}
 			if node, ok, err := t.remains(ctx, item); err != nil {
 				return err
-			} else if ok && item.Type != snapshot.Folder {
+			} else if !ok {
+				t.partial = t.partial || IsNamed(item.Path)
+			} else if item.Type != snapshot.Folder {
 				add(&part{path: item.Path, node: node}, item.Type != snapshot.Link)
 			}
 		}

@@ -29,6 +29,9 @@ const (
 	maxColumns = 20_000
 	maxNesting = 100
 	maxFooter  = 128 << 20
+
+	maxPageSize   = 512 << 20
+	maxPageValues = 1 << 26
 )
 
 // A Sorter puts more records in order than fit in memory.
@@ -40,24 +43,29 @@ type SortWriter = spill.Writer
 // Options settle what a file leaves open. The zero value detects everything.
 type Options struct {
 	// Format is "csv", "jsonl" or "parquet".
-	Format string
+	Format string `json:"format,omitempty"`
 	// Separator is the character between a CSV's fields.
-	Separator byte
+	Separator byte `json:"separator,omitempty"`
 	// Encoding is "utf-8", "utf-16le", "utf-16be" or "windows-1252".
-	Encoding string
+	Encoding string `json:"encoding,omitempty"`
 	// Decimal is "point" or "comma".
-	Decimal string
+	Decimal string `json:"decimal,omitempty"`
 	// Header is "yes" or "no".
-	Header string
+	Header string `json:"header,omitempty"`
 	// Skip counts the lines above the table.
-	Skip *int
+	Skip *int `json:"skip,omitempty"`
 	// NoQuotes reads quotation marks as any other character.
-	NoQuotes bool
+	NoQuotes bool `json:"no_quotes,omitempty"`
 
 	// Warn is told once of each guess, and of what was left out.
 	Warn func(string) `json:"-"`
 	// Progress is as in snapshot.Options.
 	Progress func(task string, total int64) (add func(int64), done func()) `json:"-"`
+}
+
+// IsZero reports whether the options leave everything to be detected.
+func (o Options) IsZero() bool {
+	return o.Format+o.Encoding+o.Decimal+o.Header == "" && o.Separator == 0 && o.Skip == nil && !o.NoQuotes
 }
 
 // An Error reports a file that cannot be read as a table.
@@ -88,8 +96,8 @@ type Table struct {
 	// styles says how each column's numbers are written, and formats which ones the parts have.
 	styles  []scalar.Style
 	formats format
-	// indexed is set once every part knows where its rows are.
-	indexed bool
+	// indexed is set once every part knows where its rows are, and partial if one was erased.
+	indexed, partial bool
 
 	mu    sync.Mutex
 	notes []note

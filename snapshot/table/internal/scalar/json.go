@@ -4,13 +4,32 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 )
+
+// notFinite also matches each string, so that its text is passed over.
+var notFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`) })
+
+// StrictJSON makes strings of the NaN and Infinity that Python writes, and JSON lacks.
+func StrictJSON(text []byte) []byte {
+	if !bytes.Contains(text, []byte("NaN")) && !bytes.Contains(text, []byte("Infinity")) {
+		return text
+	}
+	return notFinite().ReplaceAllFunc(text, func(token []byte) []byte {
+		if token[0] != '"' {
+			token = strconv.AppendQuote(nil, string(token))
+		}
+		return token
+	})
+}
 
 // AppendJSON appends the one spelling that all equal JSON values have, or else text
 // as it is. The order of an object's members does not count, nor do those that are null.
 func AppendJSON(dst, text []byte) []byte {
+	text = StrictJSON(text)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
