@@ -101,26 +101,9 @@ func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]strin
 		return changed, nil
 	}
 	files, err := readListing(ctx, x.w.Repository, in.Listing)
-	uses, modified := map[File]bool{}, map[string]bool{}
-	for _, f := range files {
-		uses[f] = true
-	}
-	for _, name := range x.changes[in.Version].Modified {
-		modified[name] = true
-	}
 	was, _ := x.w.Version(ctx, in.Version)
-	return slices.DeleteFunc(changed, func(name string) bool {
-		name = strings.TrimSuffix(name, "/")
-		if name == "" || uses[File{Path: name, Use: Read}] || uses[File{Path: name, Use: missed}] {
-			return false
-		}
-		// A file that came or went counts if a folder that was listed has other entries for it.
-		for entry := range slash.Up(name) {
-			if dir := strings.TrimSuffix(path.Dir(entry), "."); !modified[name] && uses[File{Path: dir, Use: listed}] {
-				return entry != name && was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
-			}
-		}
-		return true
+	return seenBy(files, changed, x.changes[in.Version], func(entry string) bool {
+		return was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
 	}), err
 }
 

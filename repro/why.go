@@ -71,6 +71,8 @@ type Cause struct {
 
 	// weight runs from 0 to 1 as a guess, and beyond once it is measured.
 	weight float64
+	// heldOut is set if what differs is named like a test set.
+	heldOut bool
 	// swap makes a copy of A have it as B does.
 	swap func(*Run, *trial)
 }
@@ -295,6 +297,9 @@ func (x *comparer) softwareCauses(ctx context.Context, a, b *Run) (causes []*Cau
 		return nil, err
 	}
 	now, err := b.Environment(ctx, x.repo)
+	if err != nil {
+		return nil, err
+	}
 	software := &Cause{Factor: FactorEnv, Name: "software", Was: a.Env.Short(), Now: b.Env.Short(), weight: weightOfSoftware}
 	software.swap = func(r *Run, _ *trial) { r.Env, r.Probe, r.Scripts = b.Env, b.Probe, b.Scripts }
 	machine := &Cause{Factor: FactorEnv, Name: "machine", Was: a.Host, Now: b.Host, weight: weightOfMachine}
@@ -305,5 +310,5 @@ func (x *comparer) softwareCauses(ctx context.Context, a, b *Run) (causes []*Cau
 			software.Details = append(software.Details, d.String())
 		}
 	}
-	return slices.DeleteFunc([]*Cause{software, machine}, func(c *Cause) bool { return len(c.Details) == 0 }), err
+	return slices.DeleteFunc([]*Cause{software, machine}, func(c *Cause) bool { return len(c.Details) == 0 }), nil
 }

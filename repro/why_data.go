@@ -35,14 +35,14 @@ func (x *comparer) dataCauses(ctx context.Context, a, b *Run) (causes []*Cause, 
 	}
 	c := &Cause{Factor: FactorData, Name: "files that were not stored", weight: weightOfData}
 	changed := slices.DeleteFunc(keysOf(unstored[0], unstored[1]), func(name string) bool { return unstored[0][name] == unstored[1][name] })
-	if c.Details = []string{slash.Some(changed)}; len(changed) > 0 {
+	if c.Details, c.heldOut = []string{slash.Some(changed)}, slices.ContainsFunc(changed, endsHeldOut); len(changed) > 0 {
 		causes = append(causes, c)
 	}
 	return causes, nil
 }
 
 func (x *comparer) dataCause(ctx context.Context, a, b *Run, dataset string) (_ *Cause, err error) {
-	c := &Cause{Factor: FactorData, Name: dataset, weight: weightOfData}
+	c := &Cause{Factor: FactorData, Name: dataset, weight: weightOfData, heldOut: endsHeldOut(dataset)}
 	var versions [2]*snapshot.Version
 	for i, r := range []*Run{a, b} {
 		if in := r.input(dataset); in != nil {
@@ -66,6 +66,7 @@ func (x *comparer) dataCause(ctx context.Context, a, b *Run, dataset string) (_ 
 		return nil, err
 	}
 	if changed[0] != "" {
+		c.heldOut = c.heldOut || slices.ContainsFunc(changed, isHeldOut)
 		c.Details = []string{fmt.Sprintf("%d of its files differ: %s", len(changed), slash.Some(changed))}
 		c.weight += 0.3 * min(1, float64(len(changed))/float64(max(1, was.Root.Files)))
 	}
@@ -79,42 +80,40 @@ func (x *comparer) changedFiles(ctx context.Context, a, b *Run, was, now *snapsh
 	if err != nil {
 		return nil, err
 	}
-	changed, uses := changedPaths(changes), map[File]bool{}
+	changed := changedPaths(changes)
+	var used []File
 	for _, r := range []*Run{a, b} {
 		in := r.input(was.Dataset)
 		if len(changed) == 0 || in.Listing.IsZero() || !r.sawAll() {
 			return changed, nil
 		}
 		files, err := readListing(ctx, x.repo, in.Listing)
-		if err != nil {
+		if used = append(used, files...); err != nil {
 			return nil, err
 		}
-		for _, f := range files {
-			uses[f] = true
+	}
+	return seenBy(used, changed, changes, x.inBoth(ctx, was, now)), nil
+}
+
+// inBoth returns a test of whether two versions both have a path.
+func (x *comparer) inBoth(ctx context.Context, was, now *snapshot.Version) func(inner string) bool {
+	known := map[string]bool{}
+	return func(inner string) bool {
+		if _, ok := known[inner]; !ok {
+			known[inner] = x.repo.Lookup(ctx, &snapshot.Target{Version: was, Path: inner}) == nil && x.repo.Lookup(ctx, &snapshot.Target{Version: now, Path: inner}) == nil
 		}
+		return known[inner]
 	}
-	for _, name := range changes.Modified { // of one that was only listed, the name is the same
-		uses[File{Path: name}] = true
-	}
-	return slices.DeleteFunc(changed, func(name string) bool {
-		return !uses[File{Path: name, Use: Read}] && (uses[File{Path: name}] || !uses[File{Path: strings.TrimSuffix(path.Dir(name), "."), Use: listed}])
-	}), nil
 }
 
 // maxTables is how many of a folder's tables are compared one by one.
 const maxTables = 5
 
-func isTable(name string) bool {
-	return slices.Contains([]string{".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".pq"}, path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
-}
-
 // addColumns compares the tables among the files that differ. Where parts came or went, or
 // many differ, it takes the whole folder for one table.
 func (x *comparer) addColumns(ctx context.Context, c *Cause, was, now *snapshot.Version, changed []string) {
-	tables := slices.DeleteFunc(slices.Clone(changed), func(inner string) bool { return !isTable(path.Join(was.Dataset, inner)) })
-	inBoth := func(inner string) bool {
-		return x.repo.Lookup(ctx, &snapshot.Target{Version: was, Path: inner}) == nil && x.repo.Lookup(ctx, &snapshot.Target{Version: now, Path: inner}) == nil
-	}
+	tables := slices.DeleteFunc(slices.Clone(changed), func(inner string) bool { return !table.IsNamed(path.Join(was.Dataset, inner)) })
+	inBoth := x.inBoth(ctx, was, now)
 	if len(tables) > maxTables || slices.ContainsFunc(tables, func(inner string) bool { return !inBoth(inner) }) {
 		tables = []string{""}
 	}
@@ -178,7 +177,10 @@ const maxUpstream = 100
 func (x *comparer) addUpstream(ctx context.Context, c *Cause, was, now *snapshot.Version) error {
 	pair := [2]snapshot.ID{was.Run, now.Run}
 	switch {
-	case was.Run.IsZero() && now.Run.IsZero() || x.seen[pair] || len(x.seen) >= maxUpstream:
+	case was.Run.IsZero() && now.Run.IsZero() || x.seen[pair]:
+		return nil
+	case len(x.seen) >= maxUpstream:
+		c.Details = append(c.Details, fmt.Sprintf("it was not followed further upstream, after %d pairs of runs; to go on: lineal why %s %s", maxUpstream, was, now))
 		return nil
 	case was.Run.IsZero() || now.Run.IsZero():
 		c.Details = append(c.Details, "a run made one of the two versions, and the other was committed as it was found")
@@ -199,18 +201,25 @@ func (x *comparer) addUpstream(ctx context.Context, c *Cause, was, now *snapshot
 	return err
 }
 
+// isHeldOut reports whether a path has a word that names a test set.
+func isHeldOut(name string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }), func(word string) bool {
+		return slices.Contains([]string{"test", "testset", "testing", "eval", "evaluation", "val", "valid", "validation", "holdout", "heldout", "dev"}, word)
+	})
+}
+
+// endsHeldOut goes by a name and its folder's, since those further up a disk say nothing of it.
+func endsHeldOut(name string) bool {
+	return isHeldOut(path.Base(name)) || isHeldOut(path.Base(path.Dir(name)))
+}
+
 // checkEvaluation warns if the metrics of the two runs may come from different data.
 func (c *Comparison) checkEvaluation() {
-	isHeldOut := func(name string) bool {
-		return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }), func(word string) bool {
-			return slices.Contains([]string{"test", "testset", "testing", "eval", "evaluation", "val", "valid", "validation", "holdout", "heldout", "dev"}, word)
-		})
-	}
 	apart := slices.ContainsFunc(c.B.Inputs, func(in Input) bool { return isHeldOut(path.Base(in.Dataset)) })
 	for _, cause := range c.Causes {
 		switch {
 		case cause.Factor != FactorData:
-		case isHeldOut(path.Base(cause.Name)) || len(cause.Details) > 0 && strings.Contains(cause.Details[0], "files differ") && isHeldOut(cause.Details[0]):
+		case cause.heldOut:
 			c.warn("the evaluation data changed too: the test set in %s is not the same, so the two runs' metrics are not comparable", cause.Name)
 		case !apart && len(c.Metrics) > 0:
 			c.warn("the evaluation data may have changed too: if the test set is drawn from %s, the two runs' metrics are not comparable", cause.Name)
