@@ -36,12 +36,14 @@ type Served struct {
 	Model Bound  `json:"model"`
 	// Parents are in the order in which they were logged.
 	Parents []Parent `json:"parents"`
-	// Logged is the line as it came, less its spaces.
+	// Logged is the line as it came, less its spaces, and with quotes around NaN and Infinity.
 	Logged json.RawMessage `json:"logged"`
 	// Batch is the version that holds it.
 	Batch *snapshot.Version `json:"-"`
 
 	time time.Time
+	// tally is that of the log that it came in.
+	tally *Tally
 }
 
 // A Bound is what a ref was taken to mean.
@@ -142,11 +144,16 @@ func (l Log) Find(ctx context.Context, id string) (found []*Served, unread []err
 			return nil, nil, err
 		}
 		err = l.read(ctx, v, func(row table.Row) error {
-			if string(row.Value(0).Text) != id || seen[string(row.Value(3).Text)] {
+			if string(row.Value(0).Text) != id {
+				return nil
+			}
+			// A line with no time can come twice, and mean another model each time.
+			identity := string(row.Value(1).Text) + string(row.Value(3).Text)
+			if seen[identity] {
 				return nil
 			}
 			s := &Served{ID: id, Logged: slices.Clone(row.Value(3).Text), Batch: v}
-			seen[string(s.Logged)], found = true, append(found, s)
+			seen[identity], found = true, append(found, s)
 			return errors.Join(json.Unmarshal(row.Value(1).Text, &s.Model), json.Unmarshal(row.Value(2).Text, &s.Parents))
 		})
 		if ctx.Err() != nil {

@@ -44,14 +44,16 @@ func TestRefsAreBoundAsOfTheirTime(t *testing.T) {
 	}
 	text := "{\n" + strings.Repeat("x", 3<<20) + "\n" + `{"id":"early","model":"m","time":"2026-01-01"}` + "\n" + `{"model":"m"}` + "\n"
 	for i, c := range cases {
-		text += fmt.Sprintf(`{"id": %d, "model": %q, "time": %q, "output": "<\u2028>", "parents": ["m@v1:a:b", "nowhere:c"]}`+"\n", i, c.ref, day(c.day).Format(time.RFC3339))
+		text += fmt.Sprintf(`{"id": %d, "model": %q, "time": %q, "output": ["<\u2028>", NaN, -Infinity, "\" NaN"], "parents": ["m@v1:a:b", "nowhere:c"]}`+"\n", i, c.ref, day(c.day).Format(time.RFC3339))
 	}
 	var rejected []int
 	in := predictions.Intake{Log: predictions.Log{Repo: w.Repository, Graph: lineage.Open(w.Repository)}, Reject: func(line int, _ string) { rejected = append(rejected, line) }}
-	for _, in.Again = range []bool{false, false, true} {
+	for range 2 {
 		must(0, in.Read(ctx, strings.NewReader(text)))
 	}
-	if in.Accepted != 2*len(cases) || in.Duplicates != len(cases) || fmt.Sprint(rejected[:5]) != "[1 2 3 4 1]" {
+	again := &predictions.Post{Lines: []byte(text), Reject: in.Reject}
+	must(in.Append(ctx, []*predictions.Post{again}))
+	if in.Accepted != len(cases) || again.Accepted != len(cases) || in.Duplicates != len(cases) || fmt.Sprint(rejected[:5]) != "[1 2 3 4 1]" {
 		t.Errorf("%+v, and rejected %v", in.Tally, rejected)
 	}
 	for i, c := range cases {
@@ -63,6 +65,19 @@ func TestRefsAreBoundAsOfTheirTime(t *testing.T) {
 		if s.Model.Version != models[c.model].ID || s.Model.Assumed != c.assumed || s.Parents[0].Key != "a:b" || s.Parents[0].Version != models[1].ID || s.Parents[1].Key != "nowhere:c" {
 			t.Errorf("%+v: got %+v", c, s)
 		}
+		if !strings.Contains(string(s.Logged), `,"NaN","-Infinity","\" NaN"]`) {
+			t.Errorf("%s", s.Logged)
+		}
+	}
+
+	// The same line is another prediction once its ref means another model.
+	for _, model := range models {
+		now = now.Add(time.Hour)
+		must(0, w.SetRef(ctx, snapshot.RefChange{Dataset: "m", Name: "prod", Tag: true, Version: model.ID, Force: true}))
+		must(in.Append(ctx, []*predictions.Post{{Lines: []byte(`{"id":"timeless","model":"m@prod"}`)}}))
+	}
+	if found, _, err := in.Find(ctx, "timeless"); len(found) != 2 {
+		t.Error(found, err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 // The limits of a line. A table nests no deeper than 100.
@@ -37,47 +38,91 @@ type Intake struct {
 	Log
 	// Reject is told of each bad line. The others go in.
 	Reject func(line int, reason string)
-	// Again stores lines without looking for them among the old ones. Find still gives each once.
-	Again bool
 	Tally
 }
 
 // Read stores the predictions in JSON Lines, in batches. After an error, those that the
 // Tally counts are stored.
 func (in *Intake) Read(ctx context.Context, from io.Reader) error {
-	if err := in.Repo.Refresh(ctx); err != nil {
+	r, err := in.reading(ctx)
+	if err == nil {
+		err = r.read(from, &in.Tally, in.Reject)
+	}
+	if err != nil {
 		return err
 	}
-	b := &binder{Log: in.Log, ctx: ctx, refs: map[string]*history{}}
-	lines := bufio.NewReaderSize(from, maxLine)
-	var waiting []*Served
-	for number, size, ended := 1, 0, false; !ended; number++ {
-		line, err := lines.ReadSlice('\n')
+	return r.flush()
+}
+
+// A Post is a short log, and what became of its lines.
+type Post struct {
+	Lines  []byte
+	Reject func(line int, reason string)
+	Tally
+}
+
+// Append stores several logs in the same batches, and returns how many journal entries that
+// took. It does not look for their lines among the old ones, though Find still gives each once.
+func (l Log) Append(ctx context.Context, posts []*Post) (entries int, err error) {
+	r, err := l.reading(ctx)
+	if err != nil {
+		return 0, err
+	}
+	r.blind = true
+	for i := 0; i < len(posts) && err == nil; i++ {
+		err = r.read(bytes.NewReader(posts[i].Lines), &posts[i].Tally, posts[i].Reject)
+	}
+	if err == nil {
+		err = r.flush()
+	}
+	return r.entries, err
+}
+
+// A reading gathers lines into batches.
+type reading struct {
+	binder
+	// blind is set if lines are not looked for among the old ones.
+	blind   bool
+	lines   *bufio.Reader
+	waiting []*Served
+	// size is about that of the lines that are waiting, and entries counts those of the journal.
+	size, entries int
+}
+
+func (l Log) reading(ctx context.Context) (*reading, error) {
+	return &reading{binder: binder{Log: l, ctx: ctx, refs: map[string]*history{}}, lines: bufio.NewReaderSize(nil, maxLine)}, l.Repo.Refresh(ctx)
+}
+
+// read leaves the last lines waiting.
+func (r *reading) read(from io.Reader, tally *Tally, reject func(line int, reason string)) error {
+	r.lines.Reset(from)
+	for number, ended := 1, false; !ended; number++ {
+		line, err := r.lines.ReadSlice('\n')
 		for errors.Is(err, bufio.ErrBufferFull) {
 			if line != nil {
-				in.Reject(number, fmt.Sprintf("the line is longer than %d MiB", maxLine>>20))
+				reject(number, fmt.Sprintf("the line is longer than %d MiB", maxLine>>20))
 			}
 			line = nil
-			_, err = lines.ReadSlice('\n')
+			_, err = r.lines.ReadSlice('\n')
 		}
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return err
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			s, err := b.parse(line)
-			if _, bad := errors.AsType[badLine](err); bad || isUnknown(err) {
-				in.Reject(number, err.Error())
-			} else if err != nil {
-				return err
-			} else {
-				waiting, size = append(waiting, s), size+len(line)+128*len(s.Parents)
-			}
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+			continue
 		}
-		if ended || size >= batchBytes || len(waiting) == batchLines {
-			if err := in.store(ctx, waiting); err != nil {
+		s, err := r.parse(table.StrictJSON(line))
+		if _, bad := errors.AsType[badLine](err); bad || isUnknown(err) {
+			reject(number, err.Error())
+			continue
+		} else if err != nil {
+			return err
+		}
+		s.tally, r.waiting, r.size = tally, append(r.waiting, s), r.size+len(line)+128*len(s.Parents)
+		if r.size >= batchBytes || len(r.waiting) == batchLines {
+			if err := r.flush(); err != nil {
 				return err
 			}
-			waiting, size = nil, 0
 		}
 	}
 	return nil

@@ -49,73 +49,83 @@ func groupsOf(all []*Served) (groups []*group) {
 	return groups
 }
 
-// store makes the versions, and then tells the graph of them. If it stops between the two,
+// flush makes the versions, and then tells the graph of them. If it stops between the two,
 // reading the log again finds those batches, and tells of them then.
-func (in *Intake) store(ctx context.Context, all []*Served) error {
-	fresh, batches, err := in.fresh(ctx, all)
+func (r *reading) flush() error {
+	ctx, all := r.ctx, r.waiting
+	r.waiting, r.size = nil, 0
+	fresh, batches, err := r.fresh(ctx, all)
 	if err != nil {
 		return err
 	}
 	if groups := groupsOf(fresh); len(groups) > 0 {
-		err := in.Repo.Update(ctx, "ingest", func(tx *snapshot.Tx) (err error) {
+		err := r.Repo.Update(ctx, "ingest", func(tx *snapshot.Tx) (err error) {
 			for i := 0; i < len(groups) && err == nil; i++ {
 				err = groups[i].write(ctx, tx)
 			}
 			return err
 		}, func(tx *snapshot.Tx) (err error) {
 			for i := 0; i < len(groups) && err == nil; i++ {
-				err = in.add(ctx, tx, groups[i])
+				err = r.add(ctx, tx, groups[i])
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
+		r.entries++
 		for _, g := range groups {
 			batches = append(batches, g.batch)
 		}
 	}
-	in.Accepted, in.Duplicates = in.Accepted+len(fresh), in.Duplicates+len(all)-len(fresh)
+	for _, s := range all {
+		s.tally.Duplicates++
+	}
 	for _, s := range fresh {
+		s.tally.Accepted++
+		s.tally.Duplicates--
 		if s.Model.Assumed {
-			in.Assumed++
+			s.tally.Assumed++
 		}
 		if slices.ContainsFunc(s.Parents, func(p Parent) bool { return p.Version.IsZero() }) {
-			in.Unbound++
+			s.tally.Unbound++
 		}
 	}
-	return in.tell(ctx, batches)
+	if err = r.tell(ctx, batches); err == nil && len(batches) > 0 {
+		r.entries++
+	}
+	return err
 }
 
 // fresh returns the predictions that are not stored yet, and the batches that have the others.
-func (in *Intake) fresh(ctx context.Context, all []*Served) (fresh []*Served, holders []batch, err error) {
+func (r *reading) fresh(ctx context.Context, all []*Served) (fresh []*Served, holders []batch, err error) {
 	lines, hashes := map[string]bool{}, []uint32{}
 	for _, s := range all {
 		if !lines[string(s.Logged)] {
 			lines[string(s.Logged)], fresh, hashes = true, append(fresh, s), append(hashes, hashOf(s.ID))
 		}
 	}
-	if in.Again || len(fresh) == 0 {
+	if r.blind || len(fresh) == 0 {
 		return fresh, nil, nil
 	}
 	byTime := func(a, b *Served) int { return a.time.Compare(b.time) }
 	first, last := slices.MinFunc(fresh, byTime).time, slices.MaxFunc(fresh, byTime).time
-	old, err := in.batches(ctx)
+	old, err := r.batches(ctx)
 	for _, b := range old {
 		if b.Last.Before(first) || b.First.After(last) {
 			continue
-		} else if may, err := in.mayHold(ctx, b, hashes); err != nil {
+		} else if may, err := r.mayHold(ctx, b, hashes); err != nil {
 			return nil, nil, err
 		} else if !may {
 			continue
 		}
 		before := len(lines)
-		v, err := in.Repo.Version(ctx, b.Version)
+		v, err := r.Repo.Version(ctx, b.Version)
 		if err != nil {
 			return nil, nil, err
 		}
 		// What cannot be read there is stored again.
-		_ = in.read(ctx, v, func(row table.Row) error { delete(lines, string(row.Value(3).Text)); return nil })
+		_ = r.Log.read(ctx, v, func(row table.Row) error { delete(lines, string(row.Value(3).Text)); return nil })
 		if len(lines) < before {
 			holders = append(holders, b)
 		}

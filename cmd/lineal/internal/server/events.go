@@ -37,13 +37,23 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// open returns a request's body, which takes up room until it is released.
+func (q *queue) open(r *request) (*meter, error) {
+	if encoding := strings.ToLower(r.Header.Get("Content-Encoding")); !slices.Contains([]string{"", "identity", "gzip", "x-gzip"}, encoding) {
+		return nil, refusal(http.StatusUnsupportedMediaType, "the only Content-Encoding is gzip")
+	}
+	return &meter{Reader: openlineage.Unpack(r.Body), queue: q}, nil
+}
+
+func (m *meter) release() { m.queue.bytes.Add(-m.taken) }
+
 // take reads a body, and returns once its events are durable. Judge may refuse them all.
 func (s *Server) take(r *request, judge func(good int, bad []openlineage.Fault) error) (good int, bad []openlineage.Fault, err error) {
-	if encoding := strings.ToLower(r.Header.Get("Content-Encoding")); !slices.Contains([]string{"", "identity", "gzip", "x-gzip"}, encoding) {
-		return 0, nil, refusal(http.StatusUnsupportedMediaType, "the only Content-Encoding is gzip")
+	body, err := s.queue.open(r)
+	if err != nil {
+		return 0, nil, err
 	}
-	body := &meter{Reader: openlineage.Unpack(r.Body), queue: s.queue}
-	defer func() { s.queue.bytes.Add(-body.taken) }()
+	defer body.release()
 	var events []lineage.Event
 	reader := openlineage.Reader{Env: r.URL.Query().Get("env"), Reject: func(f openlineage.Fault) {
 		if bad = append(bad, f); len(bad) == maxFaults {
@@ -60,7 +70,7 @@ func (s *Server) take(r *request, judge func(good int, bad []openlineage.Fault) 
 	if err := judge(len(events), bad); err != nil || len(events) == 0 {
 		return 0, bad, err
 	}
-	if err := s.queue.store(events); err != nil {
+	if err := s.queue.store(write{events: events}); err != nil {
 		return 0, nil, &refused{http.StatusServiceUnavailable, "the events could not be stored; send them again", err}
 	}
 	s.metrics.accepted.Add(int64(len(events)))

@@ -1,13 +1,18 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"lineal/objstore"
 	"lineal/repro/audit"
 	"lineal/snapshot"
 )
@@ -37,5 +42,52 @@ func TestPredictionsThatOneServerTakesAnotherAudits(t *testing.T) {
 	got := decode[audit.PredictionReport](b.want(200, "/api/v1/audit?prediction=p1", "", header, writer)).Predictions
 	if len(got) != 1 || got[0].Models[0].ID != model.ID || string(got[0].Features) != `{"x":1}` {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestPredictionsThatComeTogetherShareEntries(t *testing.T) {
+	const route, clients = "/api/v1/predictions", 12
+	w := newWorkspace(t)
+	must(0, os.WriteFile(filepath.Join(w.Root(), "m"), []byte("weights"), 0o666))
+	must(w.Commit(t.Context(), "m", snapshot.CommitOptions{Kind: "model"}))
+	var gate atomic.Pointer[func() error]
+	s := start(t, openStore(t, w, snapshot.Options{Cache: t.TempDir(), OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+		store, err := objstore.Open(ctx, location)
+		return gated{store, &gate}, err
+	}}), Config{})
+	// Each client has a bad line of its own, and the good one of one other.
+	body := func(n int) string {
+		return strings.Repeat("\n", n) + fmt.Sprintf("{\n"+`{"id":"p%d","model":"m"}`, n/2)
+	}
+	gate.Store(new(func() error { return errors.New("the disk is full") }))
+	s.want(503, route, body(0))
+
+	open, size := make(chan struct{}), len(event(1))
+	gate.Store(new(func() error { <-open; return nil }))
+	var posts sync.WaitGroup
+	posts.Go(func() { s.want(200, eventRoute, event(1)) })
+	for n := range clients {
+		size += len(body(n))
+		posts.Go(func() {
+			got := decode[struct {
+				Accepted, Duplicates int
+				Rejected             []struct{ Line int }
+			}](s.want(200, route, body(n)))
+			if got.Accepted+got.Duplicates != 1 || len(got.Rejected) != 1 || got.Rejected[0].Line != n+1 {
+				t.Errorf("client %d got %+v", n, got)
+			}
+		})
+	}
+	for s.queue.bytes.Load() < int64(size) && !t.Failed() {
+		time.Sleep(time.Millisecond)
+	}
+	close(open)
+	if posts.Wait(); s.queue.entries.Load() >= clients {
+		t.Errorf("%d requests took %d entries", clients, s.queue.entries.Load())
+	}
+	for n := range clients / 2 {
+		if got := decode[audit.PredictionReport](s.want(200, fmt.Sprint("/api/v1/audit?prediction=p", n), "")).Predictions; len(got) != 1 {
+			t.Errorf("p%d: %+v", n, got)
+		}
 	}
 }

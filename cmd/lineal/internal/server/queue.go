@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 )
 
-// A queue stores the events of many requests in one journal entry: all those that came
-// while the entry before was being written.
+// A queue stores the events and predictions of many requests together: all those that came
+// while the ones before were being written.
 type queue struct {
-	graph *lineage.Graph
+	log predictions.Log
 	// bytes counts the bodies that are being read or are waiting, and limit bounds that.
 	bytes   atomic.Int64
 	limit   int64
@@ -21,19 +22,21 @@ type queue struct {
 	stopped chan struct{}
 }
 
+// A write has events, or else a post.
 type write struct {
 	events []lineage.Event
+	post   *predictions.Post
 	done   chan error
 }
 
-func newQueue(graph *lineage.Graph, limit int64) *queue {
-	return &queue{graph: graph, limit: limit, writes: make(chan write), stopped: make(chan struct{})}
+func newQueue(log predictions.Log, limit int64) *queue {
+	return &queue{log: log, limit: limit, writes: make(chan write), stopped: make(chan struct{})}
 }
 
-// store returns nil once the events are durable. It outlasts a client that has gone, whose
-// events still take up room.
-func (q *queue) store(events []lineage.Event) error {
-	w := write{events, make(chan error, 1)}
+// store returns nil once a write is durable. It outlasts a client that has gone, whose
+// body still takes up room.
+func (q *queue) store(w write) error {
+	w.done = make(chan error, 1)
 	select {
 	case q.writes <- w:
 		return <-w.done
@@ -54,20 +57,41 @@ func (q *queue) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		var events []lineage.Event
-		for _, w := range writes {
-			events = append(events, w.events...)
-		}
 		began := time.Now()
-		bounded, cancel := context.WithTimeout(ctx, workTime)
-		err := q.graph.Append(bounded, events)
-		if cancel(); err == nil {
+		q.commit(ctx, writes)
+		crowd, took = len(writes), time.Since(began)
+	}
+}
+
+// commit answers the events first, which take one entry to the predictions' two.
+func (q *queue) commit(ctx context.Context, writes []write) {
+	ctx, cancel := context.WithTimeout(ctx, workTime)
+	defer cancel()
+	var events []lineage.Event
+	var posts []*predictions.Post
+	for _, w := range writes {
+		if events = append(events, w.events...); w.post != nil {
+			posts = append(posts, w.post)
+		}
+	}
+	answer := func(posted bool, err error) {
+		for _, w := range writes {
+			if (w.post != nil) == posted {
+				w.done <- err
+			}
+		}
+	}
+	if events != nil {
+		err := q.log.Graph.Append(ctx, events)
+		if err == nil {
 			q.entries.Add(1)
 		}
-		crowd, took = len(writes), time.Since(began)
-		for _, w := range writes {
-			w.done <- err
-		}
+		answer(false, err)
+	}
+	if posts != nil {
+		entries, err := q.log.Append(ctx, posts)
+		q.entries.Add(int64(entries))
+		answer(true, err)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 	"lineal/snapshot"
 )
 
@@ -77,8 +78,6 @@ type Server struct {
 	queue   *queue
 	// queries has a place for each one that may run at once.
 	queries chan struct{}
-	// logging has one place, since writers of predictions would only race for the journal.
-	logging chan struct{}
 	// indexed is closed once the index has caught up, and unwell set while it cannot.
 	indexed chan struct{}
 	unwell  atomic.Bool
@@ -112,8 +111,8 @@ func Listen(ctx context.Context, repo *snapshot.Repository, c Config) (*Server, 
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(graph, c.Queue)
-	s.indexed, s.logging = make(chan struct{}), make(chan struct{}, 1)
+	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(predictions.Log{Repo: repo, Graph: graph}, c.Queue)
+	s.indexed = make(chan struct{})
 	return s, nil
 }
 
