@@ -23,9 +23,9 @@ func rowsCommand() *command {
 		name: "rows", args: "REF", least: 1, most: 1, summary: "record which rows each row of a table was made from",
 		details: `Ids are bound to the versions that the table's run read, and those that match no row
 are reported. An id may be NAME:ID, or a range such as 100..199. trace --row and
-impact --row then follow a row.`,
+impact --row then follow a row, and read each table with the flags given here.`,
 		example: "lineal rows totals.csv --key customer --match customer --from orders.csv",
-		flags: []cli.Flag{
+		flags: append(tableFlags(
 			keyFlag("the column `COL` names the table's rows"),
 			&cli.StringFlag{Name: "parents", Usage: "the column `COL` has parent ids: one, a list, or an object such as {left, right}"},
 			&cli.StringFlag{Name: "pairs", Usage: "the table or log `FILE` has a child and its parents in each row"},
@@ -33,7 +33,7 @@ impact --row then follow a row.`,
 			repeated("from", "", "the parents are in `DATASET`, or NAME=DATASET; repeat it for a left and a right"),
 			repeated("from-key", "", "ids are values of the parents' column `COL`, or NAME=COL, such as a batch id"),
 			remoteFlag(),
-		},
+		), repeated("format-of", "", "the format flags are only for the table `NAME`, not for all that are read")),
 		run: (*app).rows,
 	}
 }
@@ -50,6 +50,9 @@ func (a *app) rows(c *cli.Context) error {
 	spec := rows.Spec{Key: c.StringSlice("key"), Parents: c.String("parents"), Match: c.StringSlice("match"), From: c.StringSlice("from"), FromKey: c.StringSlice("from-key")}
 	if c.IsSet("match") == (spec.Parents != "" || c.IsSet("pairs")) {
 		return usageError("rows needs one of --parents COL, --pairs FILE and --match COL")
+	}
+	if err := a.rowFormats(c, &spec); err != nil {
+		return err
 	}
 	repo, err := a.repository(c)
 	if err != nil {
@@ -72,6 +75,30 @@ func (a *app) rows(c *cli.Context) error {
 		a.warn(count(r.Unmatched, "id") + " matched no row; a trace of a row that gave one widens to whole versions")
 	}
 	return a.answer(r, func() { a.printRows(target, r) })
+}
+
+// rowFormats gives the format flags to the tables that they are for.
+func (a *app) rowFormats(c *cli.Context, spec *rows.Spec) error {
+	format, err := a.tableOptions(c)
+	names := c.StringSlice("format-of")
+	switch {
+	case err != nil || format.IsZero() && len(names) == 0:
+		return err
+	case format.IsZero():
+		return usageError("--format-of needs a flag such as --separator")
+	case len(names) == 0:
+		spec.Formats, spec.PairsFormat = map[string]table.Options{"": format}, format
+		return nil
+	}
+	spec.Formats = map[string]table.Options{}
+	for _, name := range names {
+		if name == c.String("pairs") {
+			spec.PairsFormat = format
+		} else {
+			spec.Formats[filepath.ToSlash(filepath.Clean(name))] = format
+		}
+	}
+	return nil
 }
 
 // pairsAt returns the table of pairs that a name stands for: the version that a run wrote

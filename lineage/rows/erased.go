@@ -8,10 +8,12 @@ import (
 	"sort"
 
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
-// errRenumbered reports a table whose rows cannot be given their old numbers.
-var errRenumbered = errors.New("lost a whole part or very many rows to an erasure, so its other rows cannot be told by number")
+// errRenumbered reports a table whose rows cannot be given their old numbers: it lost a whole
+// part or very many rows, or its flags number the rows otherwise than the erasure did.
+var errRenumbered = errors.New("lost rows to an erasure in a way that leaves the others with no sure numbers")
 
 // erasedRows are the numbers, rising, of those that erasures took from a table. The table
 // is read without them, so later rows have moved up.
@@ -88,6 +90,9 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 		return nil, nil
 	}
 	parts, err := h.Parts(s.ctx)
+	if err == nil && !h.format.IsZero() {
+		err = s.checkNumbering(h, parts)
+	}
 	for _, p := range parts {
 		before := p.First - 1 + int64(len(all))
 		for _, n := range byPart[p.Path] {
@@ -95,4 +100,17 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 		}
 	}
 	return all, err
+}
+
+// checkNumbering compares a table's parts with those that an erasure saw, which has no flags.
+func (s *session) checkNumbering(h *sheet, parts []table.Part) error {
+	var detected []table.Part
+	plain, err := table.Open(s.ctx, table.Stored(s.Repo, h.target), table.Options{})
+	if err == nil {
+		detected, err = plain.Parts(s.ctx)
+	}
+	if isMalformed(err) || err == nil && !slices.Equal(parts, detected) {
+		return fmt.Errorf("%s %w", h.target, errRenumbered)
+	}
+	return err
 }

@@ -1,6 +1,8 @@
 package rows_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/rows"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 func must[T any](value T, err error) T {
@@ -23,7 +26,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{Cache: t.TempDir()}))
+	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{Cache: t.TempDir(), FindRows: table.FindRows}))
 	t.Cleanup(func() { w.Close() })
 	return &world{t, rows.Lineage{Repo: w.Repository, Graph: lineage.Open(w.Repository)}}
 }
@@ -43,6 +46,16 @@ func (w *world) add(name, text string, inputs ...*snapshot.Target) *snapshot.Tar
 		return tx.Produce(ctx, v)
 	}))
 	return snapshot.Whole(v)
+}
+
+// folder commits files, given as names and texts in turn, as the dataset data.
+func (w *world) folder(files ...string) *snapshot.Target {
+	for pair := range slices.Chunk(files, 2) {
+		name := filepath.Join(w.Repo.Workspace().Root(), "data", pair[0])
+		must(0, os.MkdirAll(filepath.Dir(name), 0o777))
+		must(0, os.WriteFile(name, []byte(pair[1]), 0o666))
+	}
+	return snapshot.Whole(must(w.Repo.Workspace().Commit(w.Context(), "data", snapshot.CommitOptions{Key: []string{"id"}})).Version)
 }
 
 func (w *world) record(t *snapshot.Target, spec rows.Spec) *rows.Outcome {

@@ -47,7 +47,7 @@ type walk struct {
 
 	// whole has the nodes that are no rows, or nil for those that are not listed.
 	whole map[snapshot.ID]*lineage.Node
-	// widened are the versions from which the walk goes on with no rows, by depth.
+	// widened are the versions from which the walk is yet to go on with no rows.
 	widened []*lineage.Node
 	edges   map[[2]snapshot.ID]bool
 }
@@ -109,15 +109,12 @@ func (w *walk) begin(starts []Start) error {
 	missed := false
 	for _, start := range starts {
 		found, err := w.beginAt(start)
-		_, malformed := errors.AsType[*table.Error](err)
-		gone := errors.Is(err, snapshot.ErrExpired) || errors.Is(err, snapshot.ErrErased) || errors.Is(err, errRenumbered)
-		switch v := start.Target.Version; {
-		case gone || len(starts) > 1 && (malformed || errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn)):
+		switch gone := isGone(err); {
+		case gone || len(starts) > 1 && (isMalformed(err) || errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn)):
 			if !gone {
 				unreadable = err
 			}
-			w.note("all of %s is followed, since the row cannot be looked for there: %v", v, err)
-			w.widenTo(nodeOf(v))
+			w.beginWhole(start.Target.Version, err)
 		case err != nil:
 			return err
 		case !found:
@@ -135,6 +132,11 @@ func (w *walk) begin(starts []Start) error {
 	return fmt.Errorf("%s %w with that key", starts[0].Target, table.ErrNoRow)
 }
 
+func (w *walk) beginWhole(v *snapshot.Version, why error) {
+	w.note("all of %s is followed, since the row cannot be looked for there: %v", v, why)
+	w.widenTo(nodeOf(v))
+}
+
 func (w *walk) beginAt(start Start) (found bool, err error) {
 	s := w.session
 	t := &snapshot.Target{Path: start.Target.Path}
@@ -149,7 +151,7 @@ func (w *walk) beginAt(start Start) (found bool, err error) {
 		if known, err := s.listings(placeOf(t)); err != nil {
 			return false, err
 		} else if len(known) == 0 {
-			if several, err := Tables(s.ctx, s.Repo, t); err != nil {
+			if several, err := s.tables(t); err != nil {
 				return false, err
 			} else if len(several) > 0 {
 				tables = several
@@ -159,19 +161,26 @@ func (w *walk) beginAt(start Start) (found bool, err error) {
 	var lacks error
 	searched := false
 	for _, t := range tables {
+		var rows *roaring64.Bitmap
 		h, err := s.keyed(t, start.Key)
-		if errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn) {
-			if lacks = err; len(tables) > 1 {
-				w.note("not searched: %v", err)
-			}
+		if err == nil {
+			rows, err = s.find(h, strings.Join(start.Row, ","))
+		}
+		switch {
+		case err != nil && len(tables) == 1:
+			return false, err
+		case errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn):
+			w.note("not searched: %v", err)
+			lacks = err
 			continue
-		} else if err != nil {
+		case isMalformed(err) || isGone(err):
+			w.beginWhole(t.Version, err)
+			searched = true
+			continue
+		case err != nil:
 			return false, err
 		}
-		rows, err := s.find(h, strings.Join(start.Row, ","))
-		if searched = true; err != nil {
-			return false, err
-		} else if rows.IsEmpty() {
+		if searched = true; rows.IsEmpty() {
 			continue
 		}
 		at, err := w.stopAt(placeOf(h.target))
@@ -193,10 +202,13 @@ func (w *walk) beginAt(start Start) (found bool, err error) {
 
 // keyed opens a table whose rows are named by the given key, or else by one that was recorded.
 func (s *session) keyed(t *snapshot.Target, key []string) (h *sheet, err error) {
-	if t, err = widest(s.ctx, s.Repo, t); err != nil {
+	if t, err = s.widest(t); err != nil {
 		return nil, err
 	}
 	if h, err = s.sheet(t, table.Options{}); err != nil {
+		if fault, ok := errors.AsType[*table.Error](err); ok && strings.Contains(fault.Next, "--") {
+			fault.Next += "; such flags go to lineal rows, which records them"
+		}
 		return nil, err
 	}
 	if len(key) > 0 {

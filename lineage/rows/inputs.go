@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,57 +22,9 @@ type input struct {
 	// by are the columns that ids are matched with. If guessed is set, nothing named them.
 	by      []string
 	guessed bool
+	// read is set if the run that made the child read it.
+	read bool
 }
-
-// Tables returns the tables at a target: itself, or if it is a folder of up to 64 things
-// whose columns differ, those in each. It passes over what is no table.
-func Tables(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) (found []*snapshot.Target, err error) {
-	const most = 64
-	var inside []*snapshot.Target
-	if t.Node.Type == snapshot.Folder {
-		if inside, err = entries(ctx, repo, t, most+1); err != nil {
-			return nil, err
-		}
-	}
-	whole, err := columnsOf(ctx, repo, t)
-	if err != nil {
-		return nil, err
-	}
-	alike := whole != nil
-	for _, entry := range inside {
-		if len(inside) > most || strings.Contains(path.Base(entry.Path), "=") {
-			break
-		}
-		columns, err := columnsOf(ctx, repo, entry)
-		if err != nil {
-			return nil, err
-		}
-		if alike = alike && (columns == nil || slices.Equal(columns, whole)); columns != nil {
-			found = append(found, entry)
-		}
-	}
-	if alike {
-		return []*snapshot.Target{t}, nil
-	}
-	return found, nil
-}
-
-// columnsOf returns none for what is no table, or is a file that is not named as one.
-func columnsOf(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) ([]string, error) {
-	name := path.Base(strings.TrimSuffix(strings.ToLower(nameOf(t)), ".gz"))
-	if t.Node.Type != snapshot.Folder && !strings.HasPrefix(name, "part-") && !slices.Contains(strings.Fields(".csv .tsv .tab .jsonl .ndjson .parquet .pq"), path.Ext(name)) {
-		return nil, nil
-	}
-	opened, err := table.Open(ctx, table.Stored(repo, t), table.Options{})
-	if _, malformed := errors.AsType[*table.Error](err); malformed || errors.Is(err, snapshot.ErrErased) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return opened.Columns(), nil
-}
-
-func nameOf(t *snapshot.Target) string { return path.Join(t.Version.Dataset, t.Path) }
 
 // Inputs returns the versions that the run which made a version read.
 func (l Lineage) Inputs(ctx context.Context, v *snapshot.Version) (inputs []*snapshot.Version, err error) {
@@ -116,10 +67,18 @@ func (r *recording) chooseInputs() error {
 	}
 	owners := map[string][]ids.Scope{}
 	for i, in := range r.inputs {
-		name := nameOf(in.target)
-		stem, _, _ := strings.Cut(path.Base(name), ".")
-		for _, short := range slices.Compact([]string{name, path.Base(name), stem}) {
-			owners[short] = append(owners[short], ids.Scope(i))
+		in.read = slices.ContainsFunc(read, func(v *snapshot.Version) bool { return v.ID == in.target.Version.ID })
+		names, err := r.namesOf(in.target)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			owners[name] = append(owners[name], ids.Scope(i))
+		}
+	}
+	for name := range r.Formats {
+		if name != "" && owners[name] == nil && !slices.Contains(r.ownNames, name) {
+			return fmt.Errorf("a format is given for %s, which is neither %s nor an input; name a table by its path or its file name", name, r.child.target)
 		}
 	}
 	for name, all := range owners {
@@ -139,13 +98,19 @@ func (r *recording) wanted() string {
 
 func (r *recording) addAll(read []*snapshot.Version) error {
 	for _, v := range read {
-		tables, err := Tables(r.ctx, r.Repo, snapshot.Whole(v))
+		tables, err := r.tables(snapshot.Whole(v))
 		if err != nil {
 			return err
 		}
 		for _, t := range tables {
 			i, err := r.add(t)
-			if err != nil {
+			if fault, ok := errors.AsType[*table.Error](err); ok {
+				r.warn("parents are not looked for in %v; %s", fault, fault.Next)
+				continue
+			} else if errors.Is(err, snapshot.ErrErased) {
+				r.warn("parents are not looked for in what is gone: %v", err)
+				continue
+			} else if err != nil {
 				return err
 			}
 			if _, lacks := r.inputs[i].Select(r.Match...); lacks != nil && len(r.FromKey) == 0 {
@@ -197,7 +162,7 @@ func (r *recording) addNamed(index int, read []*snapshot.Version) error {
 }
 
 func (r *recording) add(t *snapshot.Target) (index int, err error) {
-	if t, err = widest(r.ctx, r.Repo, t); err != nil {
+	if t, err = r.widest(t); err != nil {
 		return 0, err
 	}
 	switch index = slices.IndexFunc(r.inputs, func(in *input) bool { return placeOf(in.target) == placeOf(t) }); {
@@ -209,7 +174,9 @@ func (r *recording) add(t *snapshot.Target) (index int, err error) {
 		return 0, fmt.Errorf("there are over %d input tables; name those that matter with --from", maxInputs)
 	}
 	h, err := r.sheet(t, r.options())
-	r.inputs = append(r.inputs, &input{sheet: h})
+	if err == nil {
+		r.inputs = append(r.inputs, &input{sheet: h})
+	}
 	return len(r.inputs) - 1, err
 }
 

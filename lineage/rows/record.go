@@ -33,6 +33,11 @@ type Spec struct {
 	// FromKey are the columns that ids are matched with, each maybe after the NAME= of one
 	// input. The default is an input's key.
 	FromKey []string
+	// Formats say how tables are written, each by a name of the table or an input, or "" for the
+	// rest. They are recorded, and a table that has none here is read as it last was.
+	Formats map[string]table.Options
+	// PairsFormat says how Pairs is written.
+	PairsFormat table.Options
 }
 
 // An Outcome says what was recorded.
@@ -79,6 +84,8 @@ type recording struct {
 	child  *sheet
 	inputs []*input
 	names  map[string]ids.Scope
+	// ownNames are those of the child.
+	ownNames []string
 
 	// joined brings each id next to the rows that have it, and paired each row of Pairs next
 	// to its child. The rest are in the order of the files that they become.
@@ -98,7 +105,7 @@ type recording struct {
 // recorded of that table, and otherwise only what was recorded of those sources.
 func (l Lineage) Record(ctx context.Context, t *snapshot.Target, spec Spec) (_ *Outcome, err error) {
 	r := &recording{session: l.session(ctx), Spec: spec, doubtful: roaring64.New(), linked: roaring64.New(), foundRanges: roaring64.New()}
-	if (len(spec.Match) > 0) == (spec.Parents != "" || spec.Pairs != nil) {
+	if r.formats = spec.Formats; (len(spec.Match) > 0) == (spec.Parents != "" || spec.Pairs != nil) {
 		return nil, errors.New("row lineage comes from a column of parents, from pairs, or from a match")
 	}
 	if err := r.openChild(t); err != nil {
@@ -134,7 +141,10 @@ func (r *recording) options() table.Options {
 }
 
 func (r *recording) openChild(t *snapshot.Target) (err error) {
-	if t, err = widest(r.ctx, r.Repo, t); err != nil {
+	if t, err = r.widest(t); err != nil {
+		return err
+	}
+	if r.ownNames, err = r.namesOf(t); err != nil {
 		return err
 	}
 	if r.child, err = r.sheet(t, r.options()); err != nil {

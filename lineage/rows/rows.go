@@ -15,6 +15,7 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/rows/internal/pairs"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 // Kind is the kind of record that holds a table's row lineage.
@@ -42,6 +43,8 @@ type listing struct {
 	place
 	Key   []string `json:"key"`
 	Files int64    `json:"files"`
+	// Format is how the table was read.
+	Format table.Options `json:"format,omitzero"`
 	// Rows counts those that were erased too.
 	Rows int64 `json:"rows"`
 	// Finder pairs the top bits of each key's hash with its row's block.
@@ -62,6 +65,8 @@ type source struct {
 	// has the same pairs the other way round.
 	Parents  file `json:"parents"`
 	Children file `json:"children"`
+	// Claimed is set if no run is known to have read it to make the record's table.
+	Claimed bool `json:"claimed,omitempty"`
 }
 
 // A record is the body of one of Kind.
@@ -93,6 +98,8 @@ type session struct {
 	ctx      context.Context
 	records  map[snapshot.ID][]*record
 	erasures map[snapshot.ID]erasedFile
+	// formats are as in a Spec.
+	formats map[string]table.Options
 }
 
 func (l Lineage) session(ctx context.Context) *session {
@@ -121,8 +128,10 @@ type link struct {
 	of *record
 }
 
-// linksOf returns those that lead to a table, and that no later record has replaced.
-func (s *session) linksOf(p place) (links []link, err error) {
+// linksOf returns those that lead to a table, and that no later record has replaced. It leaves
+// out those with an end that has since been read as other rows, by other flags.
+func (s *session) linksOf(p place) (current []link, err error) {
+	var links []link
 	records, err := s.about(p.Version)
 	for _, r := range records {
 		if r.Table.place != p {
@@ -135,7 +144,20 @@ func (s *session) linksOf(p place) (links []link, err error) {
 			links = append(links, link{&r.Sources[i], r})
 		}
 	}
-	return links, err
+	for _, l := range links {
+		same := true
+		for _, end := range []listing{l.listing, l.of.Table} {
+			known, err := s.listings(end.place)
+			if err != nil {
+				return nil, err
+			}
+			same = same && len(known) > 0 && known[0].Rows == end.Rows
+		}
+		if same {
+			current = append(current, l)
+		}
+	}
+	return current, err
 }
 
 // linksFrom returns those that lead from a table.

@@ -114,3 +114,53 @@ func TestLineageOutlivesExpiry(t *testing.T) {
 	w.want(c, "x", up, "a.csv:x b.csv:#2")
 	w.want(b, "x", down, "c.csv")
 }
+
+func TestAFileAloneInItsFolderKeepsItsName(t *testing.T) {
+	w := newWorld(t)
+	out := w.add("out.csv", "id,parents\nx,orders:2\ny,data:1\n", w.folder("raw/orders.csv", "id\n1\n2\n"))
+	w.record(out, rows.Spec{Parents: "parents"})
+	w.want(out, "x", up, "data:2")
+	w.want(out, "y", up, "data:1")
+}
+
+func TestNoTableOfAFolderIsPassedOverInSilence(t *testing.T) {
+	w := newWorld(t)
+	data := w.folder("a.csv", "id,v\n1,a\n", "odd.csv", "id;v,w\n2;b,c\n", "raw/c.csv", "id,x\n3,c\n", "raw/d.csv", "y\n4\n", "pictures/p.jpg", "")
+	out := w.add("out.csv", "id\n2\n3\n", data)
+	w.record(out, rows.Spec{Match: []string{"id"}})
+	w.want(out, "3", up, "data data/raw/c.csv:3")
+	if notes := w.want(data, "2", down, "out.csv").Notes; !strings.Contains(strings.Join(notes, ""), "odd.csv: its separator") {
+		t.Errorf("%q", notes)
+	}
+}
+
+func TestAWidenedWalkCrossesLinksThatNoRunMade(t *testing.T) {
+	w := newWorld(t)
+	a := w.add("a.csv", "id\nx\n")
+	b, c := w.add("b.csv", "id\nx\n", a), w.add("c.csv", "id\nx\n")
+	w.record(c, rows.Spec{Match: []string{"id"}, From: []string{b.String()}})
+	d := w.add("d.csv", "id\nx\n", c)
+	w.want(a, "x", down, "b.csv c.csv d.csv")
+	w.want(d, "x", up, "a.csv b.csv c.csv")
+	for depth, want := range []string{1: "b.csv", 2: "b.csv c.csv", 0: "b.csv c.csv d.csv"} {
+		if got := reached(w.follow(a, "x", lineage.Query{Direction: down, Depth: depth, Kinds: []string{"dataset"}})); got != want {
+			t.Errorf("to depth %d: %q", depth, got)
+		}
+	}
+}
+
+func TestRowsReadByOtherFlagsAreNeverMixed(t *testing.T) {
+	w := newWorld(t)
+	a := w.add("a.csv", "id,v\nid,v\nx,1\ny,2\nz,3\n")
+	b, c := w.add("b.csv", "id\nx\n", a), w.add("c.csv", "id\nx\nz\n", a)
+	match := rows.Spec{Match: []string{"id"}}
+	w.record(b, match)
+	w.record(c, rows.Spec{Match: match.Match, Formats: map[string]table.Options{"a": {Skip: new(1)}}})
+	w.want(a, "x", down, "b.csv c.csv:x")
+	w.want(b, "x", up, "a.csv")
+	w.record(b, match)
+	w.want(a, "x", down, "b.csv:x c.csv:x")
+	// An erasure numbers the rows as they are detected.
+	must(0, must(w.Repo.PlanEraseRow(t.Context(), "a.csv", []string{"id"}, []string{"y"})).Apply(t.Context(), ""))
+	w.want(c, "z", up, "a.csv:#3")
+}

@@ -174,7 +174,7 @@ func (r *recording) scanSheet(index int, h *sheet, more []string, visit func(w *
 	if err != nil {
 		return err
 	}
-	// A column of Parquet can be read only once in a scan.
+	// A column of Parquet that is asked for twice would be decoded twice.
 	var distinct []int
 	for i, column := range columns {
 		if !slices.Contains(distinct, column) {

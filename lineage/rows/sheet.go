@@ -2,11 +2,9 @@ package rows
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"math/bits"
-	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,18 +30,18 @@ func finderBits(rows int64) int { return min(40, bits.Len64(uint64(rows))+3) }
 type sheet struct {
 	*table.Table
 	target *snapshot.Target
+	format table.Options
 	erased erasedRows
 	// key names its rows, and is empty if nothing says how.
 	key []string
 }
 
 func (s *session) sheet(t *snapshot.Target, opts table.Options) (*sheet, error) {
-	from := table.Stored(s.Repo, t)
-	opened, err := table.Open(s.ctx, from, opts)
+	opened, format, err := s.openTable(t, opts)
 	if err != nil {
 		return nil, err
 	}
-	h := &sheet{Table: opened, target: t, key: from.Key(s.ctx)}
+	h := &sheet{Table: opened, target: t, format: format, key: table.Stored(s.Repo, t).Key(s.ctx)}
 	if _, lacks := h.Select(h.key...); lacks != nil {
 		h.key = nil
 	}
@@ -52,7 +50,7 @@ func (s *session) sheet(t *snapshot.Target, opts table.Options) (*sheet, error) 
 		return nil, err
 	}
 	for _, r := range records {
-		if r.Table.place == placeOf(t) {
+		if _, lacks := h.Select(r.Table.Key...); r.Table.place == placeOf(t) && lacks == nil {
 			h.key = r.Table.Key
 		}
 	}
@@ -79,38 +77,6 @@ func (h *sheet) names(typed []string) (names []string, err error) {
 		names = append(names, h.Columns()[i])
 	}
 	return names, err
-}
-
-// widest returns the outermost folder that holds nothing but a table, so that the table
-// has one place however it is named.
-func widest(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) (*snapshot.Target, error) {
-	for t.Path != "" && !strings.Contains(t.Path, "=") {
-		outer := &snapshot.Target{Version: t.Version, Path: strings.TrimSuffix(path.Dir(t.Path), ".")}
-		if err := repo.Lookup(ctx, outer); err != nil {
-			return nil, err
-		}
-		if inside, err := entries(ctx, repo, outer, 2); err != nil || len(inside) != 1 || inside[0].Path != t.Path {
-			return t, err
-		}
-		if _, err := table.Open(ctx, table.Stored(repo, outer), table.Options{}); err != nil && !errors.Is(err, snapshot.ErrExpired) {
-			return t, ctx.Err()
-		}
-		t = outer
-	}
-	return t, nil
-}
-
-// entries returns the first of a folder's, less the hidden ones.
-func entries(ctx context.Context, repo *snapshot.Repository, folder *snapshot.Target, most int) (found []*snapshot.Target, err error) {
-	for item, err := range repo.List(ctx, folder.Node) {
-		if err != nil || len(found) == most {
-			return found, err
-		}
-		if !strings.HasPrefix(item.Path, ".") && !strings.HasPrefix(item.Path, "_") {
-			found = append(found, &snapshot.Target{Version: folder.Version, Path: path.Join(folder.Path, item.Path), Node: item.Node})
-		}
-	}
-	return found, nil
 }
 
 // appendKey appends the values of some columns, with a separator between.
@@ -144,7 +110,7 @@ func (s *session) find(h *sheet, key string) (*roaring64.Bitmap, error) {
 	}
 	for _, l := range listings {
 		switch {
-		case l.Finder.ID.IsZero() || !slices.Equal(l.Key, h.key):
+		case l.Finder.ID.IsZero() || !slices.Equal(l.Key, h.key) || !reflect.DeepEqual(l.Format, h.format):
 		case l.Secret == "" && !isHidden:
 			return s.findBy(h, l, hasher("")([]byte(key)), columns, matcher())
 		case l.Secret == s.secretMark():

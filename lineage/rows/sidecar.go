@@ -3,7 +3,6 @@ package rows
 import (
 	"bytes"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,11 +12,8 @@ import (
 
 // ownID takes the table's own name off the id of one of its rows.
 func (r *recording) ownID(id []byte) []byte {
-	if i := bytes.IndexByte(id, ':'); i > 0 {
-		name := nameOf(r.child.target)
-		if stem, _, _ := strings.Cut(path.Base(name), "."); slices.Contains([]string{name, path.Base(name), stem}, string(id[:i])) {
-			return id[i+1:]
-		}
+	if name, rest, ok := bytes.Cut(id, []byte(":")); ok && slices.Contains(r.ownNames, string(name)) {
+		return rest
 	}
 	return id
 }
@@ -65,7 +61,9 @@ func (r *recording) pairColumns(t *table.Table) ([]string, error) {
 
 // readPairs finds the child of each row of Pairs, and then reads its parents.
 func (r *recording) readPairs() error {
-	t, err := table.Open(r.ctx, *r.Pairs, r.options())
+	opts := r.PairsFormat
+	opts.Warn, opts.Progress = r.options().Warn, r.options().Progress
+	t, err := table.Open(r.ctx, *r.Pairs, opts)
 	if err != nil {
 		return err
 	}

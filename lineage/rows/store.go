@@ -101,7 +101,10 @@ func (r *recording) compose() (*record, error) {
 	group.SetLimit(4)
 	write := func(as *file, fill func(*pairs.Writer) error) { group.Go(func() error { return r.draft(as, fill) }) }
 	list := func(l *listing, index int, h *sheet) {
-		*l = listing{place: placeOf(h.target), Key: h.key, Files: h.target.Node.Files, Rows: r.counts[index] + int64(len(h.erased))}
+		*l = listing{place: placeOf(h.target), Key: h.key, Format: h.format, Files: h.target.Node.Files, Rows: r.counts[index] + int64(len(h.erased))}
+		if known, _ := r.listings(l.place); len(known) > 0 && known[0].Rows != l.Rows { // opening the table has read those
+			r.warn("%s is now read as %d rows, and was as %d, so its earlier row lineage is set aside until that is recorded again", h.target, l.Rows, known[0].Rows)
+		}
 		if l.Rows > scannedRows {
 			l.Secret = r.secretMark()
 			write(&l.Finder, func(w *pairs.Writer) error {
@@ -123,6 +126,7 @@ func (r *recording) compose() (*record, error) {
 		})
 		write(&body.Sources[i].Children, func(w *pairs.Writer) error { return copyPairs(w, r.children.Sorted(ctx, i, 256), nil) })
 		list(&body.Sources[i].listing, i, in.sheet)
+		body.Sources[i].Claimed = !in.read
 	}
 	list(&body.Table, len(r.inputs), r.child)
 	if !r.doubtful.IsEmpty() {

@@ -113,27 +113,52 @@ func (w *walk) widenTo(n *lineage.Node) *lineage.Node {
 
 // goOn walks the graph of versions from those that were taken in whole.
 func (w *walk) goOn() error {
-	for rest := w.widened; len(rest) > 0 && !w.Truncated; {
-		first, subject := rest[0], &lineage.Subject{}
-		if first.Depth == w.q.Depth && w.q.Depth > 0 {
+	if len(w.widened) == 0 {
+		return nil
+	}
+	claims, err := w.claims()
+	for err == nil && len(w.widened) > 0 && !w.Truncated {
+		depth := w.widened[0].Depth
+		var subject *lineage.Subject
+		if subject, err = w.nextSubject(); err == nil && (w.q.Depth == 0 || depth < w.q.Depth) {
+			err = w.goOnFrom(subject, depth, claims)
+		}
+	}
+	return err
+}
+
+// nextSubject takes from those that wait the own versions of one depth, or else one outside asset.
+func (w *walk) nextSubject() (*lineage.Subject, error) {
+	first, subject := w.widened[0], &lineage.Subject{}
+	for _, n := range w.widened {
+		if n.Depth != first.Depth || n.Namespace != "" || n.Version != n.ID.String() {
 			break
 		}
-		for ; len(rest) > 0 && rest[0].Depth == first.Depth && rest[0].Namespace == "" && rest[0].Version == rest[0].ID.String(); rest = rest[1:] {
-			subject.Matches = append(subject.Matches, lineage.Match{ID: rest[0].ID})
-		}
-		if subject.Matches == nil {
-			var err error
-			name := lineage.Name{Namespace: first.Namespace, Name: strings.TrimSuffix(first.Name+"@"+first.Version, "@")}
-			if subject, err = w.session.Graph.Locate(w.session.ctx, name); err != nil {
-				return err
-			}
-			rest = rest[1:]
-		}
-		r, err := w.explore(subject, lineage.Query{Depth: max(0, w.q.Depth-first.Depth), Limit: w.q.Limit, Kinds: w.q.Kinds})
-		if err != nil {
+		subject.Matches = append(subject.Matches, lineage.Match{ID: n.ID})
+	}
+	if w.widened = w.widened[max(1, len(subject.Matches)):]; subject.Matches != nil {
+		return subject, nil
+	}
+	return w.session.Graph.Locate(w.session.ctx, lineage.Name{Namespace: first.Namespace, Name: strings.TrimSuffix(first.Name+"@"+first.Version, "@")})
+}
+
+func (w *walk) goOnFrom(subject *lineage.Subject, depth int, claims map[snapshot.ID][]place) error {
+	left := max(0, w.q.Depth-depth)
+	r, err := w.explore(subject, lineage.Query{Depth: left, Limit: w.q.Limit, Kinds: w.q.Kinds})
+	if err != nil {
+		return err
+	}
+	if w.merge(r, depth); len(claims) > 0 && len(w.q.Kinds) > 0 {
+		if r, err = w.explore(subject, lineage.Query{Depth: left}); err != nil {
 			return err
 		}
-		w.merge(r, first.Depth)
+	}
+	for _, n := range r.Nodes {
+		for _, from := range claims[n.ID] {
+			if err := w.bridge(from, depth+n.Depth); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

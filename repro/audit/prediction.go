@@ -127,6 +127,10 @@ func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
 			return err
 		}
 		r.models[id] = model
+		for _, gap := range model.Gaps {
+			r.gap("%s", gap)
+		}
+		merge(r.Result, model.Result, 1)
 	}
 	for _, n := range model.Nodes {
 		if n.ID == id {
@@ -135,10 +139,6 @@ func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
 			p.TrainedOn = append(p.TrainedOn, n)
 		}
 	}
-	for _, gap := range model.Gaps {
-		r.gap("%s", gap)
-	}
-	merge(r.Result, model.Result, 1)
 	return nil
 }
 

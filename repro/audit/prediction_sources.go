@@ -60,6 +60,8 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 	answer, err := r.Follow(r.ctx, []rows.Start{{Target: snapshot.Whole(v), Row: []string{id}}}, lineage.Query{Limit: rowLimit})
 	if err != nil {
 		return err
+	} else if !hasRow(answer) {
+		return errors.New(answer.Notes[0])
 	}
 	inputs, err := r.Inputs(r.ctx, v)
 	if err != nil {
@@ -133,9 +135,10 @@ func (r *PredictionReport) guessSources(p *Prediction, of *lineage.Node, start r
 			return err
 		}
 		for _, start.Target = range tables {
-			if err := r.follow(p, of.ID, start, lineage.Declared, true); err == nil {
+			before := len(p.Sources)
+			if err := r.follow(p, of.ID, start, lineage.Declared, true); len(p.Sources) > before && err == nil {
 				r.gap("the source row in %s is assumed, since it has the same %s; lineal rows records the real ones", start.Target, strings.Join(start.Key, ", "))
-			} else if !errors.Is(err, table.ErrNoRow) && !errors.Is(err, table.ErrNoColumn) {
+			} else if err != nil && !errors.Is(err, table.ErrNoRow) && !errors.Is(err, table.ErrNoColumn) {
 				r.gap("%s was not searched for the source row: %v", start.Target, err)
 			}
 		}

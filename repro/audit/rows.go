@@ -81,6 +81,8 @@ func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) 
 			r.gap("%s was not searched for the row: %v", t, err)
 		case err != nil:
 			return nil, err
+		case behind && !hasRow(answer):
+			r.gap("%s was not searched for the row: %s", t, answer.Notes[0])
 		default:
 			r.add(answer)
 		}
@@ -118,9 +120,14 @@ func (r *RowReport) tablesBehind(ctx context.Context, repo *snapshot.Repository)
 	return all, nil
 }
 
+// hasRow reports whether a walk began at a row. If not, its first note says why.
+func hasRow(answer *rows.Answer) bool {
+	return slices.ContainsFunc(answer.Nodes, func(n *lineage.Node) bool { return n.Depth == 0 && n.Kind == lineage.KindRow })
+}
+
 // add takes in a walk. Of one downstream it keeps only what is behind the subjects.
 func (r *RowReport) add(answer *rows.Answer) {
-	if r.Found = true; r.Way == lineage.Downstream {
+	if r.Found = r.Found || hasRow(answer); r.Way == lineage.Downstream {
 		kept := map[snapshot.ID]bool{}
 		answer.Nodes = slices.DeleteFunc(answer.Nodes, func(n *lineage.Node) bool {
 			id := n.ID
