@@ -86,8 +86,8 @@ func (c *Columns) with(more *Columns) *Columns {
 	return c
 }
 
-// The gaps of column lineage are the inputs that are not cited, and the columns of the
-// schema that are unstated.
+// The gaps of column lineage are the inputs that are not cited, and the columns that are
+// unstated: those of the schema that it leaves out, and those that it gives nil.
 type gaps struct {
 	cited    map[nodes.Number]bool
 	unstated []string
@@ -118,6 +118,11 @@ func (s *scope) gapsIn(asset, job nodes.Number) *gaps {
 	for name, spellings := range s.schemaOf(asset) {
 		if !holding[name] && !slices.ContainsFunc(nesting(name), func(outer string) bool { return stated[outer] }) {
 			g.unstated = append(g.unstated, spellings...)
+		}
+	}
+	for name, sources := range c.Fields {
+		if sources == nil && !holding[strings.ToLower(name)] {
+			g.unstated = append(g.unstated, name)
 		}
 	}
 	slices.Sort(g.unstated)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	"lineal/lineage/internal/nodes"
@@ -184,10 +185,14 @@ func (s *scope) sift(facts []*Fact, from Batch, wanted selection) (kept []*Fact)
 func (s *scope) joinedOnly(uses []Use) []Use {
 	uses = slices.Clone(uses)
 	for i, u := range uses {
-		if u.Facets == nil || u.Facets.others() == nil {
+		if u.Facets == nil || u.Facets.others() == nil && u.Facets.Columns == nil {
 			continue
 		}
 		ties, f := s.ties(s.findAsset(u.Name)), u.Facets.copied()
+		if c := f.Columns; c != nil { // outside, a column with no sources is a constant
+			f.Columns = &Columns{maps.Clone(c.Fields), c.Whole}
+			maps.DeleteFunc(f.Columns.Fields, func(_ string, sources []Source) bool { return sources == nil })
+		}
 		f.Same = slices.DeleteFunc(slices.Clone(f.Same), func(link Symlink) bool { return ties[s.findAsset(link.Name)].undone })
 		if l := f.Lifecycle; l != nil && l.Previous != nil && ties[s.findAsset(*l.Previous)].undone {
 			f.Lifecycle = &Lifecycle{Change: l.Change}

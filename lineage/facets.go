@@ -51,6 +51,7 @@ type Field struct {
 
 // Columns say which columns an asset's own are made from.
 type Columns struct {
+	// Fields has an empty list for a constant, and nil where the sources are not known.
 	Fields map[string][]Source `json:"fields"`
 	// Whole bear on every column, as a filter does.
 	Whole []Source `json:"whole,omitempty"`
