@@ -12,68 +12,33 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/sql/sqltest"
 )
 
 // A postgres is the best case for a home-made lineage table: all in memory, with integer
 // edges, an index each way and no jobs, runs or events. It listens only on its own socket.
-type postgres struct{ bin, dir string }
+type postgres struct {
+	*sqltest.Postgres
+	dir string
+}
 
 func startPostgres(ctx context.Context) (*postgres, error) {
-	// Debian keeps the programs apart, and its psql on PATH is a slow wrapper.
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if path, err := exec.LookPath("initdb"); err == nil {
-		path, _ = filepath.EvalSymlinks(path)
-		found = append([]string{path}, found...)
-	} else if found == nil {
-		return nil, fmt.Errorf("PostgreSQL is not installed: %w", err)
-	}
-	dir, err := os.MkdirTemp("", "lineal-bench-pg-")
+	server, err := sqltest.StartPostgres(ctx,
+		"shared_buffers=4GB", "work_mem=1GB", "maintenance_work_mem=1GB", "max_wal_size=8GB", "jit=off", "random_page_cost=1.1")
 	if err != nil {
 		return nil, err
 	}
-	p := &postgres{filepath.Dir(found[len(found)-1]), dir}
-	settings := "-c listen_addresses= -c unix_socket_directories=" + dir +
-		" -c shared_buffers=4GB -c work_mem=1GB -c maintenance_work_mem=1GB -c max_wal_size=8GB -c jit=off -c random_page_cost=1.1"
-	if err = os.Chmod(dir, 0o777|os.ModeSticky); err == nil {
-		_, err = outputOf(p.asOwner(ctx, "initdb", "-D", "data", "-U", "bench", "-A", "trust", "--locale=C", "--no-sync"))
-	}
-	if err == nil {
-		_, err = outputOf(p.asOwner(ctx, "pg_ctl", "-D", "data", "-l", "log", "-w", "-o", settings, "start"))
-	}
-	if err != nil {
-		p.stop()
-		return nil, err
-	}
-	return p, nil
+	return &postgres{server, server.Dir}, nil
 }
 
-func (p *postgres) stop() {
-	_ = p.asOwner(context.Background(), "pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop").Run()
-	_ = os.RemoveAll(p.dir)
-}
-
-func (p *postgres) command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, program), args...)
-	cmd.Dir, cmd.Env = p.dir, append(inherited(), "PGHOST="+p.dir, "PGUSER=bench", "PGDATABASE=postgres")
-	return cmd
-}
-
-// asOwner is for the server's programs, which refuse to run as root.
-func (p *postgres) asOwner(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := p.command(ctx, program, args...)
-	if os.Geteuid() == 0 {
-		cmd.Args = append([]string{"runuser", "-u", "nobody", "--"}, cmd.Args...)
-		cmd.Path, cmd.Err = exec.LookPath("runuser")
-	}
-	return cmd
-}
+func (p *postgres) stop() { p.Close() }
 
 func (p *postgres) psql(ctx context.Context, statements ...string) *exec.Cmd {
 	args := []string{"-XAtq", "-v", "ON_ERROR_STOP=1"}
 	for _, statement := range statements {
 		args = append(args, "-c", statement)
 	}
-	return p.command(ctx, "psql", args...)
+	return p.Command(ctx, "psql", args...)
 }
 
 func outputOf(cmd *exec.Cmd) (string, error) {
@@ -129,7 +94,7 @@ func (p *postgres) latencies(ctx context.Context, way lineage.Direction, dataset
 		return nil, err
 	}
 	prefix := fmt.Sprint("times-", way)
-	if _, err := outputOf(p.command(ctx, "pgbench", "-n", "-M", "prepared", "-f", "query.sql", "-t", fmt.Sprint(2*times), "-l", "--log-prefix", prefix)); err != nil {
+	if _, err := outputOf(p.Command(ctx, "pgbench", "-n", "-M", "prepared", "-f", "query.sql", "-t", fmt.Sprint(2*times), "-l", "--log-prefix", prefix)); err != nil {
 		return nil, err
 	}
 	logs, _ := filepath.Glob(filepath.Join(p.dir, prefix+"*"))

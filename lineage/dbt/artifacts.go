@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -20,12 +21,14 @@ const (
 	Results  Artifact = "run-results"
 )
 
-var schemaURL = regexp.MustCompile(`"dbt_schema_version"\s*:\s*"[^"]*/([a-z-]+)\\?/v(\d+)\.json"`)
+var schemaURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"dbt_schema_version"\s*:\s*"[^"]*/([a-z-]+)\\?/v(\d+)\.json"`)
+})
 
 // Identify tells from the start of a file which artifact it is. It returns "" for a file
 // that is not dbt's.
 func Identify(start []byte) (kind Artifact, version int) {
-	if m := schemaURL.FindSubmatch(start); m != nil {
+	if m := schemaURL().FindSubmatch(start); m != nil {
 		version, _ = strconv.Atoi(string(m[2]))
 		kind = Artifact(m[1])
 	}
@@ -57,14 +60,14 @@ type manifest struct {
 }
 
 type node struct {
-	Type                               string `json:"resource_type"`
-	Package                            string `json:"package_name"`
-	Name, Description, Language, Group string
-	Database, Schema, Alias            string
-	Relation                           string                   `json:"relation_name"`
-	Code                               string                   `json:"compiled_code"`
-	DependsOn                          struct{ Nodes []string } `json:"depends_on"`
-	Columns                            map[string]column
+	Type                                string `json:"resource_type"`
+	Package                             string `json:"package_name"`
+	Name, Description, Language, Group  string
+	Database, Schema, Alias, Identifier string
+	Relation                            string                   `json:"relation_name"`
+	Code                                string                   `json:"compiled_code"`
+	DependsOn                           struct{ Nodes []string } `json:"depends_on"`
+	Columns                             map[string]column
 	labels
 	Config struct {
 		Materialized string

@@ -62,6 +62,10 @@ func Read(files map[Artifact][]byte, o Options) *Project {
 	} else if !decode(Manifest, files[Manifest], &m, o.Reject) {
 		return nil
 	}
+	if m.Metadata.Time.IsZero() {
+		o.Reject(Fault{Manifest, 1, "its metadata has no generated_at; have dbt write it again"})
+		return nil
+	}
 	decode(Catalog, files[Catalog], &r.listed, o.Reject)
 	if r.about, r.Time = m.Metadata, m.Metadata.Time; r.listed.Metadata.Time.After(r.Time) {
 		r.Time = r.listed.Metadata.Time
@@ -101,7 +105,7 @@ func (r *reader) addNode(id string, raw json.RawMessage) {
 	if err == nil && slices.Contains([]string{"model", "snapshot", "seed", "source"}, n.Type) && n.Config.Materialized != "ephemeral" {
 		var t sql.Table
 		// Early manifests have a relation only for what was compiled.
-		n.Relation = cmp.Or(n.Relation, sql.Table{Database: n.Database, Schema: n.Schema, Name: n.Alias}.String())
+		n.Relation = cmp.Or(n.Relation, sql.Table{Database: n.Database, Schema: n.Schema, Name: cmp.Or(n.Alias, n.Identifier, n.Name)}.String())
 		if t, err = sql.ParseTable(n.Relation, sql.Options{Dialect: r.Dialect}); err == nil {
 			r.tables[id] = t
 			r.list(id, t)

@@ -66,13 +66,13 @@ func (r *reader) define(id string) {
 
 func (r *reader) job(id string, parents []string) *lineage.Fact {
 	n, t, set := r.nodes[id], r.tables[id], flows.NewSet(r.catalog)
+	unread := r.parse(id, set)
 	flow := set.Into(t)
 	for _, parent := range parents {
 		if from, ok := r.tables[parent]; ok {
 			flow.Read(from)
 		}
 	}
-	unread := r.parse(id, set)
 	if unread != "" {
 		flow.Vague = true
 		r.warn("%s stays at table level: %s", id, unread)
@@ -83,7 +83,7 @@ func (r *reader) job(id string, parents []string) *lineage.Fact {
 		fact.Evidence = lineage.Declared
 	} else if !flow.Vague {
 		// Once more schemas are known, the same manifest must win over what it gave before.
-		fact.Time = r.Time.Add(time.Microsecond)
+		fact.Time = r.Time.Add(time.Millisecond - time.Duration(flow.Doubts()))
 	}
 	return fact
 }

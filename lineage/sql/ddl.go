@@ -14,8 +14,11 @@ func (r *resolver) applyChanges() {
 		change := Change{Kind: ChangeKind(c.Op), Table: t.Table, Column: c.Column, Type: c.Type, NewColumn: c.NewName}
 		switch change.Kind {
 		case TableCreated:
+			change.IfAbsent = r.tree.IfNotExists
+			change.Empties = !r.tree.Guarded && !change.IfAbsent && !slices.Contains(r.out.Reads, t.Table)
 			r.create(t)
 		case TableDropped:
+			change.Empties = !r.tree.Guarded
 			t.forget()
 		case TableRenamed:
 			to := r.table(r.newName(t.Table, c.To))

@@ -140,7 +140,7 @@ func (f *folder) store(s *Statement) {
 	for _, c := range s.Changes {
 		held := f.temps[c.Table]
 		switch {
-		case !c.Table.Temporary:
+		case !c.Table.Temporary, c.IfAbsent && held != nil:
 		case c.Kind == TableCreated:
 			f.temps[c.Table] = &temp{columns: map[string]Output{}}
 		case held == nil:

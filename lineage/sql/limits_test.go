@@ -76,7 +76,7 @@ var shapes = map[string]func(n int) string{
 func everything(t testing.TB, text string, d sql.Dialect) []sql.Statement {
 	statements := analyze(t, text, sql.Options{Dialect: d, Columns: catalog})
 	sql.Fold(statements)
-	if _, err := sql.Fingerprint(text, d); err != nil && !errors.Is(err, sql.ErrLimit) {
+	if _, err := sql.Normalize(text, d); err != nil && !errors.Is(err, sql.ErrLimit) {
 		t.Fatal(err)
 	}
 	return statements

@@ -1,8 +1,6 @@
 package sql
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -36,17 +34,6 @@ func Normalize(text string, d Dialect) (string, error) {
 		}
 	}
 	return b.String(), nil
-}
-
-// Fingerprint returns 32 hex digits that are the same for texts with the same
-// [Normalize] form.
-func Fingerprint(text string, d Dialect) (string, error) {
-	normal, err := Normalize(text, d)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256([]byte(normal))
-	return hex.EncodeToString(sum[:16]), nil
 }
 
 func isOneOf(w string, choices ...string) bool { return slices.Contains(choices, w) }

@@ -39,7 +39,7 @@ func (r *resolver) named(t *parse.Table) *table {
 	}
 	found, sure := r.find(t)
 	if !sure {
-		r.gap("%s may be in any schema of the search path", found.Name)
+		r.gap("%s may be in any schema of the search path, so it is named with none", found.Name)
 	}
 	return found
 }

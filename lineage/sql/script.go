@@ -16,6 +16,7 @@ type script struct {
 	dialect lex.Dialect
 	lines   lex.Lines
 	schemas []string // searched in order
+	lasting []string // the schemas after the transaction, if it has set its own
 	tables  map[Table]*table
 	// steps is the work that the resolver may still do.
 	steps int
@@ -81,7 +82,7 @@ func (s *script) table(name Table) *table {
 }
 
 // find returns the table that a name means. It is not sure when a search path
-// has several schemas, and the table is known in none.
+// has several schemas, and the table is known in none. It then has only its own name.
 func (s *script) find(t *parse.Table) (found *table, sure bool) {
 	name := s.qualify(t)
 	if name.Location || name.Temporary || len(t.Parts) > 1 && s.dialect != lex.Snowflake {
@@ -96,7 +97,7 @@ func (s *script) find(t *parse.Table) (found *table, sure bool) {
 				return found, true
 			}
 		}
-		return s.table(name), false
+		return s.table(Table{Name: name.Name}), false
 	}
 	return s.table(name), true
 }
@@ -147,6 +148,14 @@ func (s *script) tellDefined(changes []Change) {
 func (s *script) setDefaults(tree *parse.Statement) {
 	if tree.Database != "" {
 		s.Database = tree.Database
+	}
+	switch sets := tree.Reset || tree.Schemas != nil; {
+	case tree.EndsTransaction && s.lasting != nil:
+		s.schemas, s.lasting = s.lasting, nil
+	case sets && !tree.Local:
+		s.lasting = nil
+	case sets && s.lasting == nil:
+		s.lasting = s.schemas
 	}
 	switch n := len(tree.Schemas); {
 	case tree.Reset, n == 1 && tree.Schemas[0] == "default" && s.Schema == "":

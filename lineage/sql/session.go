@@ -51,7 +51,7 @@ func (s *Session) Analyze(text string) (all []Statement, err error) {
 	next := newScript(parse.New(scanner), s.options)
 	if last := s.script; last != nil {
 		maps.DeleteFunc(last.tables, func(name Table, t *table) bool { return !name.Temporary || !t.exists })
-		next.Database, next.schemas, next.tables = last.Database, last.schemas, last.tables
+		next.Database, next.schemas, next.lasting, next.tables = last.Database, last.schemas, last.lasting, last.tables
 	}
 	s.script = next
 	for scanner.Next() {

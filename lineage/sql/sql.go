@@ -2,7 +2,7 @@
 // what it cannot resolve stays at table level, with the reason.
 //
 // Start at [Analyze]. [Fold] takes temporary tables out of its answer, and
-// [Normalize] and [Fingerprint] group the statements of a query log.
+// [Normalize] groups the statements of a query log.
 package sql
 
 import (

@@ -161,13 +161,9 @@ func TestNormalize(t *testing.T) {
 		`select "A" from t where a in (b, ?, ?)`:    {`select "A" from t where a in (b, 1, 2)`},
 		"select ? from ? where ? = ?":               {"select a from t where b = 'top secret"},
 	} {
-		print, _ := sql.Fingerprint(texts[0], sql.Postgres)
-		if other, _ := sql.Fingerprint("select 1", sql.Postgres); other == print || len(print) != 32 {
-			t.Errorf("the fingerprint of %s is %s", texts[0], print)
-		}
 		for _, text := range texts {
 			got, err := sql.Normalize(text, sql.Postgres)
-			if own, _ := sql.Fingerprint(text, sql.Postgres); got != want || err != nil || own != print {
+			if got != want || err != nil {
 				t.Errorf("%s\n got %s, %v\nwant %s", text, got, err, want)
 			}
 		}

@@ -126,6 +126,11 @@ type Change struct {
 	// NewTable and NewColumn are the other names of a rename or swap.
 	NewTable  Table
 	NewColumn string
+	// IfAbsent marks a creation that leaves alone a table that is there.
+	IfAbsent bool
+	// Empties marks a drop or a creation that is sure to leave none of the table's earlier
+	// rows. None is sure after a condition or the head of a routine, since it may not run.
+	Empties bool
 }
 
 // A Statement is the lineage of one statement. Lists keep the order of the text.

@@ -17,8 +17,8 @@ const maxEventSQL = 1 << 20
 // for them. Each source has the transformation PARSED beside its others.
 //
 // It uses nothing but the event, so the fact is the same wherever and whenever that is
-// ingested. An output is left alone unless all its columns are certain, and each of the
-// event's inputs is a table in the SQL and the other way round.
+// ingested. An output is left alone unless each of the event's inputs is a table in the
+// SQL, and the other way round.
 func AddColumns(f *lineage.Fact) {
 	if f == nil || f.JobFacets == nil || f.JobFacets.SQL == nil || len(f.JobFacets.SQL.Query) > maxEventSQL || !slices.ContainsFunc(f.Outputs, lacksColumns) {
 		return
@@ -80,9 +80,17 @@ func flowsOf(f *lineage.Fact, catalog *flows.Catalog) (*flows.Set, bool) {
 		o.Target = sql.Table{Name: f.Outputs[0].Name.Name}
 		statements, err = sql.Analyze(f.JobFacets.SQL.Query, o)
 	}
-	set := flows.NewSet(catalog)
+	set, inputs, written := flows.NewSet(catalog), map[lineage.Name]bool{}, map[string]bool{}
+	for _, in := range f.Inputs {
+		inputs[in.Name] = true
+	}
+	// A table that the event does not list may end as an output's name does.
+	unlisted := func(t sql.Table) bool { return !inputs[catalog.Name(t)] && !written[strings.ToLower(t.String())] }
 	for _, st := range sql.Fold(statements) {
-		if st.Err != nil || len(st.Gaps) > 0 {
+		for _, t := range st.Writes {
+			written[strings.ToLower(t.String())] = true
+		}
+		if st.Err != nil || len(st.Gaps) > 0 || slices.ContainsFunc(st.Reads, unlisted) {
 			return nil, false
 		}
 		set.Add(st)

@@ -23,8 +23,8 @@ type replay struct {
 	space    string
 	catalog  *flows.Catalog
 	sessions map[string]*sql.Session
-	// redefined are the tables whose columns the text at hand has changed.
-	redefined []sql.Table
+	// emptied has when each table was last dropped or made anew.
+	emptied map[lineage.Name]time.Time
 	// users are those of each job.
 	users map[string]map[string]bool
 	// instant is the time of the last fact, and ticks how many more have had it.
@@ -36,7 +36,7 @@ type replay struct {
 
 // logs reads the files as one log, twice: for what was undone, and then for the rest.
 func (in *ingestion) logs(paths []string) error {
-	r := &replay{ingestion: in, fates: querylog.NewFates(), sessions: map[string]*sql.Session{}, users: map[string]map[string]bool{}, said: map[string]bool{}}
+	r := &replay{ingestion: in, fates: querylog.NewFates(), sessions: map[string]*sql.Session{}, users: map[string]map[string]bool{}, said: map[string]bool{}, emptied: map[lineage.Name]time.Time{}}
 	counts, err := r.survey(paths)
 	if err != nil {
 		return err
@@ -57,6 +57,9 @@ func (in *ingestion) logs(paths []string) error {
 			first, in.err = first+counts[i], cmp.Or(in.err, err)
 		}
 	})
+	if err == nil {
+		err = r.endEmptied(paths[0])
+	}
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (r *replay) survey(paths []string) (counts []int, err error) {
 		if err != nil {
 			return nil, err
 		} else if counts[i] == 0 {
-			r.warn(path, 1, "it has no statement that ran; a server logs them with log_statement = 'all'")
+			r.warn(path, 1, "it has no statement that ran; a server needs log_statement = 'all', and a history a status such as SUCCESS")
 		}
 	}
 	if r.dialect == "" && number > 0 {
@@ -119,10 +122,7 @@ func (r *replay) session(number int, e querylog.Entry) *sql.Session {
 	}
 	s, database := r.sessions[e.Session], cmp.Or(e.Database, r.Database)
 	if s == nil {
-		s = sql.NewSession(sql.Options{Dialect: r.dialect, Database: database, Schema: schema, Columns: r.catalog.Columns, Defined: func(t sql.Table, columns []string) {
-			r.catalog.Define(t, columns)
-			r.redefined = append(r.redefined, t)
-		}})
+		s = sql.NewSession(sql.Options{Dialect: r.dialect, Database: database, Schema: schema, Columns: r.catalog.Columns, Defined: r.catalog.Define})
 	} else if e.Schema != "" {
 		s.Use(database, schema)
 	}
@@ -145,17 +145,13 @@ func (r *replay) facts(path string, number int, e querylog.Entry) (facts []*line
 				continue
 			}
 			r.catalog.Retype(st.Changes)
+			made := r.follow(st.Changes, e.Time)
 			for _, f := range r.jobs(st, func(note string) { r.warnOnce(path, e.Line, note) }) {
 				r.asRun(f, e, i, k)
-				facts = append(facts, f)
+				made = append(made, f)
 			}
+			facts = append(facts, slices.DeleteFunc(made, func(f *lineage.Fact) bool { return !r.ready(f, r.tick(e.Time), path, e.Line) })...)
 		}
 	}
-	for _, t := range r.redefined {
-		if fields := r.catalog.Fields(t); fields != nil {
-			facts = append(facts, schemaFact(r.catalog.Name(t), fields))
-		}
-	}
-	r.redefined = nil
-	return slices.DeleteFunc(facts, func(f *lineage.Fact) bool { return !r.ready(f, r.tick(e.Time), path, e.Line) })
+	return facts
 }

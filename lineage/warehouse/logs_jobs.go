@@ -12,6 +12,9 @@ import (
 	"lineal/lineage/warehouse/internal/querylog"
 )
 
+// markSize counts the hex digits that tell apart the jobs of one table.
+const markSize = 12
+
 // jobs returns a fact for each table that a statement fills, or one for a query.
 func (r *replay) jobs(st sql.Statement, warn func(string)) (facts []*lineage.Fact) {
 	st.Reads = slices.DeleteFunc(st.Reads, r.isSystem)
@@ -21,7 +24,7 @@ func (r *replay) jobs(st sql.Statement, warn func(string)) (facts []*lineage.Fac
 	}
 	text, _ := sql.Normalize(st.Text, r.dialect) // it was parsed, so it is within the limits
 	// One text names other tables in another database, or by another search path.
-	mark := digest(text, st.Reads)[:12]
+	mark := digest(text, st.Reads)[:markSize]
 	for _, f := range set.Flows {
 		target := r.catalog.Name(f.Target).Name
 		name := strings.Fields(string(st.Kind))[0] + ":" + target + ":" + mark
@@ -44,12 +47,6 @@ func (r *replay) jobs(st sql.Statement, warn func(string)) (facts []*lineage.Fac
 	}
 	query.Job = lineage.Name{Namespace: r.space, Name: "select:" + query.Inputs[0].Name.Name + ":" + mark}
 	return []*lineage.Fact{query}
-}
-
-// isSystem is true of the catalogs, which every client reads. PostgreSQL looks there first.
-func (r *replay) isSystem(t sql.Table) bool {
-	return strings.EqualFold(t.Schema, "information_schema") ||
-		r.dialect == sql.Postgres && (t.Schema == "pg_catalog" || strings.HasPrefix(t.Name, "pg_") && r.catalog.Columns(t) == nil)
 }
 
 // asRun gives a run the same id in every file that has its record.

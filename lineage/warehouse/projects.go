@@ -2,6 +2,8 @@ package warehouse
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,13 +23,15 @@ func isArtifact(_ string, start []byte) bool {
 // addProject takes the artifacts of a folder that is a dbt project or its target. The
 // SQL files there are templates and their copies, which the manifest stands for.
 func (f *Files) addProject(dir string) bool {
-	if _, err := os.Stat(filepath.Join(dir, "dbt_project.yml")); err == nil {
+	_, absent := os.Stat(filepath.Join(dir, "dbt_project.yml"))
+	if absent == nil {
 		dir = filepath.Join(dir, "target")
 	}
-	if cmp.Or(f.options.Format, "dbt") != "dbt" || !isArtifact("", startOf(filepath.Join(dir, manifestFile))) {
+	if cmp.Or(f.options.Format, "dbt") != "dbt" || absent != nil && !isArtifact("", startOf(filepath.Join(dir, manifestFile))) {
 		return false
 	}
-	for _, name := range []string{manifestFile, "catalog.json", "run_results.json"} {
+	f.add("dbt", filepath.Join(dir, manifestFile))
+	for _, name := range []string{"catalog.json", "run_results.json"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			f.add("dbt", filepath.Join(dir, name))
 		}
@@ -47,6 +51,8 @@ func (in *ingestion) projects(paths []string) error {
 	for _, path := range paths {
 		data, err := in.whole(path)
 		switch kinds[path], _ = dbt.Identify(data); {
+		case errors.Is(err, fs.ErrNotExist):
+			in.reject(path, 1, "dbt has not written it; run dbt docs generate, or name the folder that its target-path gives")
 		case err != nil:
 			in.reject(path, 1, "%v", err)
 		case kinds[path] == dbt.Manifest:

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,58 +57,91 @@ type source struct {
 	partial bool
 }
 
-const definesTag = "defines"
+// The tags of a source: one for each job, and one for the time that they are as of.
+const definesTag, timeTag = "defines", "as_of"
 
 // changes returns nothing if the graph has the source as it is. Otherwise it returns its
-// facts, and those that end the edges of the jobs that it no longer defines.
+// facts, and those that end the edges of the jobs that its latest state does not define.
 func (in *ingestion) changes(s source) []*lineage.Fact {
-	var before lineage.Facets
+	var stored lineage.Facets
 	if d := in.describeJob(s.name); d != nil {
-		before = d.Facets
+		stored = d.Facets
 	} else if len(s.facts) == 0 {
 		return nil
 	}
 	version := digest(s.facts, s.partial, in.Env)
-	if before.Code != nil && before.Code.Version == version {
+	if stored.Code != nil && stored.Code.Version == version {
 		in.tally.Duplicates += len(s.facts) + 1
 		return nil
 	}
-	tags, defined := []lineage.Tag{}, map[string]bool{"": true}
-	for _, f := range s.facts {
-		if !defined[f.Job.Name] {
-			tags, defined[f.Job.Name] = append(tags, lineage.Tag{Key: definesTag, Value: f.Job.Name}), true
+	before, now, storedAt := map[string]bool{}, map[string]bool{}, time.Time{}
+	for _, tag := range stored.Tags {
+		if tag.Key == definesTag {
+			before[tag.Value] = true
+		} else if tag.Key == timeTag {
+			storedAt, _ = time.Parse(time.RFC3339Nano, tag.Value)
 		}
 	}
-	facts := slices.Clone(s.facts)
-	for _, tag := range before.Tags {
-		switch {
-		case tag.Key != definesTag || defined[tag.Value]:
-		case s.partial:
-			tags = append(tags, tag)
-		default:
-			facts = append(facts, in.ending(lineage.Name{Namespace: s.name.Namespace, Name: tag.Value}))
+	for _, f := range s.facts {
+		if f.Job.Name != "" {
+			now[f.Job.Name] = true
 		}
+	}
+	older, newer, endedAt := before, now, s.at
+	if storedAt.After(s.at) {
+		older, newer, endedAt = now, before, storedAt
+	} else if s.partial {
+		maps.Copy(now, before)
+	}
+	facts := slices.Clone(s.facts)
+	for _, name := range slices.Sorted(maps.Keys(older)) {
+		if !newer[name] {
+			job := lineage.Name{Namespace: s.name.Namespace, Name: name}
+			f := ending(job, in.outputsOf(job, s.facts)...)
+			f.Time, f.JobFacets = endedAt, &lineage.Facets{Deleted: []string{"sql"}}
+			facts = append(facts, f)
+		}
+	}
+	tags := []lineage.Tag{{Key: timeTag, Value: s.at.UTC().Format(time.RFC3339Nano)}}
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		tags = append(tags, lineage.Tag{Key: definesTag, Value: name})
 	}
 	code := &lineage.Code{Type: "file", URL: s.name.Name, Version: version}
 	facts = append(facts, &lineage.Fact{Evidence: lineage.Parsed, Job: s.name, JobFacets: &lineage.Facets{Tags: tags, Code: code}})
 	return slices.DeleteFunc(facts, func(f *lineage.Fact) bool { return !in.ready(f, s.at, s.file, 1) })
 }
 
-// ending says that a job reads nothing. It names the outputs, since a fact that names no
-// asset changes no edge.
-func (in *ingestion) ending(job lineage.Name) *lineage.Fact {
-	f := &lineage.Fact{Evidence: lineage.Parsed, Job: job, JobFacets: &lineage.Facets{Deleted: []string{"sql"}}}
-	if d := in.describeJob(job); d != nil {
+// outputsOf returns those that a job has in some facts, or else in the graph.
+func (in *ingestion) outputsOf(job lineage.Name, facts []*lineage.Fact) (outputs []lineage.Name) {
+	if i := slices.IndexFunc(facts, func(f *lineage.Fact) bool { return f.Job == job }); i >= 0 {
+		return []lineage.Name{facts[i].Outputs[0].Name}
+	} else if d := in.describeJob(job); d != nil {
 		for _, out := range d.Outputs {
 			if !out.Edge.Past {
-				name := lineage.Name{Namespace: out.Namespace, Name: out.Name}
-				f.Outputs = append(f.Outputs, lineage.Use{Name: name, Facets: &lineage.Facets{Deleted: []string{"columns"}}})
+				outputs = append(outputs, nameOf(out.Node))
 			}
 		}
+	}
+	return outputs
+}
+
+func nameOf(n *lineage.Node) lineage.Name { return lineage.Name{Namespace: n.Namespace, Name: n.Name} }
+
+// ending says that a job reads nothing. It names the outputs, since a fact that names no
+// asset changes no edge.
+func ending(job lineage.Name, outputs ...lineage.Name) *lineage.Fact {
+	f := &lineage.Fact{Evidence: lineage.Parsed, Job: job}
+	for _, name := range outputs {
+		f.Outputs = append(f.Outputs, lineage.Use{Name: name, Facets: &lineage.Facets{Deleted: []string{"columns"}}})
 	}
 	return f
 }
 
+// schemaFact says, if there are no fields, that they are no longer known.
 func schemaFact(asset lineage.Name, fields []lineage.Field) *lineage.Fact {
-	return &lineage.Fact{Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: asset, Facets: &lineage.Facets{Schema: fields}}}}
+	facets := &lineage.Facets{Schema: fields}
+	if fields == nil {
+		facets.Deleted = []string{"schema"}
+	}
+	return &lineage.Fact{Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: asset, Facets: facets}}}
 }

@@ -2,6 +2,7 @@ package flows
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,14 +18,16 @@ const maxText = 1 << 20
 type Flow struct {
 	Target sql.Table
 	View   bool
-	// Vague is set if any column is in doubt. None is then stated: the graph takes
-	// stated columns to be all that there are, and would not widen its answers.
+	// Vague is set if it is in doubt which columns are written, or what decides the rows.
+	// No column is then stated, so that the graph widens its answers.
 	Vague bool
 
 	catalog *Catalog
 	reads   map[lineage.Name]bool
 	// columns has sql.Rows for what bears on all of them.
 	columns map[string]map[origin]bool
+	// doubted are the columns that may have other sources than those found.
+	doubted map[string]bool
 	texts   []string
 	size    int
 }
@@ -36,7 +39,7 @@ type origin struct {
 }
 
 func newFlow(c *Catalog, target sql.Table) *Flow {
-	return &Flow{Target: target, catalog: c, reads: map[lineage.Name]bool{}, columns: map[string]map[origin]bool{}}
+	return &Flow{Target: target, catalog: c, reads: map[lineage.Name]bool{}, columns: map[string]map[origin]bool{}, doubted: map[string]bool{}}
 }
 
 // Read adds an input.
@@ -52,28 +55,42 @@ func (f *Flow) addText(text string) {
 	}
 }
 
-// add returns why the statement makes the flow vague, if it does.
-func (f *Flow) add(st sql.Statement) (why string) {
+// add returns a note of what stays at table level, if anything does.
+func (f *Flow) add(st sql.Statement) (note string) {
 	for _, t := range st.Reads {
 		f.Read(t)
 	}
-	if why = doubt(st, f.Target); why != "" {
-		if f.Vague = true; st.Kind == sql.Update || st.Kind == sql.Merge {
-			f.Read(f.Target) // one of its columns may feed another
-		}
-		return why
+	var doubted []string
+	name, why := f.catalog.Name(f.Target).Name, doubt(st, f.Target)
+	if why != "" {
+		f.Vague, note = true, fmt.Sprintf("%s stays at table level: %s", name, why)
 	}
 	for _, o := range slices.Concat(st.Outputs, st.Influences) {
-		if o.Table != f.Target {
+		if o.Table != f.Target || note != "" {
 			continue
 		}
 		origins := f.column(o.Name)
+		if own := doubtOf(o); own != "" {
+			doubted, why = append(doubted, o.Name), cmp.Or(why, own)
+			f.doubted[f.catalog.field(f.Target, o.Name).Name] = true
+		}
 		for _, from := range o.Sources {
 			origins[origin{f.catalog.Name(from.Table), f.catalog.field(from.Table, from.Name).Name, from.Subtype}] = true
 		}
 	}
-	return ""
+	if len(doubted) == 1 {
+		note = fmt.Sprintf("the column %s of %s stays at table level: %s", doubted[0], name, why)
+	} else if doubted != nil {
+		note = fmt.Sprintf("%d columns of %s stay at table level, such as %s: %s", len(doubted), name, doubted[0], why)
+	}
+	if why != "" && (st.Kind == sql.Update || st.Kind == sql.Merge) {
+		f.Read(f.Target) // one of its columns may feed another
+	}
+	return note
 }
+
+// Doubts counts the columns that stay at table level, in a flow that is not vague.
+func (f *Flow) Doubts() int { return len(f.doubted) }
 
 func (f *Flow) column(name string) map[origin]bool {
 	name = f.catalog.field(f.Target, name).Name
@@ -88,6 +105,9 @@ func (f *Flow) rename(from, to string) {
 	if origins := f.columns[from]; origins != nil {
 		maps.Copy(f.column(to), origins)
 	}
+	if f.doubted[from] {
+		f.doubted[f.catalog.field(f.Target, to).Name] = true
+	}
 }
 
 // Columns returns the column lineage, or nil if the flow is vague.
@@ -99,6 +119,8 @@ func (f *Flow) Columns() *lineage.Columns {
 	for name, origins := range f.columns {
 		if name == sql.Rows {
 			c.Whole = sources(origins)
+		} else if f.doubted[name] {
+			c.Fields[name] = nil
 		} else {
 			c.Fields[name] = sources(origins)
 		}

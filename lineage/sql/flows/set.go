@@ -8,25 +8,75 @@ import (
 	"lineal/lineage/sql"
 )
 
+// maxRepeated bounds the text of a statement, times the further tables that it writes. Each
+// of them is given all that it reads.
+const maxRepeated = 32 << 20
+
 // A Set gathers statements into one flow for each table that they write.
 type Set struct {
-	// Flows are in the order of the text.
 	Flows []*Flow
 
-	catalog  *Catalog
-	byTarget map[sql.Table]*Flow
+	catalog *Catalog
+	// places has the index of the flow into each table, and readers the other tables that
+	// are made from each.
+	places  map[sql.Table]int
+	readers map[sql.Table]map[sql.Table]bool
+	sources map[sql.Table][]sql.Table
 }
 
 // NewSet returns an empty set.
-func NewSet(c *Catalog) *Set { return &Set{catalog: c, byTarget: map[sql.Table]*Flow{}} }
+func NewSet(c *Catalog) *Set {
+	return &Set{catalog: c, places: map[sql.Table]int{}, readers: map[sql.Table]map[sql.Table]bool{}, sources: map[sql.Table][]sql.Table{}}
+}
 
 // Into returns the flow into a table, making it if need be.
 func (s *Set) Into(t sql.Table) *Flow {
-	if s.byTarget[t] == nil {
-		s.byTarget[t] = newFlow(s.catalog, t)
-		s.Flows = append(s.Flows, s.byTarget[t])
+	if _, ok := s.places[t]; !ok {
+		s.places[t], s.Flows = len(s.Flows), append(s.Flows, newFlow(s.catalog, t))
 	}
-	return s.byTarget[t]
+	return s.Flows[s.places[t]]
+}
+
+func (s *Set) link(from, to sql.Table) {
+	if s.readers[from] == nil {
+		s.readers[from] = map[sql.Table]bool{}
+	}
+	if from != to && !s.readers[from][to] {
+		s.readers[from][to], s.sources[to] = true, append(s.sources[to], from)
+	}
+}
+
+// forget ends the flow into a table.
+func (s *Set) forget(t sql.Table) {
+	i, ok := s.places[t]
+	if !ok {
+		return
+	}
+	for _, from := range s.sources[t] {
+		delete(s.readers[from], t)
+	}
+	last := s.Flows[len(s.Flows)-1]
+	s.Flows[i], s.places[last.Target] = last, i
+	s.Flows = s.Flows[:len(s.Flows)-1]
+	delete(s.places, t)
+	delete(s.sources, t)
+}
+
+// drop keeps the flow into a table that another is made from, since data went through it.
+func (s *Set) drop(t sql.Table) {
+	if len(s.readers[t]) == 0 {
+		s.forget(t)
+	}
+}
+
+// redefine ends the flow into a view, unless a table was filled straight from it.
+func (s *Set) redefine(view sql.Table) {
+	for reader := range s.readers[view] {
+		if !s.Into(reader).View {
+			return
+		}
+	}
+	s.forget(view)
 }
 
 // Add takes a valid statement whose temporary tables were folded away. It returns what
@@ -34,6 +84,16 @@ func (s *Set) Into(t sql.Table) *Flow {
 func (s *Set) Add(st sql.Statement) (notes []string) {
 	if st.Kind == sql.Alter || st.Kind == sql.Drop {
 		return s.alter(st)
+	}
+	for _, c := range st.Changes {
+		if c.Kind == sql.TableCreated && !c.IfAbsent && st.Kind == sql.CreateView {
+			s.redefine(c.Table)
+		} else if c.Empties {
+			s.drop(c.Table)
+		}
+	}
+	if (len(st.Writes)-1)*len(st.Text) > maxRepeated {
+		return []string{fmt.Sprintf("lineage is missing: a statement of this length cannot be followed into %d tables", len(st.Writes))}
 	}
 	isView := st.Kind == sql.CreateView
 	if len(st.Writes) == 0 || !isView && st.Kind != sql.Select && !movesData(st) {
@@ -52,13 +112,13 @@ func (s *Set) Add(st sql.Statement) (notes []string) {
 			continue
 		}
 		f := s.Into(t)
-		if isView {
-			*f = *newFlow(s.catalog, t)
-			f.View = true
-		}
+		f.View = isView || f.View && st.Kind != sql.CreateTable
 		f.addText(text)
-		if why := f.add(st); why != "" {
-			notes = append(notes, fmt.Sprintf("%s stays at table level: %s", s.catalog.Name(t).Name, why))
+		for _, from := range st.Reads {
+			s.link(from, t)
+		}
+		if note := f.add(st); note != "" {
+			notes = append(notes, note)
 		}
 	}
 	return notes
@@ -71,50 +131,29 @@ func movesData(st sql.Statement) bool {
 // alter takes a table's rename as a flow. To join the names would make one asset of all
 // the tables that ever took turns under a name.
 func (s *Set) alter(st sql.Statement) (notes []string) {
-	move := func(from, to sql.Table) {
+	move := func(from, to sql.Table, how string) {
 		f := s.Into(to)
 		f.Read(from)
+		s.link(from, to)
 		f.Vague = true
-		notes = append(notes, fmt.Sprintf("%s stays at table level: it is %s under a new name", to, from))
+		notes = append(notes, fmt.Sprintf("%s stays at table level: "+how, to, from))
+	}
+	const renamed, exchanged = "it is %s under a new name", "it has exchanged a partition with %s"
+	if len(st.Changes) == 0 && len(st.Reads) == 1 && len(st.Writes) == 1 {
+		move(st.Reads[0], st.Writes[0], exchanged)
 	}
 	for _, c := range st.Changes {
-		switch f := s.byTarget[c.Table]; {
+		switch _, filled := s.places[c.Table]; {
+		case c.Empties:
+			s.drop(c.Table)
 		case c.Kind == sql.TableRenamed:
-			move(c.Table, c.NewTable)
+			move(c.Table, c.NewTable, renamed)
 		case c.Kind == sql.TablesSwapped:
-			move(c.Table, c.NewTable)
-			move(c.NewTable, c.Table)
-		case c.Kind == sql.ColumnRenamed && f != nil:
-			f.rename(c.Column, c.NewColumn)
+			move(c.Table, c.NewTable, renamed)
+			move(c.NewTable, c.Table, renamed)
+		case c.Kind == sql.ColumnRenamed && filled:
+			s.Into(c.Table).rename(c.Column, c.NewColumn)
 		}
 	}
 	return notes
-}
-
-// doubt says why the columns that a statement writes to a table are not certain, if so.
-func doubt(st sql.Statement, target sql.Table) string {
-	if len(st.Gaps) > 0 {
-		return st.Gaps[0]
-	}
-	if i := slices.IndexFunc(st.Reads, func(t sql.Table) bool { return t.Temporary }); i >= 0 {
-		return fmt.Sprintf("what the temporary table %s holds is not known", st.Reads[i])
-	}
-	if slices.ContainsFunc(st.Unplaced, func(o sql.Output) bool { return o.Table == target }) {
-		return "the name of one of its columns is not known"
-	}
-	for _, o := range slices.Concat(st.Outputs, st.Influences) {
-		if o.Table != target {
-			continue
-		} else if o.Gap != "" {
-			return o.Gap
-		} else if o.Name == sql.Star {
-			return "the columns that * stands for are not known"
-		}
-		for _, from := range o.Sources {
-			if from.Assumed {
-				return fmt.Sprintf("%s may not be a column of %s, whose columns are not known", from.Name, from.Table)
-			}
-		}
-	}
-	return ""
 }

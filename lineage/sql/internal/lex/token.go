@@ -1,6 +1,9 @@
 package lex
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Kind is a class of token.
 type Kind uint8
@@ -102,16 +105,20 @@ func (s *Scanner) word() Kind {
 			break
 		}
 	}
+	if s.Lower[start:s.pos] == "u" && s.has("&'") && s.Dialect.In(ANSI|Postgres) {
+		s.pos++
+	}
 	c := s.at(s.pos)
 	if c != '\'' && (c != '"' || !s.Dialect.In(doubleQuotedStrings)) {
 		return Word
 	}
-	switch prefix := s.Lower[start:s.pos]; prefix {
-	case "e", "n", "x", "b", "r", "rb", "br", "_utf8", "_utf8mb4", "_binary":
-		s.quoted(c, prefix == "e" || s.Dialect.In(backslashEscapes) && (prefix != "r" || s.Dialect == BigQuery))
-		return String
+	// An underscore begins the name of a character set.
+	prefix := s.Lower[start:s.pos]
+	if prefix[0] != '_' && !slices.Contains([]string{"e", "n", "x", "b", "r", "rb", "br", "u&"}, prefix) {
+		return Word
 	}
-	return Word
+	s.quoted(c, prefix == "e" || s.Dialect.In(backslashEscapes) && (prefix != "r" || s.Dialect == BigQuery))
+	return String
 }
 
 func (s *Scanner) number() Kind {

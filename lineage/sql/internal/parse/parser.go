@@ -21,6 +21,9 @@ type Parser struct {
 	mentions []*Table
 	aliases  map[string]bool
 
+	// guarded is set once a condition or the head of a routine has been read.
+	guarded bool
+
 	stmt      *Statement
 	refs      []Ref    // of the expression being read
 	reads     []*Table // of the CTE or statement being read
@@ -67,7 +70,7 @@ func (p *Parser) one() (s *Statement) {
 	}()
 	p.statement()
 	p.doubtPaths()
-	s.Reads = p.reads
+	s.Reads, s.Guarded = p.reads, p.guarded
 	return s
 }
 

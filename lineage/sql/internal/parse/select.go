@@ -118,6 +118,10 @@ func (p *Parser) item() (it Item) {
 		p.stmt.Unread = &lex.Error{Pos: p.pos(), Cause: "a list of aliases is not followed"}
 		p.i++
 		p.skip()
+	} else if p.kind(0) == lex.String && !p.Dialect.In(lex.MySQL|lex.TSQL) { // what came before may be its type
+		p.stmt.Unread = &lex.Error{Pos: p.pos(), Cause: "a literal after an expression is not understood"}
+		p.i++
+		p.alias()
 	} else if p.kind(0) == lex.String {
 		it.Name = p.name()
 	} else if alias := p.alias(); alias != "" {

@@ -39,8 +39,7 @@ func (p *Parser) statement() {
 	case "set":
 		p.set()
 	case "explain":
-		if p.i++; p.take("analyze") && !p.is("explain") && !p.done() { // this form runs the statement
-			p.take("verbose")
+		if p.i++; p.analyzes() && !p.is("explain") && !p.done() {
 			return
 		}
 		s.Kind, p.i = "other", len(p.Tokens)
@@ -50,10 +49,19 @@ func (p *Parser) statement() {
 		p.other()
 	case "grant", "revoke", "deny", "show", "prepare":
 		s.Kind, p.i = "other", len(p.Tokens)
-	case "commit", "rollback", "start", "savepoint", "release", "abort", "analyze", "analyse", "vacuum", "comment",
-		"desc", "describe", "reset", "refresh", "cache", "uncache", "clear", "add", "lock", "unlock", "optimize",
+	case "commit", "rollback", "abort":
+		p.i++
+		p.takeAny("work", "transaction")
+		s.EndsTransaction = !p.is("to")
+		p.other()
+	case "reset", "discard":
+		p.i++
+		s.Reset = p.is("all", "search_path") && p.Dialect.In(lex.Postgres|lex.DuckDB)
+		p.other()
+	case "start", "savepoint", "release", "analyze", "analyse", "vacuum", "comment",
+		"desc", "describe", "refresh", "cache", "uncache", "clear", "add", "lock", "unlock", "optimize",
 		"msck", "pragma", "print", "raise", "raiserror", "throw", "return", "open", "close", "fetch", "deallocate",
-		"discard", "checkpoint", "cluster", "reindex", "listen", "notify", "unlisten", "install", "attach", "detach",
+		"checkpoint", "cluster", "reindex", "listen", "notify", "unlisten", "install", "attach", "detach",
 		"exit", "leave", "break", "continue", "iterate", "flush", "assert", "put", "get", "list", "remove", "dbcc",
 		"waitfor", "signal", "unset", "undrop", "move", "reassign", "security", "null", "goto", "save":
 		p.i++
@@ -67,6 +75,20 @@ func (p *Parser) statement() {
 			p.fail("the end of the statement")
 		}
 	}
+}
+
+// analyzes passes the options of an EXPLAIN, and reports whether it runs its statement.
+func (p *Parser) analyzes() (runs bool) {
+	if !p.is("(") || p.startsQuery(1) {
+		runs = p.takeAny("analyze", "analyse")
+		p.take("verbose")
+		return runs
+	}
+	for p.i++; !p.closing(); p.skipEntry() {
+		runs = runs || p.takeAny("analyze", "analyse") && !p.is("false", "off", "0")
+	}
+	p.i++
+	return runs
 }
 
 // other passes a statement that moves no data.
@@ -109,11 +131,14 @@ func (p *Parser) control() {
 		}
 		_ = p.takeAny("try", "catch", "atomic")
 	case p.take("end"):
+		if p.Dialect == lex.Postgres && (p.done() || p.is("work", "transaction")) {
+			p.stmt.Kind, p.stmt.EndsTransaction = "other", true
+		}
 		p.takeAny("try", "catch")
 		p.skipStatement()
 	case p.takeAny("else", "loop", "repeat", "exception"):
 	case p.takeAny("if", "elseif", "elsif", "while", "when", "for", "case", "until"):
-		if p.word(1) == "in" {
+		if p.guarded = true; p.word(1) == "in" {
 			p.declare(p.name())
 		}
 		for !p.done() && !p.takeAny("then", "do", "loop") && !p.nextStatement() {
@@ -177,6 +202,7 @@ func (p *Parser) routineHead() {
 				}
 			}
 		case p.Dialect == lex.TSQL && p.word(-1) == "as" && p.nextStatement():
+			p.guarded = true
 			return
 		default:
 			p.skip()
@@ -186,6 +212,7 @@ func (p *Parser) routineHead() {
 		p.stmt.Hidden = "the body of the routine is not read"
 		return
 	}
+	p.guarded = true
 	for _, name := range params {
 		p.declare(name)
 	}
@@ -194,6 +221,7 @@ func (p *Parser) routineHead() {
 func (p *Parser) set() {
 	p.stmt.Kind = "other"
 	p.i++
+	p.stmt.Local = p.is("local")
 	p.takeAny("session", "local")
 	if p.take("search_path", "to") || p.take("search_path", "=") || p.Dialect.In(lex.Postgres|lex.DuckDB) && p.take("schema") {
 		p.take("=")

@@ -200,6 +200,8 @@ type Statement struct {
 	Reads       []*Table
 	Changes     []Change
 	IfNotExists bool
+	// Guarded is set if a condition or the head of a routine came earlier in the text.
+	Guarded bool
 	// Reordered is set when columns change places.
 	Reordered bool
 	// Like is the table whose columns a new table takes.
@@ -209,4 +211,6 @@ type Statement struct {
 	Database string
 	Schemas  []string
 	Reset    bool
+	// Local is set if they last only until a statement that EndsTransaction.
+	Local, EndsTransaction bool
 }

@@ -4,6 +4,9 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"lineal/lineage/sql"
 )
@@ -26,8 +29,7 @@ type session struct {
 	// last is the number of its last entry, and line the server's number for that.
 	last, line int
 	// pending has begun, and has succeeded if the session goes on with no error.
-	pending *Entry
-	number  int
+	pending *sent
 	// open is set in a transaction, whose statements are held.
 	open, aborted bool
 	held          []place
@@ -53,21 +55,21 @@ func (f *Fates) Add(number int, e Entry) {
 	s := f.sessions[e.Session]
 	if s == nil {
 		s = &session{}
-		f.sessions[e.Session] = s
+		f.sessions[strings.Clone(e.Session)] = s // it is a part of the whole record
 	}
 	if s.last, s.line = number, line; !e.Server {
 		return
 	}
 	// A text that cannot be parsed is not logged before its error.
-	if e.Kind == Failed && s.pending != nil && (e.Text == "" || e.Text == s.pending.Text) {
+	if e.Kind == Failed && s.pending != nil && (e.Text == "" || xxh3.HashString(e.Text) == s.pending.hash) {
 		f.fail(s)
 	}
 	f.settle(s)
 	switch e.Kind {
 	case Began:
-		s.pending, s.number = &e, number
+		s.pending = send(number, e.Text)
 	case Succeeded:
-		s.pending, s.number = &e, number
+		s.pending = send(number, e.Text)
 		f.settle(s)
 	case Failed:
 		s.aborted = s.open
@@ -100,15 +102,8 @@ func (f *Fates) Ends(number int) bool { return f.ends[number] }
 
 // fail undoes all of the pending text, since the log does not say which part failed.
 func (f *Fates) fail(s *session) {
-	statements := sql.Split(s.pending.Text, sql.Postgres)
-	for i, text := range statements {
-		f.undone[place{s.number, i}] = true
-		if verb, _ := control(text); verb == "begin" {
-			s.open = true
-		} else if verb == "commit" && len(statements) == 1 {
-			f.rollBack(s, 0)
-			s.open, s.saves = false, nil
-		}
+	for i, step := range s.pending.steps {
+		f.undone[place{s.pending.number, i}], s.open = true, s.open || step.verb == "begin"
 	}
 	s.pending = nil
 }
@@ -117,8 +112,15 @@ func (f *Fates) settle(s *session) {
 	if s.pending == nil {
 		return
 	}
-	for i, text := range sql.Split(s.pending.Text, sql.Postgres) {
-		switch verb, name := control(text); verb {
+	for i, step := range s.pending.steps {
+		verb, name := step.verb, step.name
+		// An aborted transaction takes nothing else, so the failure must have ended it, as
+		// that of a COMMIT does.
+		if s.aborted && (verb == "" || verb == "begin") {
+			f.rollBack(s, 0)
+			s.open, s.aborted, s.saves = false, false, nil
+		}
+		switch verb {
 		case "begin":
 			s.open = true
 		case "commit", "rollback":
@@ -132,7 +134,7 @@ func (f *Fates) settle(s *session) {
 			f.unwind(s, verb, name)
 		default:
 			if s.open {
-				s.held = append(s.held, place{s.number, i})
+				s.held = append(s.held, place{s.pending.number, i})
 			}
 		}
 	}
@@ -169,7 +171,7 @@ func (f *Fates) Statements(number int, e Entry) iter.Seq2[int, string] {
 			return
 		}
 		for i, text := range sql.Split(e.Text, sql.Postgres) {
-			if verb, _ := control(text); verb == "" && !f.undone[place{number, i}] && !yield(i, text) {
+			if !f.undone[place{number, i}] && !yield(i, text) {
 				return
 			}
 		}

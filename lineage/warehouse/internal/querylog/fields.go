@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -18,19 +19,20 @@ var serverColumns = map[string]int{
 const leastServerColumns = 22
 
 var (
-	sessionID = regexp.MustCompile(`^[0-9a-f]+\.[0-9a-f]+$`)
+	// serverRow matches a csvlog's fields from the time to the number of the line.
+	serverRow = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^"?\d{4}-[^,]+,(?:(?:"(?:[^"]|"")*"|[^,]*),){4}"?[0-9a-f]+\.[0-9a-f]+"?,"?\d+"?,`)
+	})
 	// The second form is that of the extended protocol. Its parse and bind run nothing.
-	logged = regexp.MustCompile(`^(duration: [0-9.]+ ms +)?(?:statement|execute ([^:]*)): `)
+	logged = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(duration: [0-9.]+ ms +)?(?:statement|execute ([^:]*)): `)
+	})
 )
-
-func isServerRow(row []string) bool {
-	return len(row) >= leastServerColumns && sessionID.MatchString(row[serverColumns["session_id"]])
-}
 
 func fromServer(get record) (e Entry, err error) {
 	e = Entry{Server: true, ID: get("line_num"), Session: get("session_id"), User: get("user"), Database: get("dbname")}
 	message, severity := get("message"), get("error_severity")
-	switch m := logged.FindStringSubmatch(message); {
+	switch m := logged().FindStringSubmatch(message); {
 	case severity == "ERROR", (severity == "FATAL" || severity == "PANIC") && get("statement") != "":
 		e.Kind, e.Text = Failed, get("statement")
 	case severity == "FATAL", severity == "LOG" && strings.HasPrefix(message, "disconnection: "):
@@ -71,7 +73,7 @@ func fromHistory(get record) (e Entry, err error) {
 		return Entry{}, nil
 	}
 	for _, name := range []string{"error_code", "error_message", "error_result", "error_result.reason", "aborted"} {
-		if !slices.Contains([]string{"", "0", "false", "{}"}, strings.ToLower(strings.TrimSpace(get.first(name)))) {
+		if !slices.Contains([]string{"", "0", "0.0", "f", "false", "{}", "nan", "none", "na", "n/a", "<na>"}, strings.ToLower(strings.TrimSpace(get.first(name)))) {
 			return Entry{}, nil
 		}
 	}
@@ -89,7 +91,7 @@ var zones = map[string]int{
 // parseTime takes a time with no zone as UTC, and a number as seconds or milliseconds.
 func parseTime(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 1e8 && n < 1e13 {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && (n >= 1e9 && n < 1e10 || n >= 1e12 && n < 1e13) {
 		if n < 1e10 {
 			n *= 1000
 		}
@@ -97,7 +99,7 @@ func parseTime(text string) (time.Time, error) {
 	}
 	spelled := text
 	if day := len(time.DateOnly); len(text) > day && text[day] == ' ' {
-		spelled = text[:day] + "T" + text[day+1:]
+		spelled = strings.ReplaceAll(text[:day], "/", "-") + "T" + text[day+1:]
 	}
 	clock, zone, _ := strings.Cut(spelled, " ")
 	hours, named := zones[zone]
@@ -105,8 +107,10 @@ func parseTime(text string) (time.Time, error) {
 		zone = ""
 	}
 	for _, layout := range []string{"", "Z07:00", "Z0700", "Z07"} {
-		if t, err := time.Parse("2006-01-02T15:04:05"+layout, clock+zone); err == nil {
-			return t.Add(-time.Duration(hours) * time.Hour).UTC(), nil
+		for _, start := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+			if t, err := time.Parse(start+layout, clock+zone); err == nil {
+				return t.Add(-time.Duration(hours) * time.Hour).UTC(), nil
+			}
 		}
 	}
 	return time.Time{}, fmt.Errorf("its time, %.40q, is not like 2026-11-01 09:30:00 UTC; write times in UTC or with an offset", text)

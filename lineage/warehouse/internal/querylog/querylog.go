@@ -71,16 +71,18 @@ func (b bounded) Read(p []byte) (int, error) {
 func Read(text io.Reader, take func(Entry) bool, reject func(line int, reason error)) {
 	r := &reader{left: new(maxRecord), take: take, reject: reject}
 	r.in = bufio.NewReaderSize(bounded{text, r.left}, 64<<10)
-	start, err := r.in.Peek(4096)
+	whole, err := r.in.Peek(r.in.Size())
 	line := 1
-	switch start = bytes.TrimSpace(start); {
+	switch start := bytes.TrimSpace(whole); {
+	case len(start) == 0 && err != nil:
 	case len(start) == 0:
+		line, err = r.jsonLines()
 	case start[0] == '{':
 		line, err = r.jsonLines()
 	case start[0] == '[':
 		line, err = r.jsonArray()
 	default:
-		line, err = r.csv()
+		line, err = r.csv(whole)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		reject(line, fmt.Errorf("%w; the rest of the file was not read", err))
@@ -95,9 +97,8 @@ func Is(start []byte) (is bool) {
 		has := func(name string) bool { return bytes.Contains(start, []byte(`"`+name+`"`)) }
 		return has("error_severity") && has("session_id") || isHistory(has)
 	}
-	first, _ := newCSV(bytes.NewReader(start)).Read()
-	names := header(first)
-	return isServerRow(first) || isHistory(func(name string) bool { _, ok := names[name]; return ok })
+	_, is = layoutOf(start)
+	return is
 }
 
 // A record returns a field by its name in lower case, or "".

@@ -2,65 +2,12 @@ package querylog
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 )
 
-// Each of these returns the line that it had reached, and what stopped it.
-
-func newCSV(r io.Reader) *csv.Reader {
-	c := csv.NewReader(r)
-	c.FieldsPerRecord = -1
-	return c
-}
-
-func header(row []string) map[string]int {
-	names := map[string]int{}
-	for i, name := range row {
-		names[strings.ToLower(strings.TrimSpace(name))] = i
-	}
-	return names
-}
-
-func (r *reader) csv() (line int, err error) {
-	rows := newCSV(r.in)
-	var names map[string]int
-	for least := 0; ; {
-		row, err := rows.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok && names != nil {
-			r.reject(bad.StartLine, fmt.Errorf("it is not valid CSV (%w); export it again", bad.Err))
-			line, *r.left = bad.Line, maxRecord
-			continue
-		} else if err != nil {
-			return line + 1, err
-		}
-		if line, _ = rows.FieldPos(0); names == nil && isServerRow(row) {
-			names, least = serverColumns, leastServerColumns
-		} else if names == nil {
-			if names, least = header(row), len(row); !isHistory(func(name string) bool { _, ok := names[name]; return ok }) {
-				return line, errors.New("it is no csvlog, and its header lacks query_text or start_time")
-			}
-			continue
-		}
-		if len(row) < least {
-			r.reject(line, fmt.Errorf("it has %d fields of %d; the file may be cut short", len(row), least))
-			*r.left = maxRecord
-			continue
-		}
-		if !r.hand(line, func(name string) string {
-			if i, ok := names[name]; ok && i < len(row) {
-				return row[i]
-			}
-			return ""
-		}) {
-			return line, nil
-		}
-	}
-}
+// Each way to read returns the line that it had reached, and what stopped it.
 
 func (r *reader) jsonLines() (line int, err error) {
 	for err == nil {
@@ -112,7 +59,7 @@ func (r *reader) object(line int, text []byte) bool {
 	}
 	fields := make(map[string]json.RawMessage, len(raw))
 	for name, value := range raw {
-		fields[strings.ToLower(name)] = value
+		fields[fieldName(name)] = value
 	}
 	return r.hand(line, func(name string) (text string) {
 		if value := fields[name]; value != nil && json.Unmarshal(value, &text) != nil {

@@ -1,47 +1,33 @@
 package sql_test
 
 import (
+	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"lineal/lineage/sql"
+	"lineal/lineage/sql/sqltest"
 	"lineal/objstore/storetest"
 )
 
-// postgres runs statements, one to a line, in a new single-user database.
+// postgres returns what a script prints in a new database.
 func postgres(t *testing.T, script string) string {
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if len(found) == 0 {
-		found = []string{storetest.Program(t, "initdb")}
-	}
-	dir, err := os.MkdirTemp("", "lineal-postgres-") // t.TempDir is closed to other users
-	if err != nil {
+	server, err := sqltest.StartPostgres(t.Context(), "fsync=off")
+	if errors.Is(err, sqltest.ErrNoPostgres) {
+		storetest.Missing(t, "PostgreSQL")
+	} else if err != nil {
 		t.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
-	var user *syscall.Credential
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-		const nobody = 65534
-		user = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(dir, nobody, nobody); err != nil {
-			t.Fatal(err)
-		}
+	t.Cleanup(server.Close)
+	psql := server.Command(t.Context(), "psql", "-XAtq", "-v", "ON_ERROR_STOP=1")
+	psql.Stdin = strings.NewReader(script)
+	out, err := psql.CombinedOutput()
+	if err != nil {
+		t.Fatalf("psql: %v\n%s", err, out)
 	}
-	var out []byte
-	for _, args := range [][]string{{"initdb", "--no-sync", "--no-locale", "-D", dir}, {"postgres", "--single", "-F", "-D", dir, "postgres"}} {
-		cmd := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(found[0]), args[0]), args[1:]...)
-		cmd.Dir, cmd.Stdin, cmd.SysProcAttr = dir, strings.NewReader(script), &syscall.SysProcAttr{Credential: user}
-		if out, err = cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "ERROR") {
-			t.Fatalf("%s: %v\n%s", args[0], err, out)
-		}
-	}
-	return string(out)
+	return "\n" + string(out)
 }
 
 // Each view's columns, and the columns it depends on, must be the server's.
@@ -79,11 +65,11 @@ create table "T" (id int, z int, ` + strings.Repeat("long", 20) + " int);\n"
 	for i, q := range queries {
 		script += fmt.Sprintf("create view v%d as %s;\n", i, q)
 	}
-	said := postgres(t, script+strings.ReplaceAll(`select relname || ': ' ||
+	said := postgres(t, script+`select relname || ': ' ||
 (select string_agg(attname, ' ' order by attnum) from pg_attribute where attrelid = v.oid) || ' < ' ||
 (select string_agg(distinct attrelid::regclass || '.' || attname, ' ') from pg_rewrite r join pg_depend d on d.objid = r.oid
 join pg_attribute on attrelid = refobjid and attnum = refobjsubid where ev_class = v.oid and refobjid <> v.oid) || ';' as answer
-from pg_class v where relname ~ '^v[0-9]+$';`, "\n", " ")+"\n")
+from pg_class v where relname ~ '^v[0-9]+$';`)
 	said = strings.ReplaceAll(said, `"T"`, "T")
 	for i, s := range analyze(t, script, sql.Options{Dialect: sql.Postgres, Schema: "public"})[3:] {
 		var names, used []string
@@ -97,7 +83,7 @@ from pg_class v where relname ~ '^v[0-9]+$';`, "\n", " ")+"\n")
 		}
 		slices.Sort(used)
 		got := strings.Join(names, " ") + " < " + strings.Join(slices.Compact(used), " ")
-		_, want, _ := strings.Cut(said, fmt.Sprintf(`"v%d: `, i))
+		_, want, _ := strings.Cut(said, fmt.Sprintf("\nv%d: ", i))
 		if want, _, _ = strings.Cut(want, ";"); got != want || !s.Complete() {
 			t.Errorf("%s\n got %s (%s)\nwant %s", queries[i], got, describe(s), want)
 		}

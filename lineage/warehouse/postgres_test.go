@@ -1,18 +1,18 @@
 package warehouse_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"lineal/lineage"
 	"lineal/lineage/openlineage"
+	"lineal/lineage/sql/sqltest"
 	"lineal/lineage/warehouse"
 	"lineal/objstore/storetest"
 	"lineal/snapshot"
@@ -25,50 +25,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// serve starts a server that listens only on a socket in its own folder. It runs each
-// script in a session, stops, and returns the folder of its logs and what the last printed.
-func serve(t *testing.T, scripts ...string) (logs, said string) {
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if len(found) == 0 {
-		found = []string{storetest.Program(t, "initdb")}
-	}
-	dir := must(os.MkdirTemp("", "lineal-postgres-")) // t.TempDir is closed to other users
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	var user *syscall.Credential
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-		const nobody = 65534
-		user = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(dir, nobody, nobody); err != nil {
-			t.Fatal(err)
-		}
-	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(found[0]), name), args...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"PGHOST=" + dir, "PGUSER=etl", "PGDATABASE=postgres"}, &syscall.SysProcAttr{Credential: user}
-		return cmd
-	}
-	if out, err := command("initdb", "--no-sync", "--no-locale", "-U", "etl", "-D", dir).CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, out)
-	}
-	server := command("postgres", "-F", "-D", dir, "-k", dir, "--listen_addresses=", "--logging_collector=on",
-		"--log_destination=csvlog,jsonlog", "--log_statement=all", "--log_filename=server.log", "--log_timezone=Europe/Paris")
-	if err := server.Start(); err != nil {
+// serve runs each script in a session of a new server, and returns the folder of its logs and
+// what the last printed.
+func serve(t *testing.T, logging string, scripts ...string) (logs, said string) {
+	server, err := sqltest.StartPostgres(t.Context(), "fsync=off", logging, "logging_collector=on",
+		"log_destination=csvlog,jsonlog", "log_filename=server.log", "log_timezone=Europe/Paris")
+	if errors.Is(err, sqltest.ErrNoPostgres) {
+		storetest.Missing(t, "PostgreSQL")
+	} else if err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); command("pg_isready").Run() != nil; time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the server did not start")
-		}
-	}
+	t.Cleanup(server.Close)
 	for _, script := range scripts {
-		psql := command("psql", "-XAtq")
+		psql := server.Command(t.Context(), "psql", "-XAtq")
 		psql.Stdin = strings.NewReader(script)
 		said = string(must(psql.Output()))
 	}
-	if _ = server.Process.Signal(os.Interrupt); server.Wait() != nil {
-		t.Fatal("the server did not stop cleanly")
-	}
-	logs = filepath.Join(dir, "log")
+	server.Stop()
+	logs = filepath.Join(server.Dir, "data", "log")
 	for _, name := range []string{"server.csv", "server.json"} { // the collector outlives the server
 		for i := 0; i < 500 && !strings.Contains(string(must(os.ReadFile(filepath.Join(logs, name)))), "is shut down"); i++ {
 			time.Sleep(10 * time.Millisecond)
@@ -84,10 +58,15 @@ create table customers (id int, name text, region text);
 create table totals (customer int, total numeric);
 create table untouched (n numeric check (n < 0));
 insert into orders values (1, 1, 5, 's3cret');
-create table kept (id int);`
-	load = `create temp table staged as select * from orders where note <> 's3cret';
+create table kept (id int);
+create table once (id int unique deferrable initially deferred);
+create table pg_copied (id int);`
+	// Each of the server's catalogs is read, and must be known for one.
+	catalogs = `select 'select from ' || relname || ' limit 0' from pg_class where relnamespace = 'pg_catalog'::regnamespace and relkind in ('r', 'v') \gexec`
+	load     = `create temp table staged as select * from orders where note <> 's3cret';
 insert into totals select customer, sum(amount) from staged group by 1;
 insert into kept select id from orders where amount > 1;
+begin; insert into once select 1 from orders, generate_series(1, 2); commit;
 insert into kept select id from orders where amount > 2;
 selec 1;
 insert into untouched select amount from orders;
@@ -100,16 +79,28 @@ create view lost as select id from orders;
 rollback to s;
 commit;
 set search_path = mart, public;
+create view gone as select id from orders;
+create view gone_too as select id from gone;
+drop view gone_too, gone;
 create view wide as select * from orders natural join customers;
 create view top as select name as label from customers;
-create or replace view top as select region as label from regional where total > 10;`
+create or replace view top as select region as label from regional where total > 10;
+reset search_path;
+begin; set local search_path = mart; commit;
+create view copied as select id from pg_copied;`
 	dependencies = `select distinct ev_class::regclass || ' < ' || attrelid::regclass || '.' || attname
 from pg_rewrite r join pg_depend d on d.objid = r.oid join pg_attribute on attrelid = refobjid and attnum = refobjsubid
 where ev_class::int8 >= 16384 and refobjid <> ev_class;`
 )
 
 func TestAgreesWithTheServer(t *testing.T) {
-	logs, said := serve(t, setUp, load, dependencies)
+	for _, logging := range []string{"log_statement=all", "log_min_duration_statement=0"} {
+		t.Run(logging, func(t *testing.T) { agree(t, logging) })
+	}
+}
+
+func agree(t *testing.T, logging string) {
+	logs, said := serve(t, logging, setUp, catalogs, load, dependencies)
 	want := append(strings.Split(strings.TrimSpace(said), "\n"),
 		"kept < orders.amount", "kept < orders.id", "totals < orders.amount", "totals < orders.customer", "totals < orders.note")
 	slices.Sort(want)
@@ -132,7 +123,7 @@ func TestAgreesWithTheServer(t *testing.T) {
 		}
 		var got []string
 		short := strings.NewReplacer("postgres.public.", "", "postgres.", "")
-		for _, name := range []string{"public.regional", "mart.wide", "mart.top", "public.totals", "public.kept", "public.untouched"} {
+		for _, name := range []string{"public.regional", "mart.wide", "mart.top", "public.totals", "public.kept", "public.untouched", "public.once", "public.copied", "mart.gone", "mart.gone_too"} {
 			for _, c := range describe("postgres." + name).Columns {
 				got = append(got, short.Replace(fmt.Sprintf("postgres.%s < %s.%s", name, c.Name, c.Column)))
 			}
@@ -142,6 +133,9 @@ func TestAgreesWithTheServer(t *testing.T) {
 		}
 		if _, err := g.Locate(t.Context(), lineage.Name{Name: "postgres.public.lost"}); err == nil || len(describe("postgres.public.untouched").Inputs) > 0 {
 			t.Errorf("%s: a statement that was undone left lineage", file)
+		}
+		if found := must(g.Search(t.Context(), "select:", lineage.Query{})).Nodes; len(found) > 0 {
+			t.Errorf("%s: reads of the catalogs became jobs: %v", file, found)
 		}
 		writers := describe("postgres.public.kept").Inputs
 		if len(writers) != 1 || writers[0].Edge.Count != 2 || time.Since(writers[0].Edge.LastSeen).Abs() > 10*time.Minute {
