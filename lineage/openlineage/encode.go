@@ -14,7 +14,20 @@ import (
 const specURL = "https://openlineage.io/spec/"
 
 // Encode returns a fact as one event, on one line, that passes the published schemas.
-func Encode(f *lineage.Fact) []byte {
+func Encode(f *lineage.Fact) []byte { return encodeIn("", f) }
+
+// keyHome is the job facet that holds the namespace of a repository, where the job is sent
+// under another. With it, a run that arrives both as an event and by push is one run.
+const keyHome = "lineal_home"
+
+type homeFacet struct {
+	Producer  string `json:"_producer"`
+	SchemaURL string `json:"_schemaURL"`
+	Namespace string `json:"namespace"`
+}
+
+// encodeIn puts the fact's job in another namespace, unless that is empty.
+func encodeIn(namespace string, f *lineage.Fact) []byte {
 	e := &event{Time: f.Time.UTC().Format(time.RFC3339Nano), Producer: asURI(f.Producer)}
 	shape := "DatasetEvent"
 	if f.Job == (lineage.Name{}) {
@@ -36,7 +49,10 @@ func Encode(f *lineage.Fact) []byte {
 			}
 			shape, e.Type, e.Run = "RunEvent", states[f.State], &run{f.Run.String(), e.facets(onRun, runFacets)}
 		}
-		e.Job = &job{f.Job, e.facets(onJob, jobFacets)}
+		if e.Job = (&job{f.Job, e.facets(onJob, jobFacets)}); namespace != "" {
+			e.Job.Facets[keyHome], _ = json.Marshal(homeFacet{e.Producer, specURL + "2-0-2/OpenLineage.json#/$defs/JobFacet", f.Job.Namespace})
+			e.Job.Namespace = namespace
+		}
 		e.Inputs, e.Outputs = e.datasets(f.Inputs, keyAssertions), e.datasets(f.Outputs, keyStatistics)
 	}
 	e.SchemaURL = specURL + "2-0-2/OpenLineage.json#/$defs/" + shape

@@ -156,6 +156,13 @@ func (p *parser) fact(e *event) (f *lineage.Fact, err error) {
 		}
 		return f, nil
 	}
+	if raw := e.Job.Facets[keyHome]; raw != nil {
+		var home homeFacet
+		if err := json.Unmarshal(raw, &home); err != nil {
+			p.skip(keyHome, err)
+		}
+		e.Job.Namespace = cmp.Or(home.Namespace, e.Job.Namespace)
+	}
 	f.Job, f.JobFacets, f.Inputs, f.Outputs = withoutPassword(e.Job.Name), p.facets(onJob, e.Job.Facets), p.uses(e.Inputs), p.uses(e.Outputs)
 	if e.Run == nil {
 		f.Evidence = lineage.Declared

@@ -76,8 +76,7 @@ func (s *Sender) Tell(ctx context.Context, run snapshot.ID) {
 	facts, err := lineage.FactsOf(context.WithoutCancel(ctx), s.w.Repository, run)
 	for err == nil && s.told[run] < len(facts) {
 		f := facts[s.told[run]]
-		f.Job.Namespace = cmp.Or(os.Getenv("OPENLINEAGE_NAMESPACE"), f.Job.Namespace)
-		if err = s.add(fmt.Sprintf("%019d-%s-%d", f.Time.UnixNano(), run.Short(), s.told[run]), Encode(f)); err == nil {
+		if err = s.add(fmt.Sprintf("%019d-%s-%d", f.Time.UnixNano(), run.Short(), s.told[run]), encodeIn(os.Getenv("OPENLINEAGE_NAMESPACE"), f)); err == nil {
 			s.told[run]++
 		}
 	}

@@ -122,3 +122,33 @@ func TestOneBadEventHoldsUpNoOther(t *testing.T) {
 		t.Errorf("once it was mended, the endpoint got %v", got)
 	}
 }
+
+func TestARunSentUnderAnotherNamespaceIsStillOneRun(t *testing.T) {
+	var mu sync.Mutex
+	var sent strings.Builder
+	endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if body, err := io.ReadAll(r.Body); err == nil {
+			sent.Write(body)
+		}
+	}))
+	defer endpoint.Close()
+	t.Setenv("OPENLINEAGE_URL", endpoint.URL)
+	t.Setenv("OPENLINEAGE_NAMESPACE", "airflow")
+	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{}))
+	defer w.Close()
+	own := must(lineage.FactsOf(t.Context(), w.Repository, record(t, w, "train", lineage.Succeeded).Run))[0]
+	must(openlineage.SendWaiting(t.Context(), w))
+	mu.Lock()
+	defer mu.Unlock()
+	events, faults := read(sent.String())
+	if len(events) < 2 || faults != nil || !strings.Contains(sent.String(), `"job":{"namespace":"airflow"`) {
+		t.Fatalf("sent %s, with faults %v", &sent, faults)
+	}
+	for _, e := range events {
+		if e.Fact.Job != own.Job || e.Fact.Run != own.Run {
+			t.Errorf("run %v of %v came back as %v of %v", own.Run, own.Job, e.Fact.Run, e.Fact.Job)
+		}
+	}
+}

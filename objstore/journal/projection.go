@@ -142,7 +142,7 @@ func (p *Projection) catchUp(ctx context.Context) error {
 
 // View calls fn with the table, as of the last Update or later.
 func (p *Projection) View(ctx context.Context, fn func(*Tx) error) error {
-	for rebuilds := 0; ; rebuilds++ {
+	for rebuilds, discarded := 0, false; ; rebuilds++ {
 		stale := true
 		err := p.transact(ctx, readOnly, func(tx *Tx) error {
 			if stale = tx.cursor.At.Number < p.reached.Load(); stale {
@@ -154,7 +154,10 @@ func (p *Projection) View(ctx context.Context, fn func(*Tx) error) error {
 		if !broken && (!stale || !errors.Is(err, errMoved) && !errors.Is(err, fs.ErrNotExist)) || rebuilds == maxRebuilds {
 			return err
 		}
-		if broken {
+		if broken && discarded {
+			return err // the fault is not the file's, so the new one is kept
+		} else if broken {
+			discarded = true
 			if err := p.Discard(); err != nil {
 				return err
 			}

@@ -211,3 +211,19 @@ func TestProjectionsShareAFile(t *testing.T) {
 		group.Wait()
 	}
 }
+
+func TestAQueryThatPanicsCostsOneRebuild(t *testing.T) {
+	s := newSettings(t)
+	s.add(t, "a=1")
+	p, builds := s.projection(), 0
+	project := p.Project
+	p.Project = func(ctx context.Context, entries []*Entry, b *Batch) (func(*Tx) error, error) {
+		builds++
+		return project(ctx, entries, b)
+	}
+	check(t, p.Update(t.Context()))
+	err := p.View(t.Context(), func(*Tx) error { panic("a mistake") })
+	if check(t, s.ask(t.Context(), p)); builds != 2 || err == nil || !strings.Contains(err.Error(), "a mistake") {
+		t.Errorf("%d builds, and the error is %v", builds, err)
+	}
+}
