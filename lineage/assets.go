@@ -19,11 +19,15 @@ func (s *scope) elsewhere(env string) bool {
 
 // job returns one with the edges that the query sees. It is valid as long as a Peek is.
 func (s *scope) job(n nodes.Number) *nodes.Record {
-	job := s.Peek(n)
-	if job.Plain() && job.Last <= min(s.at, s.horizon) && s.since <= job.First && (s.env == "" || !s.elsewhere(string(job.Env))) {
+	if job := s.Peek(n); s.stored(job) {
 		return job
 	}
 	return &s.refold(n).Record
+}
+
+// stored reports whether a job's stored edges are those that the query sees.
+func (s *scope) stored(job *nodes.Record) bool {
+	return job.Plain() && job.Last <= min(s.at, s.horizon) && s.since <= job.First && (s.env == "" || !s.elsewhere(string(job.Env)))
 }
 
 // flow returns a job's edge with one name of an asset, if it has one.
@@ -62,8 +66,9 @@ func (s *scope) onward(n nodes.Number, side nodes.Side, entered link) iter.Seq[n
 	}
 }
 
-// users yields the jobs on one side of any name of an asset, each with its edge.
-func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Number, link] {
+// users yields the jobs on one side of any name of an asset, each with its edge. If terse, it
+// leaves out the jobs to skip, and the edges of steady ones are blank.
+func (s *scope) users(asset nodes.Number, side nodes.Side, terse bool) iter.Seq2[nodes.Number, link] {
 	return func(yield func(nodes.Number, link) bool) {
 		names := []nodes.Number{asset}
 		if s.Peek(asset).Flags&nodes.Joined != 0 {
@@ -71,10 +76,14 @@ func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Numbe
 		}
 		for _, name := range names {
 			for job := range s.Jobs(name, side) {
-				if s.skip != nil && side == nodes.Out && s.skip(namedRef(job)) {
+				if terse && s.skip(namedRef(job)) {
 					continue
 				}
-				if l, ok := s.flow(job, side.Other(), name); ok && !yield(job, l) {
+				l, ok := link{}, true
+				if !terse || !s.steady(job) {
+					l, ok = s.flow(job, side.Other(), name)
+				}
+				if ok && !yield(job, l) {
 					return
 				}
 			}
@@ -82,12 +91,23 @@ func (s *scope) users(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Numbe
 	}
 }
 
+// steady reports whether a job is outside the repository, and the query follows every edge
+// that it ever had.
+func (s *scope) steady(n nodes.Number) bool {
+	job := s.Peek(n)
+	return job.Class == nodes.Job && len(job.Namespace) > 0 && job.Flags&nodes.Changed == 0 && s.stored(job)
+}
+
 // sources yields the jobs that a walk follows from an asset. One that no job writes any
 // more still came from somewhere, so upstream that is its last writer.
 func (s *scope) sources(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Number, link] {
+	return s.followed(asset, side, false)
+}
+
+func (s *scope) followed(asset nodes.Number, side nodes.Side, terse bool) iter.Seq2[nodes.Number, link] {
 	return func(yield func(nodes.Number, link) bool) {
 		last, skipped := int64(0), false
-		for job, l := range s.users(asset, side) {
+		for job, l := range s.users(asset, side, terse) {
 			if last = max(last, l.Last); !s.follows(l.Edge) && !s.byRuns(job, side) {
 				skipped = true
 			} else if last = math.MaxInt64; !yield(job, l) {
@@ -98,7 +118,7 @@ func (s *scope) sources(asset nodes.Number, side nodes.Side) iter.Seq2[nodes.Num
 			s.pastSkipped = s.pastSkipped || skipped
 			return
 		}
-		for job, l := range s.users(asset, side) {
+		for job, l := range s.users(asset, side, terse) {
 			if l.Last != last {
 				s.pastSkipped = true
 			} else if !yield(job, l) {
@@ -124,7 +144,7 @@ func (s *scope) folded(job *nodes.Record) bool {
 }
 
 func (s *scope) aroundAsset(asset nodes.Number, side nodes.Side, visit visitor) bool {
-	for job, l := range s.sources(asset, side) {
+	for job, l := range s.followed(asset, side, s.skip != nil && side == nodes.Out) {
 		if !s.enter(job, side, l, visit) {
 			return false
 		}

@@ -29,7 +29,7 @@ type scope struct {
 	// incomplete is set if the index lacks facts, and pastSkipped once an edge has been
 	// passed over for being past.
 	incomplete, pastSkipped bool
-	// skip, if set, spares the work of checking an edge to a node.
+	// skip is set if the answer has no edges to jobs. It spares the work of checking one.
 	skip func(ref) bool
 
 	groups    map[string][]number
@@ -221,9 +221,12 @@ func (s *scope) kindOf(r ref) string {
 	return kindDataset
 }
 
+// narrowed reports whether the query has times or an environment.
+func (s *scope) narrowed() bool { return s.env != "" || s.since != 0 || s.at != math.MaxInt64 }
+
 // outOfScope reports whether the query's times or environment leave a node out.
 func (s *scope) outOfScope(r ref) bool {
-	if s.env == "" && s.since == 0 && s.at == math.MaxInt64 {
+	if !s.narrowed() {
 		return false
 	}
 	switch r.space() {

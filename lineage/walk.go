@@ -25,7 +25,9 @@ type walk struct {
 	nodes []*Node
 	room  []Node
 	// listed has the place in nodes of each ref.
-	listed  slots.Map[int32]
+	listed slots.Map[int32]
+	// leads has, for some of the nodes, a job that shows there is more unless it is seen.
+	leads   []nodes.Number
 	steps   []step
 	tallies []kindTally
 	// found counts the nodes that are listed, besides the subjects.
@@ -127,7 +129,7 @@ func (w *walk) run(ctx context.Context, subjects []ref) error {
 func (w *walk) expand(r ref) {
 	if w.truncated || w.Depth > 0 && w.depth > w.Depth {
 		if at, ok := w.listed.Get(uint32(r)); ok && !w.Count {
-			w.nodes[at].More = w.nodes[at].More || w.hasMore(r)
+			w.nodes[at].More = w.nodes[at].More || w.leads[at] != 0 && !w.seen.has(namedRef(w.leads[at])) || w.hasMore(r)
 		}
 		return
 	}
@@ -145,18 +147,33 @@ func (w *walk) cut(r ref) {
 	}
 }
 
+// listsJobs reports whether a node is an outside asset whose own list has all its jobs.
+func (w *walk) listsJobs(r ref) bool {
+	if r.space() != named || w.narrowed() {
+		return false
+	}
+	node := w.Peek(r.named())
+	return node.Class == nodes.Asset && node.Flags&nodes.Joined == 0 && len(node.Namespace) > 0
+}
+
+// leadFrom is asked while a node is at hand, so that most at the rim are read only once.
+func (w *walk) leadFrom(r ref) nodes.Number {
+	if !w.listsJobs(r) {
+		return 0
+	}
+	return w.Neighbour(r.named(), w.side)
+}
+
 // hasMore may count a reader that has stopped, since finding out would cost a look-up
 // for each of the many nodes at the rim.
 func (w *walk) hasMore(r ref) bool {
-	if r.space() == named && w.Env == "" && w.At.IsZero() && w.Since.IsZero() {
-		if node := w.Peek(r.named()); node.Class == nodes.Asset && node.Flags&nodes.Joined == 0 && len(node.Namespace) > 0 && w.side == nodes.Out {
-			for job := range w.Jobs(r.named(), w.side) {
-				if !w.seen.has(namedRef(job)) || len(w.open) > 0 && w.open[namedRef(job)] {
-					return true
-				}
+	if w.side == nodes.Out && w.listsJobs(r) {
+		for job := range w.Jobs(r.named(), w.side) {
+			if !w.seen.has(namedRef(job)) || len(w.open) > 0 && w.open[namedRef(job)] {
+				return true
 			}
-			return false
 		}
+		return false
 	}
 	var known visitor
 	known = func(to ref, l link) bool {
@@ -224,7 +241,9 @@ func (w *walk) visit(to ref, l link) bool {
 	if !passes {
 		return true
 	}
-	w.from = to
+	if w.from = to; to.space() == named && w.side == nodes.In {
+		w.Warm(to.named(), w.side)
+	}
 	whole := w.beyond(to, w.side, l, w.visitor)
 	if w.from = from; !whole {
 		w.cut(to)
@@ -264,7 +283,7 @@ func (w *walk) list(r ref) *Node {
 	node := &w.room[0]
 	w.describe(r, node)
 	w.listed.Set(uint32(r), int32(len(w.nodes)))
-	w.room, w.nodes = w.room[1:], append(w.nodes, node)
+	w.room, w.nodes, w.leads = w.room[1:], append(w.nodes, node), append(w.leads, w.leadFrom(r))
 	return node
 }
 

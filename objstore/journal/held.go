@@ -73,6 +73,20 @@ func (p *Projection) openHeld(ctx context.Context) (err error) {
 	if err := once.transact(ctx, readWrite, func(*Tx) error { return nil }); err != nil {
 		return err
 	}
-	p.held.db, err = p.open(ctx, readWrite, &p.held.file)
+	if p.held.db, err = p.open(ctx, readWrite, &p.held.file); err == nil {
+		go readThrough(p.held.file)
+	}
 	return err
+}
+
+// readThrough brings a file into the system's cache, and ends early if it is closed. One
+// pass costs less than the scattered reads of the first few hundred queries would.
+func readThrough(file *os.File) {
+	const most = 4 << 30
+	room := make([]byte, 256<<10)
+	for at := int64(0); at < most; at += int64(len(room)) {
+		if _, err := file.ReadAt(room, at); err != nil {
+			return
+		}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sort"
 )
 
 // A Series reads the keys that are one letter and a number of four bytes, big-endian.
@@ -15,7 +14,7 @@ type Series struct {
 	letter byte
 	// shelves are in order.
 	shelves []shelf
-	// warmed keeps the reads of Warm from being compiled away.
+	// warmed keeps the reads of warm from being compiled away.
 	warmed byte
 }
 
@@ -49,14 +48,24 @@ func (s *Series) number(key []byte) uint32 {
 }
 
 // Get returns the value of a number, or nil if there is none.
-func (s *Series) Get(n uint32) []byte {
-	if value, ok := s.tx.changes[string(s.key(n))]; ok {
-		return value
+func (s *Series) Get(n uint32) []byte { return s.read(n, s.guess(n)) }
+
+// A place is where a number lies if none is missing before it. It may have no branch.
+type place struct {
+	branch      page
+	child, item int
+}
+
+func (s *Series) read(n uint32, at place) []byte {
+	if len(s.tx.changes) > 0 {
+		if value, ok := s.tx.changes[string(s.key(n))]; ok {
+			return value
+		}
 	}
-	if branch, child, item := s.guess(n); branch != nil {
-		if leaf := s.tx.pages.child(branch, child); leaf.kind() == leafPage && item < leaf.count() {
-			if key := leaf.key(item); s.has(key) && s.number(key) == n {
-				value, _ := unseal(key, leaf.value(item))
+	if at.branch != nil {
+		if leaf := s.tx.pages.child(at.branch, at.child); leaf.kind() == leafPage && at.item < leaf.count() {
+			if key := leaf.key(at.item); s.has(key) && s.number(key) == n {
+				value, _ := unseal(key, leaf.value(at.item))
 				return value
 			}
 		}
@@ -64,21 +73,23 @@ func (s *Series) Get(n uint32) []byte {
 	return s.tx.Get(string(s.key(n)))
 }
 
-// guess returns where a number lies if none is missing before it, or no branch.
-func (s *Series) guess(n uint32) (branch page, child, item int) {
-	at := sort.Search(len(s.shelves), func(i int) bool { return s.shelves[i].end > n })
+func (s *Series) guess(n uint32) place {
+	at := 0
+	for size := len(s.shelves) + 1; size > 1; size -= size / 2 {
+		at += size / 2 & allIfAtMost(uint64(s.shelves[at+size/2-1].end), uint64(n))
+	}
 	if at == len(s.shelves) || s.shelves[at].firsts[0] > n {
 		found, ok := s.shelfOf(n)
 		if !ok {
-			return nil, 0, 0
+			return place{}
 		}
 		s.shelves = slices.Insert(s.shelves, at, found)
 	}
-	firsts := s.shelves[at].firsts
+	firsts, child := s.shelves[at].firsts, 0
 	for size := len(firsts); size > 1; size -= size / 2 {
 		child += size / 2 & allIfAtMost(uint64(firsts[child+size/2]), uint64(n))
 	}
-	return s.shelves[at].branch, child, int(min(n-firsts[child], math.MaxUint16))
+	return place{s.shelves[at].branch, child, int(min(n-firsts[child], math.MaxUint16))}
 }
 
 func (s *Series) shelfOf(n uint32) (found shelf, ok bool) {
@@ -99,22 +110,36 @@ func (s *Series) shelfOf(n uint32) (found shelf, ok bool) {
 	return found, found.firsts[0] <= n && n < found.end
 }
 
-// WarmCount is the most numbers that Warm takes note of.
-const WarmCount = 32
+// SeriesBatch is how many numbers GetEach reads together.
+const SeriesBatch = 32
 
-// Warm brings the values of some numbers into the processor's cache. Its reads do not
-// depend on each other, so they wait for memory together, where those of Get wait in turn.
-func (s *Series) Warm(numbers []uint32) {
+// GetEach calls found with what Get gives for each number, and is quicker.
+func (s *Series) GetEach(numbers []uint32, found func(n uint32, value []byte)) {
+	var places [SeriesBatch]place
+	for batch := range slices.Chunk(numbers, SeriesBatch) {
+		for i, n := range batch {
+			places[i] = s.guess(n)
+		}
+		s.warm(places[:len(batch)])
+		for i, n := range batch {
+			found(n, s.read(n, places[i]))
+		}
+	}
+}
+
+// warm brings values into the processor's cache. Its reads do not depend on each other, so
+// they wait for memory together, where those of Get wait in turn.
+func (s *Series) warm(places []place) {
 	const line, most = 64, 1024
 	ps := s.tx.pages
-	var room [WarmCount]struct{ leaf, from, to uint64 }
+	var room [SeriesBatch]struct{ leaf, from, to uint64 }
 	spans := room[:0]
-	for _, n := range numbers[:min(len(numbers), WarmCount)] {
-		if branch, child, item := s.guess(n); branch != nil && pageHeaderSize+(item+1)*itemSize <= ps.size {
-			if id := branch.childID(child); id < ps.count {
+	for _, at := range places {
+		if at.branch != nil && pageHeaderSize+(at.item+1)*itemSize <= ps.size {
+			if id := at.branch.childID(at.child); id < ps.count {
 				span := &room[len(spans)]
 				span.leaf = id * uint64(ps.size)
-				span.from, spans = span.leaf+uint64(pageHeaderSize+item*itemSize), room[:len(spans)+1]
+				span.from, spans = span.leaf+uint64(pageHeaderSize+at.item*itemSize), room[:len(spans)+1]
 			}
 		}
 	}
@@ -122,7 +147,8 @@ func (s *Series) Warm(numbers []uint32) {
 	for i := range spans {
 		span := &spans[i]
 		item := ps.data[span.from:][:itemSize]
-		sum += ps.data[span.leaf]
+		// The leaf's first key, which is checked, follows its items.
+		sum += ps.data[span.leaf] + ps.data[span.leaf+2*line]
 		span.from += uint64(binary.NativeEndian.Uint32(item[4:]))
 		span.to = span.from + uint64(binary.NativeEndian.Uint32(item[12:]))
 	}

@@ -37,17 +37,23 @@ func newSeries(t *testing.T) *settings {
 func (s *settings) askSeries(t *testing.T, p *Projection) {
 	t.Helper()
 	check(t, p.Update(t.Context()))
-	check(t, p.View(t.Context(), func(tx *Tx) error {
-		series := tx.Series('m')
-		for _, i := range rand.New(rand.NewPCG(5, 6)).Perm(seriesLength + 500) {
-			n := uint32(i)
-			series.Warm([]uint32{n, n + 300, n << 20})
-			got := series.Get(n)
+	check(t, p.View(t.Context(), func(tx *Tx) (err error) {
+		series, judged := tx.Series('m'), 0
+		judge := func(n uint32, got []byte) {
+			judged++
 			if want, ok := s.want[seriesKey(n)]; string(got) != want || ok != (got != nil) {
-				return fmt.Errorf("number %d has %.20q, not %.20q", n, got, want)
+				err = fmt.Errorf("number %d has %.20q, not %.20q", n, got, want)
 			}
 		}
-		return nil
+		for _, i := range rand.New(rand.NewPCG(5, 6)).Perm(seriesLength + 500) {
+			n := uint32(i)
+			judge(n, series.Get(n))
+			series.GetEach([]uint32{n, n + 300, n << 20}, judge)
+		}
+		if err == nil && judged != 4*(seriesLength+500) {
+			return fmt.Errorf("only %d values came", judged)
+		}
+		return err
 	}))
 }
 

@@ -2,11 +2,9 @@ package nodes
 
 import (
 	"bytes"
-	"encoding/binary"
 	"iter"
 	"slices"
 
-	"lineal/lineage/internal/slots"
 	"lineal/lineage/internal/wire"
 	"lineal/objstore/journal"
 )
@@ -15,13 +13,10 @@ import (
 type Table struct {
 	tx     *journal.Tx
 	series *journal.Series
-	blocks slots.Map[block]
+	blocks blockCache
 	// recent spares a node that is asked several questions from being decoded again.
 	recent [2 * blockSize]Record
 }
-
-// cachedBlocks bounds the memory of a walk over the whole graph.
-const cachedBlocks = 1 << 14
 
 // Open returns the table of a transaction.
 func Open(tx *journal.Tx) *Table { return &Table{tx: tx, series: tx.Series(keyBlock[0])} }
@@ -63,29 +58,6 @@ func (t *Table) Names(class Class, visit func(n Number, namespace, name []byte) 
 	}
 }
 
-// A block has where each of its records begins and where the last ends, in two bytes
-// each, and then the records.
-type block []byte
-
-const blockHeaderSize = 2 * (blockSize + 1)
-
-func (b block) record(n Number) []byte {
-	bounds := binary.LittleEndian.Uint32(b[2*(n%blockSize):])
-	return b[uint16(bounds) : bounds>>16]
-}
-
-func (t *Table) block(n Number) block {
-	b, ok := t.blocks.Get(uint32(n / blockSize))
-	if !ok {
-		if t.blocks.Len() == cachedBlocks {
-			t.blocks.Clear()
-		}
-		b = t.series.Get(uint32(n / blockSize))
-		t.blocks.Set(uint32(n/blockSize), b)
-	}
-	return b
-}
-
 // Peek returns a node that is valid only until the table is next used.
 func (t *Table) Peek(n Number) (r *Record) {
 	if r = &t.recent[n%(2*blockSize)]; r.Number != n {
@@ -100,22 +72,6 @@ func (t *Table) load(n Number) {
 		data = t.tx.Get(keyLarge + n.Key())
 	}
 	t.recent[n%(2*blockSize)].decode(n, data)
-}
-
-// Warm makes it quicker to read each of the jobs that use an asset on one side. It does
-// nothing for a job.
-func (t *Table) Warm(asset Number, side Side) {
-	r := t.Peek(asset)
-	if r.Class != Asset {
-		return
-	}
-	blocks := make([]uint32, 0, journal.WarmCount)
-	for in := (wire.Reader{Rest: r.sides[side]}); len(in.Rest) > 0 && len(blocks) < cap(blocks); {
-		blocks = append(blocks, uint32((asset+Number(in.Int()))/blockSize))
-	}
-	if len(blocks) > 1 {
-		t.series.Warm(blocks)
-	}
 }
 
 // Read returns a node.
@@ -147,6 +103,25 @@ func (t *Table) Jobs(asset Number, side Side) iter.Seq[Number] {
 			list = t.tx.Get(pageKey(asset, side, page-1))
 		}
 	}
+}
+
+// Neighbour returns a job on one side of an asset if that is quickly found, or else 0.
+// For In it is the only one, and no direct job.
+func (t *Table) Neighbour(asset Number, side Side) Number {
+	r := t.Peek(asset)
+	in := wire.Reader{Rest: r.sides[side]}
+	if len(in.Rest) == 0 {
+		return 0
+	}
+	job := asset + Number(in.Int())
+	if side == In {
+		if len(in.Rest) > 0 || r.pages[In] > 0 {
+			return 0
+		} else if record := t.block(job).record(job); len(record) == 0 || Class(record[0]) != Job {
+			return 0
+		}
+	}
+	return job
 }
 
 // Runs returns the runs and declarations of a job, by id.
