@@ -1,14 +1,17 @@
-// Package audit gathers the evidence behind a model or any other version, and
-// says what the records do not show. Start at [Of].
+// Package audit gathers the evidence behind a model, a prediction or any other version,
+// and says what the records do not show. Start at [OfName] or [OfPrediction].
+//
+// Every form of an audit is drawn from the one [Report]. [Report.AddTables] and
+// [Report.Judge] add to it, and the packages below this one write it out.
 package audit
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/rows"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -17,17 +20,38 @@ import (
 type Report struct {
 	// Content is the BLAKE3 of the subject, if it was found by its bytes.
 	Content snapshot.ID `json:"content,omitzero"`
-	// Subjects has every version or run that the name stands for, newest first.
+	Answer  Answer      `json:"answer"`
+	// Predictions are set if those were audited.
+	Predictions []*Prediction `json:"predictions,omitempty"`
+	// Subjects has every version or run that the name stands for, newest first. Those of a
+	// prediction are the batch, if a run made it, and the models.
 	Subjects []Subject `json:"subjects"`
 	// The graph is everything upstream of them.
 	*lineage.Result
-	// Versions and Runs give the details of its nodes.
+	// Versions and Runs give the details of the nodes that are the repository's own.
 	Versions []*Version `json:"versions"`
 	Runs     []*Run     `json:"runs"`
-	// Gaps says what was not captured, or is no longer there.
-	Gaps []string `json:"gaps"`
+	// Assets has each own dataset, and each outside one of which something is stated.
+	Assets []*Asset `json:"assets"`
+	// Gaps says what was not captured, or is no longer there. Findings are the same, in
+	// the same order, each with its kind and its place.
+	Gaps     []string  `json:"gaps"`
+	Findings []Finding `json:"findings"`
+	// Evaluation is set by AddTables, and Gate by Judge.
+	Evaluation *Evaluation `json:"evaluation,omitempty"`
+	Gate       *Gate       `json:"gate,omitempty"`
 
+	repo    *snapshot.Repository
+	graph   *lineage.Graph
+	limit   int
 	written []snapshot.ID
+	// logs has the versions that hold audited predictions which were served.
+	logs map[snapshot.ID]bool
+	// These index the lists above. A group is under the id of each of its runs.
+	nodes    map[snapshot.ID]*lineage.Node
+	versions map[snapshot.ID]*Version
+	runs     map[snapshot.ID]*Run
+	found    map[string]int
 }
 
 // A Subject is one thing that was audited.
@@ -41,9 +65,13 @@ type Subject struct {
 
 // A Version is a version and who made it.
 type Version struct {
-	ID snapshot.ID `json:"version"`
+	ID   snapshot.ID `json:"version"`
+	Made time.Time   `json:"time"`
 	*snapshot.Version
 	snapshot.Note
+	// Tables are set by AddTables. Unprofiled then says why any is left out.
+	Tables     []Table `json:"tables,omitempty"`
+	Unprofiled string  `json:"unprofiled,omitempty"`
 }
 
 // A Run is a run, its environment, and the replays that have tested it.
@@ -51,130 +79,146 @@ type Run struct {
 	*repro.Run
 	Software repro.Environment `json:"environment"`
 	Repeats  []*repro.Run      `json:"repeats"`
+	Replay   Replay            `json:"replay"`
 }
 
-// Of audits what a name stands for, as in [repro.Find].
+// maxNodes bounds the graph of a report. One that is cut says so.
+const maxNodes = 100_000
+
+func newReport(l rows.Lineage) *Report {
+	return &Report{
+		Subjects: []Subject{}, Result: &lineage.Result{Nodes: []*lineage.Node{}, Edges: []lineage.Edge{}},
+		Versions: []*Version{}, Runs: []*Run{}, Assets: []*Asset{}, Gaps: []string{}, Findings: []Finding{},
+		repo: l.Repo, graph: l.Graph, limit: maxNodes, logs: map[snapshot.ID]bool{},
+		versions: map[snapshot.ID]*Version{}, runs: map[snapshot.ID]*Run{}, found: map[string]int{},
+	}
+}
+
+// Of is [OfName] on a graph that it opens. A server should give OfName the one that it keeps.
 func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, error) {
-	subject, err := repro.Find(ctx, repo, name)
-	if err != nil {
+	return OfName(ctx, rows.Lineage{Repo: repo, Graph: lineage.Open(repo)}, name)
+}
+
+// OfName audits what a name stands for, as in [repro.Find]. It reads no dataset's bytes.
+func OfName(ctx context.Context, l rows.Lineage, name string) (*Report, error) {
+	r := newReport(l)
+	if err := r.audit(ctx, name); err != nil {
 		return nil, err
 	}
-	r := &Report{Content: subject.Content, Versions: []*Version{}, Runs: []*Run{}, Gaps: []string{}, written: subject.Written}
+	return r, nil
+}
+
+func (r *Report) audit(ctx context.Context, name string) error {
+	subject, err := repro.Find(ctx, r.repo, name)
+	if err != nil {
+		return err
+	}
+	r.Content, r.written = subject.Content, subject.Written
 	for _, m := range subject.Matches {
 		s := Subject{Path: m.Path}
 		if m.Version != nil {
 			s.Version = m.ID
 		}
-		if maker, err := repro.Maker(ctx, repo, m); err != nil {
-			return nil, err
+		if maker, err := repro.Maker(ctx, r.repo, m); err != nil {
+			return err
 		} else if maker != nil {
 			s.Run = maker.ID
 		}
 		r.Subjects = append(r.Subjects, s)
 	}
-	if r.Result, err = lineage.Open(repo).Walk(ctx, subject.IDs(), lineage.Query{Written: subject.Written}); err != nil {
-		return nil, err
+	if r.Result, err = r.upstream(ctx, subject); err != nil {
+		return err
+	}
+	return r.describe(ctx)
+}
+
+// upstream follows past edges too, since what a job once read may be in the subject.
+func (r *Report) upstream(ctx context.Context, subject *lineage.Subject) (*lineage.Result, error) {
+	result, err := r.graph.Explore(ctx, subject, lineage.Query{Limit: r.limit, Since: time.Unix(0, 1)})
+	if err == nil {
+		result.Counts = nil
+	}
+	return result, err
+}
+
+// describe fills in the report from its graph and its subjects.
+func (r *Report) describe(ctx context.Context) (err error) {
+	r.nodes = make(map[snapshot.ID]*lineage.Node, len(r.Nodes))
+	for _, n := range r.Nodes {
+		r.nodes[n.ID] = n
+		for _, member := range n.Members {
+			r.nodes[member] = n
+		}
 	}
 	for _, n := range r.Nodes {
-		if n.Kind == lineage.KindRun {
-			err = r.addRun(ctx, repo, n)
-		} else if n.Version != "" {
-			err = r.addVersion(ctx, repo, n)
+		switch {
+		case n.Kind == lineage.KindRun && n.Run == "":
+			err = r.addRun(ctx, n)
+		case n.Version == n.ID.String():
+			err = r.addVersion(ctx, n)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r, nil
+	r.findGraphGaps()
+	r.answer()
+	return r.addAssets(ctx)
 }
 
-func (r *Report) gap(format string, args ...any) {
-	r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...))
-}
-
-func (r *Report) addRun(ctx context.Context, repo *snapshot.Repository, n *lineage.Node) (err error) {
-	run := &Run{}
-	if run.Run, err = repro.Load(ctx, repo, n.ID); err != nil {
+func (r *Report) addRun(ctx context.Context, n *lineage.Node) (err error) {
+	run := &Run{Repeats: []*repro.Run{}}
+	if run.Run, err = repro.Load(ctx, r.repo, n.ID); err != nil {
 		return err
 	}
-	if run.Run, err = run.Whole(ctx, repo); err != nil {
+	if run.Run, err = run.Whole(ctx, r.repo); err != nil {
 		return err
 	}
-	if run.Software, err = run.Environment(ctx, repo); err != nil {
+	if run.Software, err = run.Environment(ctx, r.repo); err != nil {
 		return err
 	}
-	erased, err := run.Erased(ctx, repo)
-	if r.Gaps = append(r.Gaps, erased...); err != nil {
-		return err
-	}
-	repeats, err := run.Run.Repeats(ctx, repo)
-	run.Repeats, r.Runs = append([]*repro.Run{}, repeats...), append(r.Runs, run)
-	if run.Status != lineage.Succeeded {
-		r.gap("%s is marked as %s", run, run.Status)
-	}
-	if run.Watch != repro.Traced && run.Replays.IsZero() {
-		r.gap("%s was not traced (%s), so its %d inputs are as declared; other datasets, ignored files and the network were not watched", run, run.Untraced, len(run.Inputs))
-	}
-	if len(run.Hosts) > 0 && !slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, run.Hosts[0]) }) {
-		r.gap("%s reached for %s on its own machine, and what it got there was not captured", run, strings.Join(run.Hosts, ", "))
-	}
-	if run.Stdin == "|" {
-		r.gap("%s had a pipe for its standard input, and what came through that was not captured", run)
-	}
-	for _, warning := range run.Warnings {
-		r.gap("%s: %s", run, warning)
-	}
-	for _, out := range run.Outputs {
-		isInput := slices.ContainsFunc(run.Inputs, func(in repro.Input) bool { return in.Dataset == out.Dataset })
-		if n := r.Node(out.Version); n != nil && !isInput && !out.Covers("") && !slices.Contains(r.written, n.ID) {
-			r.gap("%s wrote only a part of %s; its other files were there before, and are taken to come from the version before it", run, n)
+	for _, id := range run.IDs() {
+		repeats, err := (&repro.Run{ID: id}).Repeats(ctx, r.repo)
+		if run.Repeats, r.runs[id] = append(run.Repeats, repeats...), run; err != nil {
+			return err
 		}
 	}
-	return err
+	run.Replay, r.Runs = run.replay(), append(r.Runs, run)
+	return r.findRunGaps(ctx, n, run)
 }
 
-func (r *Report) addVersion(ctx context.Context, repo *snapshot.Repository, n *lineage.Node) error {
-	v, err := repo.Version(ctx, n.ID)
+// IDs returns those of the runs of its group, or else its own.
+func (r *Run) IDs() []snapshot.ID {
+	if len(r.Members) > 0 {
+		return slices.Clone(r.Members)
+	}
+	return []snapshot.ID{r.ID}
+}
+
+func (r *Report) addVersion(ctx context.Context, n *lineage.Node) error {
+	v, err := r.repo.Version(ctx, n.ID)
 	if err != nil {
 		return err
 	}
-	note, err := repo.Note(ctx, v.Note)
-	if r.Versions = append(r.Versions, &Version{v.ID, v, note}); err != nil {
+	note, err := r.repo.Note(ctx, v.Note)
+	if err != nil {
 		return err
 	}
-	erased, err := repro.ErasedFrom(ctx, repo, v.Root, n.String())
-	if r.Gaps = append(r.Gaps, erased...); err != nil {
-		return err
-	}
-	if v.Expired {
-		r.gap("%s was expired: its names and ids remain, but not its bytes", n)
-	}
-	if !v.Run.IsZero() || v.Origin != nil {
-		return nil
-	}
-	if n.Depth == 0 || v.Kind == "model" {
-		r.gap("%s was committed as it was found: no recorded run made it", n)
-	}
-	for _, id := range v.Parents {
-		if parent, err := repo.Version(ctx, id); err == nil && !parent.Run.IsZero() {
-			r.gap("%s replaced the output of run %s, and how it was changed is not recorded", n, parent.Run.Short())
-		}
-	}
-	return nil
+	r.versions[v.ID] = &Version{ID: v.ID, Made: v.Time, Version: v, Note: note}
+	r.Versions = append(r.Versions, r.versions[v.ID])
+	return r.findVersionGaps(ctx, n, v)
 }
 
 // Run returns the report's run with the given id, or nil.
-func (r *Report) Run(id snapshot.ID) *Run {
-	if i := slices.IndexFunc(r.Runs, func(run *Run) bool { return run.ID == id || slices.Contains(run.Members, id) }); i >= 0 {
-		return r.Runs[i]
-	}
-	return nil
-}
+func (r *Report) Run(id snapshot.ID) *Run { return r.runs[id] }
 
 // Version returns the report's version with the given id, or nil.
-func (r *Report) Version(id snapshot.ID) *Version {
-	if i := slices.IndexFunc(r.Versions, func(v *Version) bool { return v.ID == id }); i >= 0 {
-		return r.Versions[i]
+func (r *Report) Version(id snapshot.ID) *Version { return r.versions[id] }
+
+// Name names a node of the graph as a user would.
+func (r *Report) Name(id snapshot.ID) string {
+	if n := r.nodes[id]; n != nil {
+		return n.String()
 	}
-	return nil
+	return id.Short()
 }

@@ -20,10 +20,7 @@ var ErrNoPrediction = fmt.Errorf("%w prediction", snapshot.ErrUnknown)
 
 // A PredictionReport is all that the records show of the predictions that have one id.
 type PredictionReport struct {
-	Predictions []*Prediction `json:"predictions"`
-	// The graph is everything upstream of them.
-	*lineage.Result
-	Gaps []string `json:"gaps"`
+	*Report
 
 	rows.Lineage `json:"-"`
 	ctx          context.Context
@@ -64,9 +61,7 @@ const maxSources = 100
 
 // OfPrediction audits every prediction that has an id, whether it was served or made by a run.
 func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionReport, error) {
-	r := &PredictionReport{
-		Result: &lineage.Result{Nodes: []*lineage.Node{}, Edges: []lineage.Edge{}}, Gaps: []string{}, Lineage: l, ctx: ctx, models: map[snapshot.ID]*Report{},
-	}
+	r := &PredictionReport{Report: newReport(l), Lineage: l, ctx: ctx, models: map[snapshot.ID]*Report{}}
 	log := predictions.Log{Repo: l.Repo, Graph: l.Graph}
 	if err := l.Repo.Refresh(ctx); err != nil {
 		return nil, err
@@ -101,13 +96,7 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionRe
 	for _, err := range unread {
 		r.gap("%v", err)
 	}
-	return r, nil
-}
-
-func (r *PredictionReport) gap(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Gaps, text) {
-		r.Gaps = append(r.Gaps, text)
-	}
+	return r, r.addBehind(ctx)
 }
 
 func (r *PredictionReport) newPrediction(id string, in *snapshot.Version) *Prediction {
@@ -123,7 +112,7 @@ func (r *PredictionReport) link(from, to snapshot.ID, evidence lineage.Evidence,
 func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
 	model := r.models[id]
 	if model == nil {
-		if model, err = Of(r.ctx, r.Repo, id.String()); err != nil {
+		if model, err = OfName(r.ctx, r.Lineage, id.String()); err != nil {
 			return err
 		}
 		r.models[id] = model

@@ -1,0 +1,25 @@
+package lineage
+
+import (
+	"context"
+
+	"lineal/lineage/internal/nodes"
+)
+
+// FacetsOf returns what is now stated of each of some assets, under any of its names. It
+// leaves out the assets of which nothing is. Names are as in a [Node].
+func (g *Graph) FacetsOf(ctx context.Context, assets []Name) (stated map[Name]*Facets, err error) {
+	err = g.explore(ctx, Query{}, func(s *scope) error {
+		stated = map[Name]*Facets{}
+		for _, name := range assets {
+			if n := s.Find(nodes.Asset, name.Namespace, name.Name); n != 0 {
+				if holders := s.holders(n); holders != nil {
+					f := s.facets(holders)
+					f.SQL, f.Error, stated[name] = nil, nil, &f // of these the index has only digests
+				}
+			}
+		}
+		return nil
+	})
+	return stated, err
+}

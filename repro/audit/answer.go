@@ -1,0 +1,204 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lineal/lineage"
+	"lineal/repro"
+	"lineal/snapshot"
+)
+
+// An Answer is the short of a report.
+type Answer struct {
+	// Subject names what was audited, and Made says in a sentence what made it.
+	Subject string `json:"subject"`
+	Made    string `json:"made"`
+	// Data are the repository's versions upstream, nearest first. Sources are those of them
+	// that no recorded run made.
+	Data    []snapshot.ID `json:"data"`
+	Sources []snapshot.ID `json:"sources"`
+	// Confirmed is set if a replay made it again, and Replay says so in a sentence.
+	Confirmed bool   `json:"confirmed"`
+	Replay    string `json:"replay"`
+}
+
+// A Replay is what the replays of a run have shown. The latest counts.
+type Replay struct {
+	// Verdict is Never, or that of the latest replay that was not interrupted. For a group
+	// it is that of the first process which is not confirmed.
+	Verdict repro.Verdict `json:"verdict"`
+	// Run is that replay.
+	Run  snapshot.ID `json:"run,omitzero"`
+	Text string      `json:"text"`
+}
+
+// Never is the verdict on a run that has no replay.
+const Never repro.Verdict = "never"
+
+// Confirms reports whether the outputs came out the same, or within a tolerance.
+func (r Replay) Confirms() bool { return r.Verdict == repro.Identical || r.Verdict == repro.Equivalent }
+
+func (r *Run) replay() (worst Replay) {
+	for _, id := range r.IDs() {
+		one, verdicts := Replay{Verdict: Never, Text: string(Never)}, map[repro.Verdict]int{}
+		for _, repeat := range r.Repeats {
+			if repeat.Replays == id && repeat.Verdict != "" && repeat.Status != lineage.Interrupted {
+				verdicts[repeat.Verdict]++
+				one = Replay{repeat.Verdict, repeat.ID, fmt.Sprintf("%s on %s by %s", repeat.Verdict, When(repeat.Started), repeat.Author)}
+			}
+		}
+		if len(verdicts) > 1 || verdicts[one.Verdict] > 1 {
+			one.Text += "; in all,"
+			for _, verdict := range slices.Sorted(maps.Keys(verdicts)) {
+				one.Text += fmt.Sprintf(" %s=%d", verdict, verdicts[verdict])
+			}
+		}
+		if len(r.Members) > 0 {
+			one.Text += ", for the process " + id.Short()
+		}
+		if !one.Confirms() {
+			return one
+		} else if worst.Verdict != repro.Equivalent {
+			worst = one
+		}
+	}
+	return worst
+}
+
+// When writes a time as a report does.
+func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+func (r *Report) answer() {
+	a := Answer{Data: []snapshot.ID{}, Sources: []snapshot.ID{}}
+	for _, v := range r.Versions {
+		if r.nodes[v.ID].Depth == 0 {
+			continue
+		} else if a.Data = append(a.Data, v.ID); v.Run.IsZero() {
+			a.Sources = append(a.Sources, v.ID)
+		}
+	}
+	switch {
+	case r.Predictions != nil:
+		a.Subject, a.Made = "prediction "+r.Predictions[0].ID, r.howPredicted()
+	case len(r.Subjects) > 1:
+		a.Subject = r.nameOf(r.Subjects[0])
+		a.Made = fmt.Sprintf("%d versions hold these bytes, so they may have come from any of them. Of the newest: %s", len(r.Subjects), r.howMade(r.Subjects[0]))
+	default:
+		a.Subject, a.Made = r.nameOf(r.Subjects[0]), r.howMade(r.Subjects[0])
+	}
+	confirmed, doubts := r.confirmation()
+	if a.Confirmed = doubts == nil; a.Confirmed {
+		a.Replay = "A replay confirmed it: " + strings.Join(confirmed, "; ") + "."
+	} else {
+		a.Replay = "No replay confirms it: " + some(textsOf(doubts), "; ") + "."
+	}
+	r.Answer = a
+}
+
+func (r *Report) nameOf(s Subject) string {
+	if s.Version.IsZero() {
+		return r.Name(s.Run)
+	}
+	return strings.TrimSuffix(r.Name(s.Version)+":"+s.Path, ":")
+}
+
+func (r *Report) howMade(s Subject) string {
+	run, v := r.Run(s.Run), r.Version(s.Version)
+	switch {
+	case run == nil && v == nil:
+		return "What made it lies past the limit of the graph."
+	case run == nil:
+		return "It was " + v.How() + "; no recorded run made it."
+	}
+	var inputs []string
+	for _, in := range run.Inputs {
+		inputs = append(inputs, r.Name(in.Version))
+	}
+	for _, from := range run.Upstream {
+		inputs = append(inputs, from.String())
+	}
+	if inputs == nil {
+		inputs = []string{"no recorded dataset"}
+	}
+	if v == nil {
+		return fmt.Sprintf("It ran on %s, with %s.", some(inputs, ", "), run.CodeName())
+	}
+	return fmt.Sprintf("It was made by %s from %s, with %s.", run, some(inputs, ", "), run.CodeName())
+}
+
+// How says where a version came from, as in "imported from URL on DATE by AUTHOR".
+func (v *Version) How() string {
+	how := "committed"
+	if !v.Run.IsZero() {
+		how = "made in run " + v.Run.Short()
+	} else if v.Origin != nil {
+		how = "imported from " + v.Origin.Name
+	}
+	return fmt.Sprintf("%s on %s by %s", how, When(v.Made), v.Author)
+}
+
+// CodeName names the run's code, and its git commit if it has one.
+func (r *Run) CodeName() string {
+	name := "code " + r.Code.ID.Short()
+	if r.Git == nil || r.Git.Commit == "" {
+		return name
+	}
+	if name += " (git " + r.Git.Commit[:min(len(r.Git.Commit), 10)]; r.Git.Dirty {
+		name += " with uncommitted changes"
+	}
+	return name + ")"
+}
+
+// confirmation says which replays confirm the subjects, or else why they do not. Of several
+// versions with the same bytes one will do, since that shows that the bytes can be made.
+func (r *Report) confirmation() (confirmed []string, doubts []Finding) {
+	for _, s := range r.Subjects {
+		if run := r.Run(s.Run); run == nil {
+			doubts = append(doubts, Finding{Node: s.Version, Text: "no recorded run made " + r.nameOf(s)})
+		} else if !run.Replay.Confirms() {
+			doubts = append(doubts, run.doubt())
+		} else if text := fmt.Sprintf("%s came out %s", run, run.Replay.Text); !slices.Contains(confirmed, text) {
+			confirmed = append(confirmed, text)
+		}
+	}
+	if r.Predictions == nil && confirmed != nil {
+		return confirmed, nil
+	} else if confirmed == nil && doubts == nil {
+		doubts = []Finding{{Text: "no run is recorded behind it"}}
+	}
+	return confirmed, slices.Compact(doubts)
+}
+
+func (r *Run) doubt() Finding {
+	if r.Replay.Verdict == Never {
+		return Finding{Node: r.ID, Text: fmt.Sprintf("%s was never replayed%s", r, strings.TrimPrefix(r.Replay.Text, string(Never)))}
+	}
+	return Finding{Node: r.ID, Text: fmt.Sprintf("the latest replay of %s has the verdict %s", r, r.Replay.Text)}
+}
+
+func textsOf(findings []Finding) (texts []string) {
+	for _, f := range findings {
+		texts = append(texts, f.Text)
+	}
+	return texts
+}
+
+// some joins the first few of a list, and counts the rest.
+func some(items []string, separator string) string {
+	const most = 5
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], separator), len(items)-most)
+	}
+	return strings.Join(items, separator)
+}
+
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}

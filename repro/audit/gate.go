@@ -1,0 +1,187 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lineal/lineage"
+	"lineal/snapshot"
+)
+
+// A Policy is what a subject must meet.
+type Policy struct {
+	require, forbid []string
+}
+
+// Requirements returns the rules that a policy may require.
+func Requirements() []string {
+	return []string{"reproduced", "reproduced-deep", "no-gaps", "no-erased"}
+}
+
+// NewPolicy takes rules from [Requirements], and tags as NAME or KEY=VALUE. Each item may
+// be several with commas between. An empty one is refused, since it would pass anything.
+func NewPolicy(require, forbidTags []string) (p Policy, err error) {
+	split := func(items []string) (all []string) {
+		for _, item := range items {
+			for word := range strings.SplitSeq(item, ",") {
+				if word = strings.TrimSpace(word); !slices.Contains(all, word) {
+					all = append(all, word)
+				}
+			}
+		}
+		return all
+	}
+	p = Policy{split(require), split(forbidTags)}
+	for _, rule := range p.require {
+		if !slices.Contains(Requirements(), rule) {
+			return p, fmt.Errorf("there is no rule %q; the rules are %s", rule, strings.Join(Requirements(), ", "))
+		}
+	}
+	if slices.ContainsFunc(p.forbid, func(tag string) bool { return tag == "" || tag[0] == '=' }) {
+		return p, fmt.Errorf("a tag to forbid has no name in %q", strings.Join(forbidTags, ","))
+	}
+	return p, nil
+}
+
+// A Gate is the outcome of a policy.
+type Gate struct {
+	Passed bool     `json:"passed"`
+	Rules  []Ruling `json:"rules"`
+}
+
+// A Ruling is the outcome of one rule.
+type Ruling struct {
+	Rule   string `json:"rule"`
+	Passed bool   `json:"passed"`
+	// Basis says why it passed. Failures has the first of Total reasons why it did not.
+	Basis    string    `json:"basis,omitempty"`
+	Failures []Failure `json:"failures"`
+	Total    int       `json:"total"`
+}
+
+// A Failure is one reason why a rule failed.
+type Failure struct {
+	Reason string `json:"reason"`
+	// Path leads from where the fault lies to the subject, and Nodes has the ids of its steps.
+	Path  []string      `json:"path"`
+	Nodes []snapshot.ID `json:"nodes"`
+}
+
+const maxFailures = 20
+
+// Judge sets the report's Gate, unless the policy is empty. No rule passes on a graph that
+// is cut, since what would fail it may be in the part that is missing.
+func (r *Report) Judge(p Policy) {
+	if len(p.require)+len(p.forbid) == 0 {
+		return
+	}
+	r.findGraphGaps() // rows may have been added since
+	r.Gate = &Gate{Passed: true}
+	onward, cuts := r.onward(), r.FindingsOf(Cut)
+	rule := func(name, basis string, faults []Finding) {
+		faults = slices.Concat(cuts, slices.DeleteFunc(faults, func(f Finding) bool { return f.Kind == Cut }))
+		ruling := Ruling{Rule: name, Passed: len(faults) == 0, Failures: []Failure{}, Total: len(faults)}
+		for _, f := range faults[:min(len(faults), maxFailures)] {
+			ruling.Failures = append(ruling.Failures, r.failure(f, onward))
+		}
+		if ruling.Passed {
+			ruling.Basis = basis
+		}
+		r.Gate.Passed, r.Gate.Rules = r.Gate.Passed && ruling.Passed, append(r.Gate.Rules, ruling)
+	}
+	confirmed, doubts := r.confirmation()
+	for _, name := range p.require {
+		switch name {
+		case "reproduced":
+			rule(name, strings.Join(confirmed, "; "), slices.Clone(doubts))
+		case "reproduced-deep":
+			rule(name, "a replay confirmed each of its "+count(len(r.Runs), "run"), r.unconfirmed(doubts))
+		case "no-gaps":
+			rule(name, "the records show no gap", slices.Clone(r.Findings))
+		case "no-erased":
+			rule(name, "nothing was erased from its "+count(len(r.Versions), "version")+" and "+count(len(r.Runs), "run"), r.FindingsOf(Erased))
+		}
+	}
+	for _, tag := range p.forbid {
+		rule("forbid-tag "+tag, r.tagBasis(), r.tagged(tag))
+	}
+}
+
+func (r *Report) unconfirmed(doubts []Finding) []Finding {
+	doubts = slices.Clone(doubts)
+	for _, run := range r.Runs {
+		if !run.Replay.Confirms() && !slices.Contains(doubts, run.doubt()) {
+			doubts = append(doubts, run.doubt())
+		}
+	}
+	return doubts
+}
+
+// tagged finds a tag on any asset of the graph, on any of its columns, or on a version.
+func (r *Report) tagged(wanted string) (faults []Finding) {
+	for _, a := range r.Assets {
+		if i := slices.IndexFunc(a.Tags, func(t lineage.Tag) bool { return hasTag(t, wanted) }); i >= 0 {
+			faults = append(faults, Finding{Node: a.Nodes[0], Text: fmt.Sprintf("%s is tagged %s", a.Name, tagName(a.Tags[i]))})
+		}
+	}
+	for _, v := range r.Versions {
+		if slices.ContainsFunc(r.nodes[v.ID].Tags, func(tag string) bool { return strings.EqualFold(tag, wanted) }) {
+			faults = append(faults, Finding{Node: v.ID, Text: fmt.Sprintf("the version %s is tagged %s", v.Version, wanted)})
+		}
+	}
+	return faults
+}
+
+// hasTag takes a name for a key that is not denied, as in pii=true, or for a value, as in
+// classification=pii.
+func hasTag(t lineage.Tag, wanted string) bool {
+	if key, value, both := strings.Cut(wanted, "="); both {
+		return strings.EqualFold(t.Key, key) && strings.EqualFold(t.Value, value)
+	}
+	denied := slices.Contains([]string{"false", "no", "none", "0"}, strings.ToLower(t.Value))
+	return strings.EqualFold(t.Key, wanted) && !denied || strings.EqualFold(t.Value, wanted)
+}
+
+// tagBasis says how little a pass may mean.
+func (r *Report) tagBasis() string {
+	tagged := len(slices.DeleteFunc(slices.Clone(r.Assets), func(a *Asset) bool { return len(a.Tags) == 0 }))
+	basis := "nothing in the graph has it; tags are stated for " + count(tagged, "asset")
+	if unseen := len(r.FindingsOf(NotCaptured)) + len(r.FindingsOf(OnlyDeclared)); unseen > 0 {
+		basis += "; " + count(unseen, "gap") + " could hide a source"
+	}
+	return basis
+}
+
+// onward leads from each node to the next on a shortest way to a subject.
+func (r *Report) onward() map[snapshot.ID]snapshot.ID {
+	feeders, next := map[snapshot.ID][]snapshot.ID{}, map[snapshot.ID]snapshot.ID{}
+	for _, e := range r.Edges {
+		feeders[e.To] = append(feeders[e.To], e.From)
+	}
+	var queue []snapshot.ID
+	for _, n := range r.Nodes {
+		if n.Depth == 0 {
+			next[n.ID], queue = snapshot.ID{}, append(queue, n.ID)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, from := range feeders[queue[0]] {
+			if _, met := next[from]; !met {
+				next[from], queue = queue[0], append(queue, from)
+			}
+		}
+	}
+	return next
+}
+
+func (r *Report) failure(f Finding, onward map[snapshot.ID]snapshot.ID) Failure {
+	failure := Failure{Reason: f.Text, Path: []string{}, Nodes: []snapshot.ID{}}
+	for id := f.Node; r.nodes[id] != nil; id = onward[r.nodes[id].ID] {
+		failure.Path, failure.Nodes = append(failure.Path, r.Name(id)), append(failure.Nodes, r.nodes[id].ID)
+	}
+	if r.Predictions != nil || len(failure.Path) == 0 {
+		failure.Path = append(failure.Path, r.Answer.Subject)
+	}
+	return failure
+}
