@@ -42,7 +42,7 @@ func commands() []group {
 		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), whyCommand(), envCommand()}},
 		{"Lineage", []*command{
 			traceCommand(), impactCommand(), pathCommand(), searchCommand(), auditCommand(),
-			rowsCommand(), ingestCommand(), aliasCommand(), checkCommand(), exportCommand(), serveCommand(), demoCommand(),
+			rowsCommand(), ingestCommand(), aliasCommand(), checkCommand(), skewCommand(), exportCommand(), serveCommand(), demoCommand(),
 		}},
 		{"Sharing and care", []*command{
 			remoteCommand(), cloneCommand(), pushCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(), eraseCommand(),

@@ -11,6 +11,7 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/lineage/predictions"
 	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/repro"
@@ -182,6 +183,9 @@ func advice() []adviceOn {
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
+		{predictions.ErrNotServed, "", `lineal ingest takes a serving log whose lines have "features"; for another version of the model, give its ref`},
+		{predictions.ErrNoTable, "", "name it with --table; lineal trace MODEL shows what the model was made from"},
+		{table.ErrNoColumn, "skew", "check --label and --ignore; lineal profile shows how the table was read"},
 		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
 		{table.ErrNoColumn, "rows", "check the columns that the flags name; lineal profile shows how a table was read"},
 		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
