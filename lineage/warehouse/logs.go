@@ -86,6 +86,8 @@ func (r *replay) survey(paths []string) (counts []int, err error) {
 			counts[i], number = counts[i]+1, number+1
 			if r.fates.Add(number, e); e.Server {
 				r.dialect = cmp.Or(r.dialect, sql.Postgres)
+			} else if e.Text == "" {
+				r.warnOnce(path, e.Line, "it has no SQL, so what it did is not known; others like it are not shown")
 			} else if e.Time.Before(latest) {
 				r.warnOnce(path, e.Line, "it is older than the record before, so temporary tables and DDL may be misread; export in order of start_time")
 			}

@@ -26,7 +26,7 @@ const maxTitles = 20
 
 func newCSV(r io.Reader, separator rune) *csv.Reader {
 	c := csv.NewReader(r)
-	c.Comma, c.FieldsPerRecord = separator, -1
+	c.Comma, c.FieldsPerRecord, c.TrimLeadingSpace = separator, -1, separator != '\t'
 	return c
 }
 

@@ -69,11 +69,11 @@ func fromHistory(get record) (e Entry, err error) {
 	if start == "" {
 		return e, errors.New("it has no start_time; export that with query_text")
 	}
-	if e.Text == "" || !slices.Contains(successes, strings.ToLower(strings.TrimSpace(get.first("execution_status", "status", "state")))) {
+	if !slices.Contains(successes, strings.ToLower(get.first("execution_status", "status", "state"))) {
 		return Entry{}, nil
 	}
 	for _, name := range []string{"error_code", "error_message", "error_result", "error_result.reason", "aborted"} {
-		if !slices.Contains([]string{"", "0", "0.0", "f", "false", "{}", "nan", "none", "na", "n/a", "<na>"}, strings.ToLower(strings.TrimSpace(get.first(name)))) {
+		if !slices.Contains([]string{"", "0", "0.0", "f", "false", "{}", "nan", "none", "na", "n/a", "<na>"}, strings.ToLower(get.first(name))) {
 			return Entry{}, nil
 		}
 	}

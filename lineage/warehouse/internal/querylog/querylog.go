@@ -106,7 +106,7 @@ type record func(name string) string
 
 func (get record) first(names ...string) string {
 	for _, name := range names {
-		if value := get(name); value != "" && !strings.EqualFold(value, "null") && value != `\N` {
+		if value := strings.TrimSpace(get(name)); value != "" && !strings.EqualFold(value, "null") && value != `\N` {
 			return value
 		}
 	}

@@ -33,6 +33,7 @@ func TestHistoriesAsPeopleSaveThem(t *testing.T) {
 	for name, log := range map[string]string{
 		"plain":      history,
 		"semicolons": "sep=;\n" + separated(";"),
+		"spaces":     "start_time, query_text\n2026-01-02 09:30:00 , \" select a, b \"",
 		"tabs":       separated("\t"),
 		"titles":     "\nQuery history,,\n,,\n" + history + ",,\n",
 		"names":      strings.Replace(history, "query_text", " Query Text", 1),
