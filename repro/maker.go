@@ -84,6 +84,26 @@ func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage
 	if err != nil {
 		return nil, err
 	}
+	return credit(ctx, repo, subject)
+}
+
+// FindStored is Find that never looks at the disk, and takes the BLAKE3 of some bytes in
+// their place.
+func FindStored(ctx context.Context, repo *snapshot.Repository, name string) (*lineage.Subject, error) {
+	subject, err := lineage.Open(repo).FindStored(ctx, name, lineage.Upstream)
+	if content, notID := snapshot.ParseID(name); notID == nil && errors.Is(err, lineage.ErrUnknownBytes) {
+		if run := leftBy(ctx, repo, content); !run.IsZero() {
+			return &lineage.Subject{Content: content, Matches: []lineage.Match{{ID: run}}}, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return credit(ctx, repo, subject)
+}
+
+// credit narrows a subject to where it came from, and notes which runs wrote all of it.
+func credit(ctx context.Context, repo *snapshot.Repository, subject *lineage.Subject) (_ *lineage.Subject, err error) {
 	if subject.Matches, err = origins(ctx, repo, subject.Matches); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -74,13 +75,18 @@ func compare(a, b string) int {
 
 // Select returns the chosen runs. A group counts as one.
 func Select(ctx context.Context, repo *snapshot.Repository, s Selection) ([]*Run, error) {
+	return s.among(ctx, repo, All(ctx, repo), repo.Options().Warn)
+}
+
+// among chooses from runs that come newest first.
+func (s Selection) among(ctx context.Context, repo *snapshot.Repository, all iter.Seq2[*Run, error], warn func(string)) ([]*Run, error) {
 	runs, sortable, grouped := []*Run{}, false, map[string]bool{}
 	// A name that no run has may be mistyped.
 	unmet := map[string]bool{"of the job " + s.Job: s.Job != ""}
 	for _, c := range s.Where {
 		unmet["with a metric or parameter "+c.name] = true
 	}
-	for r, err := range All(ctx, repo) {
+	for r, err := range all {
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +113,7 @@ func Select(ctx context.Context, repo *snapshot.Repository, s Selection) ([]*Run
 	}
 	for _, what := range slices.Sorted(maps.Keys(unmet)) {
 		if unmet[what] {
-			repo.Options().Warn("there is no run " + what)
+			warn("there is no run " + what)
 		}
 	}
 	switch {

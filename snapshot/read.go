@@ -67,6 +67,11 @@ func (r *Repository) List(ctx context.Context, folder Node) iter.Seq2[Item, erro
 	return r.trees(ctx).List(folder)
 }
 
+// ListFrom is List from a name on, and reads none of the entries before that.
+func (r *Repository) ListFrom(ctx context.Context, folder Node, name string) iter.Seq2[Item, error] {
+	return r.trees(ctx).ListFrom(folder, name)
+}
+
 // Walk yields root as the path "", then all under it, depth first by name.
 func (r *Repository) Walk(ctx context.Context, root Node) iter.Seq2[Item, error] {
 	return r.trees(ctx).Walk(root)

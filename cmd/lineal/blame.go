@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/snapshot/table"
 )
@@ -22,7 +23,7 @@ func blameCommand() *command {
 }
 
 type editJSON struct {
-	*versionJSON
+	*inspect.Version
 	Change string        `json:"change"`
 	Row    int64         `json:"row,omitempty"`
 	Fields []table.Field `json:"fields"`
@@ -55,14 +56,14 @@ func (a *app) blame(c *cli.Context) error {
 	}
 	versions := func(yield func(editJSON, error) bool) {
 		for _, e := range edits {
-			if d, err := a.detail(repo, e.Version, refs); !yield(editJSON{d, e.Change, e.Row, list(e.Fields), e.Doubt}, err) {
+			if d, err := inspect.VersionOf(a.ctx, repo, e.Version, refs); !yield(editJSON{d, e.Change, e.Row, list(e.Fields), e.Doubt}, err) {
 				return
 			}
 		}
 	}
 	styles := map[string]term.Style{"added": term.Green, "removed": term.Red, "changed": term.Yellow, "unknown": term.Dim}
 	return answerList(a, object{"dataset": target.Version.Dataset, "row": c.StringSlice("row")}, "versions", versions, func(e editJSON) {
-		a.out.Line("%s", a.versionLine(e.versionJSON))
+		a.out.Line("%s", a.versionLine(e.Version))
 		a.out.Line("  %s", term.Join("  ", a.out.Paint(styles[e.Change], e.Change), a.fieldsText(e.Fields, e.Change == "changed"), a.out.Paint(term.Dim, e.Doubt)))
 	})
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path"
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
@@ -47,8 +47,8 @@ func (a *app) diff(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	self := cmp.Or(old.Path, path.Base(old.Version.Dataset))
-	err = a.answer(changesJSON(changes, self), func() {
+	self := inspect.Self(old)
+	err = a.answer(inspect.ChangesOf(changes, self), func() {
 		for _, p := range changes.Added {
 			a.out.Line("%s    %s", a.out.Paint(term.Green, "added"), cmp.Or(p, self))
 		}
@@ -94,16 +94,4 @@ func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, othe
 		return nil, err
 	}
 	return repo.DiffDisk(a.ctx, old.Node, s, "")
-}
-
-// changesJSON gives the name self to a snapshot that is one file. Changes may be nil.
-func changesJSON(changes *snapshot.Changes, self string) object {
-	c := cmp.Or(changes, &snapshot.Changes{})
-	named := func(paths []string) []string {
-		if len(paths) > 0 && paths[0] == "" {
-			paths = append([]string{self}, paths[1:]...)
-		}
-		return list(paths)
-	}
-	return object{"added": named(c.Added), "removed": named(c.Removed), "modified": named(c.Modified), "renamed": list(c.Renamed)}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
@@ -51,17 +52,17 @@ func (a *app) expire(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	details := []*versionJSON{}
+	details := []*inspect.Version{}
 	for _, v := range versions {
 		refs, err := repo.Refs(a.ctx, v.Dataset)
 		if err != nil {
 			return err
 		}
-		d, err := a.detail(repo, v, refs)
+		d, err := inspect.VersionOf(a.ctx, repo, v, refs)
 		if details = append(details, d); err != nil {
 			return err
 		}
-		a.plan("expire %s  %s  %s  %s", v, when(v.Time), extent(v.Root), d.marks())
+		a.plan("expire %s  %s  %s  %s", v, when(v.Time), extent(v.Root), marksOf(d))
 		if head, err := repo.Head(a.ctx, v.Dataset); err == nil && head.Version.ID == v.ID {
 			a.warn(fmt.Sprintf("%s is what the name %s means now; to spare it, tag it first", v, v.Dataset))
 		}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/snapshot"
 )
@@ -30,53 +30,8 @@ func logCommand() *command {
 	}
 }
 
-// A versionJSON is a version as every command prints it.
-type versionJSON struct {
-	Dataset  string            `json:"dataset"`
-	Version  snapshot.ID       `json:"version"`
-	Snapshot snapshot.ID       `json:"snapshot"`
-	Kind     string            `json:"kind"`
-	Key      []string          `json:"key,omitempty"`
-	Parents  []snapshot.ID     `json:"parents"`
-	Message  string            `json:"message"`
-	Author   string            `json:"author"`
-	Time     time.Time         `json:"time"`
-	Run      *snapshot.ID      `json:"run"`
-	Files    int64             `json:"files"`
-	Bytes    int64             `json:"bytes"`
-	Tags     []string          `json:"tags"`
-	Branches []string          `json:"branches"`
-	Standing snapshot.Standing `json:"standing,omitempty"`
-	Expired  bool              `json:"expired"`
-	Redacted bool              `json:"redacted"`
-	Origin   string            `json:"origin,omitempty"`
-}
-
-func (a *app) detail(repo *snapshot.Repository, v *snapshot.Version, refs []snapshot.Ref) (*versionJSON, error) {
-	note, err := repo.Note(a.ctx, v.Note)
-	d := &versionJSON{
-		Dataset: v.Dataset, Version: v.ID, Snapshot: v.Root.ID, Kind: v.Kind, Key: v.Key, Parents: list(v.Parents), Message: note.Message, Author: note.Author,
-		Time: v.Time, Run: orNull(v.Run), Files: v.Root.Files, Bytes: v.Root.Size, Tags: []string{}, Branches: []string{}, Standing: v.Standing, Expired: v.Expired,
-	}
-	gaps, _ := repo.Gaps(a.ctx, v.Root) // history can be listed though a tree is damaged
-	d.Redacted = len(gaps) > 0
-	if v.Origin != nil {
-		d.Origin = v.Origin.Name
-	}
-	for _, ref := range refs {
-		switch {
-		case ref.Version != v.ID && !slices.Contains(ref.Diverged, v.ID):
-		case ref.Tag:
-			d.Tags = append(d.Tags, ref.Name)
-		default:
-			d.Branches = append(d.Branches, ref.Name)
-		}
-	}
-	return d, err
-}
-
-// marks lists the version's refs and what is unusual about it.
-func (d *versionJSON) marks() string {
+// marksOf lists a version's refs and what is unusual about it.
+func marksOf(d *inspect.Version) string {
 	marks := slices.Clone(d.Branches)
 	for _, tag := range d.Tags {
 		marks = append(marks, "tag "+tag)
@@ -105,58 +60,28 @@ func (a *app) log(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	// wanted has the versions that are yet to come, if only some are listed.
-	var wanted map[snapshot.ID]bool
-	dataset, err := repo.Dataset(a.ctx, c.Args().First())
-	if errors.Is(err, snapshot.ErrUnknown) {
-		var t *snapshot.Target
-		if t, err = repo.Resolve(a.ctx, c.Args().First()); err == nil && t.Path != "" {
-			err = usageError("%s is inside the dataset %s; log takes a whole one", c.Args().First(), t.Version.Dataset)
-		} else if err == nil {
-			dataset, wanted = t.Version.Dataset, map[snapshot.ID]bool{t.Version.ID: true}
-		}
-	}
-	if err != nil {
+	h, err := inspect.HistoryOf(a.ctx, repo, c.Args().First())
+	if errors.Is(err, inspect.ErrPart) {
+		return wrongUsage{err}
+	} else if err != nil {
 		return err
 	}
-	refs, err := repo.Refs(a.ctx, dataset)
-	if err != nil {
-		return err
-	}
-	listed, hidden := 0, 0
-	versions := func(yield func(*versionJSON, error) bool) {
-		for v, err := range repo.Versions(a.ctx, dataset) {
-			switch {
-			case err != nil:
-				yield(nil, err)
-			case wanted != nil && !wanted[v.ID]:
-			case wanted == nil && v.Standing != snapshot.Good && !c.Bool("all"):
-				hidden++
-			default:
-				for i := 0; i < len(v.Parents) && wanted != nil; i++ {
-					wanted[v.Parents[i]] = true
-				}
-				if listed++; !yield(a.detail(repo, v, refs)) || listed == limit {
-					return
-				}
-			}
-		}
-	}
+	h.All, h.Limit = c.Bool("all"), limit
 	var lanes term.Lanes
-	err = answerList(a, object{"dataset": dataset}, "versions", versions, func(d *versionJSON) {
+	err = answerList(a, object{"dataset": h.Dataset}, "versions", h.Versions(a.ctx), func(d *inspect.Version) {
 		a.out.Line("%s %s", lanes.Row(d.Version, d.Parents), a.versionLine(d))
 	})
-	if hidden > 0 {
-		a.hint("--all also lists %s from failed runs or replays", count(hidden, "version"))
+	if h.Hidden > 0 {
+		a.hint("--all also lists %s from failed runs or replays", count(h.Hidden, "version"))
 	}
 	return err
 }
 
-func (a *app) versionLine(d *versionJSON) term.Text {
+func (a *app) versionLine(d *inspect.Version) term.Text {
 	why := term.Escape(firstLine(d.Message))
 	if d.Run != nil {
 		why = term.Sprintf("by run %s", d.Run.Short())
 	}
 	return term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
-		a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, d.marks()), why)
+		a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, marksOf(d)), why)
 }

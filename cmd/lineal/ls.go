@@ -1,13 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"path"
-	"unicode/utf8"
-
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
@@ -20,16 +16,6 @@ func lsCommand() *command {
 		flags:   []cli.Flag{&cli.BoolFlag{Name: "shallow", Usage: "list folders, and not the files under them"}, remoteFlag()},
 		run:     (*app).ls,
 	}
-}
-
-type fileJSON struct {
-	Path string `json:"path"`
-	// Exact repeats a Path that is not UTF-8.
-	Exact []byte `json:"path_base64,omitempty"`
-	snapshot.Node
-	Target string `json:"target,omitempty"`
-	// Erasure is "erased" or "redacted", if the file is.
-	Erasure string `json:"erasure,omitempty"`
 }
 
 func (a *app) ls(c *cli.Context) error {
@@ -51,27 +37,18 @@ func (a *app) ls(c *cli.Context) error {
 	if shallow {
 		items = repo.List(a.ctx, t.Node)
 	}
-	files := func(yield func(fileJSON, error) bool) {
+	files := func(yield func(inspect.File, error) bool) {
 		for item, err := range items {
 			if err == nil && item.Type == snapshot.Folder && !shallow && (item.Files > 0 || item.Path == "") {
 				continue
 			}
-			f := fileJSON{Path: cmp.Or(path.Join(t.Path, item.Path), path.Base(t.Version.Dataset)), Node: item.Node, Target: item.Target}
-			if left, err := repo.Readable(a.ctx, item.Node, ""); errors.Is(err, snapshot.ErrErased) {
-				f.Erasure = "erased"
-			} else if left != item.Node {
-				f.Erasure = "redacted"
-			}
-			if !utf8.ValidString(f.Path) {
-				f.Exact = []byte(f.Path)
-			}
-			if !yield(f, err) {
+			if !yield(inspect.FileOf(a.ctx, repo, t, item), err) {
 				return
 			}
 		}
 	}
 	head := object{"dataset": t.Version.Dataset, "version": t.Version.ID, "expired": t.Version.Expired}
-	return answerList(a, head, "files", files, func(f fileJSON) {
+	return answerList(a, head, "files", files, func(f inspect.File) {
 		switch f.Type {
 		case snapshot.Folder:
 			f.Path += "/"
@@ -91,26 +68,18 @@ func (a *app) listDatasets(repo *snapshot.Repository) error {
 		return err
 	}
 	var table term.Table
-	datasets := []any{}
+	datasets := []inspect.Dataset{}
 	for _, name := range names {
-		t, err := repo.Head(a.ctx, name)
-		if _, diverged := errors.AsType[*snapshot.DivergedError](err); diverged || errors.Is(err, snapshot.ErrUnknown) {
-			datasets = append(datasets, object{"dataset": name, "version": nil, "diverged": diverged})
-			table.Add(a.out.Paint(term.Bold, name), a.out.Paint(term.Yellow, map[bool]string{true: "diverged", false: "no good version"}[diverged]))
+		dataset, err := inspect.DatasetOf(a.ctx, repo, name)
+		if datasets = append(datasets, dataset); err != nil {
+			return err
+		}
+		d := dataset.Version
+		if d == nil {
+			table.Add(a.out.Paint(term.Bold, name), a.out.Paint(term.Yellow, map[bool]string{true: "diverged", false: "no good version"}[*dataset.Diverged]))
 			continue
-		} else if err != nil {
-			return err
 		}
-		refs, err := repo.Refs(a.ctx, name)
-		if err != nil {
-			return err
-		}
-		d, err := a.detail(repo, t.Version, refs)
-		if err != nil {
-			return err
-		}
-		datasets = append(datasets, d)
-		table.Add(a.out.Paint(term.Bold, name), d.Version.Short(), d.Kind, count(d.Files, "file"), size(d.Bytes), a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Yellow, d.marks()))
+		table.Add(a.out.Paint(term.Bold, name), d.Version.Short(), d.Kind, count(d.Files, "file"), size(d.Bytes), a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Yellow, marksOf(d)))
 	}
 	return a.answer(object{"datasets": datasets}, func() {
 		if a.out.Table(table); len(names) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/repro"
@@ -93,21 +94,12 @@ func each[T any](items []T, text func(T) any) (all []any) {
 }
 
 func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
-	refs, err := repo.Refs(a.ctx, t.Version.Dataset)
+	doc, err := inspect.TargetOf(a.ctx, repo, t)
 	if err != nil {
 		return err
 	}
-	d, err := a.detail(repo, t.Version, refs)
-	if err != nil {
-		return err
-	}
-	doc := struct {
-		*versionJSON
-		Inside *fileJSON `json:"file,omitempty"`
-	}{versionJSON: d}
-	f := facts{w: a.out}
+	d, f := doc.Version, facts{w: a.out}
 	if t.Path != "" {
-		doc.Inside = &fileJSON{Path: t.Path, Node: t.Node, Target: t.Node.Target}
 		f.add("path", fmt.Sprintf("%s: %s, %s", t.Path, t.Node.Type, size(t.Node.Size)), t.Node.ID)
 	}
 	f.add("version", d.Version)
@@ -121,7 +113,7 @@ func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
 	f.add("parents", each(d.Parents, func(id snapshot.ID) any { return id.Short() })...)
 	f.add("message", each(strings.Split(d.Message, "\n"), func(line string) any { return firstLine(line) })...)
 	return a.answer(doc, func() {
-		a.out.Line("%s %s", a.out.Paint(term.Bold, t.Version), a.out.Paint(term.Yellow, d.marks()))
+		a.out.Line("%s %s", a.out.Paint(term.Bold, t.Version), a.out.Paint(term.Yellow, marksOf(d)))
 		a.out.Table(f.table)
 	})
 }

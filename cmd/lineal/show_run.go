@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/repro"
@@ -11,24 +12,12 @@ import (
 )
 
 func (a *app) showRun(repo *snapshot.Repository, r *repro.Run) error {
-	r, err := r.Whole(a.ctx, repo)
-	if err != nil {
+	doc, err := inspect.RunOf(a.ctx, repo, r)
+	if r = doc.Run; err != nil {
 		return err
 	}
-	software, err := r.Environment(a.ctx, repo)
-	if err != nil {
-		return err
-	}
-	repeats, err := r.Repeats(a.ctx, repo)
-	if err != nil {
-		return err
-	}
-	doc := struct {
-		*repro.Run
-		Software repro.Environment `json:"environment"`
-	}{r, software}
 	return a.answer(doc, func() {
-		f := a.runFacts(r, software, repeats)
+		f := a.runFacts(r, doc.Software, doc.Repeats)
 		f.add("inputs", each(r.Inputs, func(in repro.Input) any { return inputText(in) })...)
 		f.add("upstream", each(r.Upstream, func(from lineage.Published) any { return from })...)
 		f.add("outputs", each(r.Outputs, outputText)...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
@@ -96,7 +97,8 @@ func (a *app) status(c *cli.Context) error {
 }
 
 func statusJSON(st *snapshot.DatasetStatus) object {
-	doc := changesJSON(st.Changes, st.Dataset)
+	c := inspect.ChangesOf(st.Changes, st.Dataset)
+	doc := object{"added": c.Added, "removed": c.Removed, "modified": c.Modified, "renamed": c.Renamed}
 	doc["dataset"], doc["state"], doc["branch"], doc["version"], doc["tip"] = st.Dataset, st.State, st.Branch, nil, nil
 	if st.Version != nil {
 		doc["version"] = st.Version.ID

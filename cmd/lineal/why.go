@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 )
@@ -46,12 +47,7 @@ func (a *app) why(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	doc := struct {
-		A any `json:"a"`
-		B any `json:"b"`
-		*repro.Comparison
-	}{runs[0].ID, runs[1].ID, found}
-	return a.answer(doc, func() { a.printComparison(found) })
+	return a.answer(inspect.ComparisonOf(found), func() { a.printComparison(found) })
 }
 
 func (a *app) printComparison(c *repro.Comparison) {

@@ -211,11 +211,16 @@ func (load Loader) Walk(root Node) iter.Seq2[Item, error] {
 }
 
 // List yields the entries of one folder.
-func (load Loader) List(folder Node) iter.Seq2[Item, error] {
+func (load Loader) List(folder Node) iter.Seq2[Item, error] { return load.ListFrom(folder, "") }
+
+// ListFrom is List from a name on. It reads no page that lies wholly before that.
+func (load Loader) ListFrom(folder Node, name string) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
 		c, err := load.open(&folder)
 		for err == nil && c.level() >= 0 {
-			if c.level() > 0 {
+			if c.peek().Name < name {
+				c.pop()
+			} else if c.level() > 0 {
 				err = c.expand()
 			} else if e := c.pop(); !yield(Item{e.Name, e.Node}, nil) {
 				return

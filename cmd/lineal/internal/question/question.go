@@ -95,6 +95,23 @@ func Parse(values url.Values, limit int) (lineage.Query, error) {
 	return q, r.err
 }
 
+// A Page is a part of a list.
+type Page struct{ Offset, Limit int }
+
+// ParsePage reads offset and limit. The limit is never 0 or above most.
+func ParsePage(values url.Values, usual, most int) (Page, error) {
+	r := &reader{Values: values}
+	p := Page{min(r.count("offset", 0), 1<<30), min(cmp.Or(r.count("limit", usual), most), most)}
+	return p, r.err
+}
+
+// Flag reads a parameter that is true or false.
+func Flag(values url.Values, name string) (bool, error) {
+	r := &reader{Values: values}
+	set := r.flag(name)
+	return set, r.err
+}
+
 // ParseCheck reads those of check.
 func ParseCheck(values url.Values) (lineage.CheckOptions, error) {
 	r := &reader{Values: values}

@@ -16,7 +16,7 @@ type right int
 
 const (
 	anyone right = iota
-	// A reader sees the graph, but no SQL, commands, logs or messages.
+	// A reader sees the graph, but no SQL, commands, logs or messages, and nothing of what files hold.
 	reader
 	writer
 )
@@ -52,10 +52,28 @@ func (s *Server) admit(r *http.Request, needs right) (right, error) {
 	switch has := s.rightOf(r); {
 	case has >= needs:
 		return has, nil
+	case has == reader && r.Method != http.MethodPost:
+		return has, withheld("contents, commands or logs")
 	case has == reader:
 		return has, refusal(http.StatusForbidden, "this token may only read; send the server's LINEAL_TOKEN")
 	}
 	return anyone, refusal(http.StatusUnauthorized, "the token is missing or wrong; send Authorization: Bearer TOKEN")
+}
+
+func withheld(what string) error {
+	return refusal(http.StatusForbidden, "this token may not read %s; send the server's LINEAL_TOKEN", what)
+}
+
+// access tells a client what its token allows.
+func (s *Server) access(r *request) (any, error) {
+	doc := struct {
+		Withheld bool   `json:"withheld"`
+		Remote   string `json:"remote,omitempty"`
+	}{Withheld: r.right != writer}
+	if !doc.Withheld && s.asker.Repo.Workspace() == nil {
+		doc.Remote = s.asker.Repo.String()
+	}
+	return doc, nil
 }
 
 func (s *Server) rightOf(r *http.Request) right {

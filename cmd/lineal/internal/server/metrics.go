@@ -62,5 +62,5 @@ func (s *Server) writeMetrics(*request) (any, error) {
 		labels, t := fmt.Sprintf(`{route=%q,status="%d"}`, o.route, o.status), s.metrics.requests[o]
 		fmt.Fprintf(&b, "lineal_request_seconds_sum%s %g\nlineal_request_seconds_count%s %d\n", labels, t.time.Seconds(), labels, t.count)
 	}
-	return document{"text/plain; version=0.0.4; charset=utf-8", b.String()}, nil
+	return document{contentType: "text/plain; version=0.0.4; charset=utf-8", text: b.String()}, nil
 }

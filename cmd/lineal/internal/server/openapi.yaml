@@ -4,7 +4,8 @@ info:
   version: "1"
   description: >-
     Takes OpenLineage events, and answers questions about the graph. A server that has a token needs one for every route
-    under /api/v1 but this file, and for /metrics. The token that may only read sees no SQL, commands, logs or messages.
+    under /api/v1 but this file, and for /metrics. The token that may only read sees no SQL, commands, logs or messages,
+    and nothing of what files hold. An answer that has left such things out says `withheld`.
 security:
   - token: []
   - {}
@@ -177,6 +178,192 @@ paths:
           description: The JSON of the command `lineal check`.
           content: {application/json: {schema: {$ref: "#/components/schemas/Checkup"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/datasets:
+    get:
+      operationId: datasets
+      summary: The repository's own datasets, by name
+      parameters:
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: A page of the JSON of `lineal ls`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Datasets"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/log:
+    get:
+      operationId: log
+      summary: A dataset's versions, newest first
+      parameters:
+        - $ref: "#/components/parameters/ref"
+        - $ref: "#/components/parameters/all"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: A page of the JSON of `lineal log`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/version:
+    get:
+      operationId: version
+      summary: One version, or a path in it
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200":
+          description: The JSON of `lineal show REF`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/origin:
+    get:
+      operationId: origin
+      summary: Where a file came from, by its BLAKE3
+      parameters:
+        - $ref: "#/components/parameters/hash"
+      responses:
+        "200":
+          description: The versions that hold it, or the run that recorded it only by its hash. It lists the newest 100.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Origin"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/ls:
+    get:
+      operationId: ls
+      summary: The entries of one folder, by name
+      parameters:
+        - $ref: "#/components/parameters/ref"
+        - $ref: "#/components/parameters/start"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: A page of the JSON of `lineal ls --shallow REF`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Files"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/diff:
+    get:
+      operationId: diff
+      summary: The files that differ between two versions
+      parameters:
+        - $ref: "#/components/parameters/old"
+        - $ref: "#/components/parameters/new"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: The JSON of `lineal diff`, with the same page of each list.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Changes"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/cat:
+    get:
+      operationId: cat
+      summary: The bytes of a file
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200":
+          description: The bytes, as an attachment. If some cannot be read, the connection is closed early. It needs the token that may write.
+          content: {application/octet-stream: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/preview:
+    get:
+      operationId: preview
+      summary: Some rows of a table
+      parameters:
+        - $ref: "#/components/parameters/ref"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: The rows, with each cell cut at 1000 bytes. A page ends early past 4 MiB. It needs the token that may write.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/profile:
+    get:
+      operationId: profile
+      summary: The statistics of a table's columns
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200":
+          description: The JSON of `lineal profile`. It needs the token that may write.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Profile"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/diff/rows:
+    get:
+      operationId: diffRows
+      summary: The rows that differ between two tables
+      parameters:
+        - $ref: "#/components/parameters/old"
+        - $ref: "#/components/parameters/new"
+        - $ref: "#/components/parameters/matchKey"
+        - $ref: "#/components/parameters/samples"
+      responses:
+        "200":
+          description: The JSON of `lineal diff --rows`. It needs the token that may write.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RowChanges"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs:
+    get:
+      operationId: runs
+      summary: The repository's own runs, newest first
+      parameters:
+        - $ref: "#/components/parameters/job"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/where"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/reverse"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: A page of the JSON of `lineal runs`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Runs"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/run:
+    get:
+      operationId: run
+      summary: One run, or the one that made a version
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200":
+          description: The JSON of `lineal show RUN`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/run/log:
+    get:
+      operationId: runLog
+      summary: The end of what a run printed
+      parameters:
+        - $ref: "#/components/parameters/ref"
+        - $ref: "#/components/parameters/tail"
+      responses:
+        "200":
+          description: The JSON of `lineal show RUN --log`. It needs the token that may write.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Log"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/why:
+    get:
+      operationId: why
+      summary: What made two runs differ
+      parameters:
+        - $ref: "#/components/parameters/old"
+        - $ref: "#/components/parameters/new"
+      responses:
+        "200":
+          description: The JSON of `lineal why`. Nothing is run. It needs the token that may write.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comparison"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access:
+    get:
+      operationId: access
+      summary: What the token allows
+      responses:
+        "200":
+          description: The token is good.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Access"}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/openapi.yaml:
     get:
       operationId: describe
@@ -222,11 +409,29 @@ components:
     prediction: {name: prediction, in: query, schema: {type: string}, description: "An id to audit, in place of a node. It needs the token that may write."}
     rule: {name: rule, in: query, schema: {type: string}, description: "Apply only these rules, separated by commas."}
     stale: {name: stale, in: query, schema: {type: string}, description: "How long a job may be silent, such as 2d."}
+    ref: {name: node, in: query, required: true, schema: {type: string}, description: "A ref such as data/raw@v1:a.csv, or the id of a version or a run."}
+    hash: {name: node, in: query, required: true, schema: {type: string}, description: "The 64 hex digits that b3sum prints."}
+    old: {name: from, in: query, required: true, schema: {type: string}, description: "The earlier side, as a ref or an id."}
+    new: {name: to, in: query, required: true, schema: {type: string}, description: "The later side."}
+    offset: {name: offset, in: query, schema: {type: integer}, description: "How many to pass over."}
+    pageSize: {name: limit, in: query, schema: {type: integer, default: 100}, description: "The most to list. 0, or any more, means 1000."}
+    start: {name: start, in: query, schema: {type: string}, description: "Begin at this name, or at the one after it."}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: "The next of the page before."}
+    all: {name: all, in: query, schema: {type: boolean}, description: "Also list the outputs of failed runs and of replays."}
+    matchKey: {name: key, in: query, schema: {type: string}, description: "Match rows by this column, in place of the recorded key. It may be repeated."}
+    samples: {name: limit, in: query, schema: {type: integer, default: 5}, description: "How many rows of each sort to show, up to 100."}
+    tail: {name: limit, in: query, schema: {type: integer, default: 1048576}, description: "How many of the last bytes to give, up to 32 MiB."}
+    job: {name: job, in: query, schema: {type: string}, description: "Only runs of this job."}
+    status: {name: status, in: query, schema: {enum: [succeeded, failed, interrupted, unfinished]}}
+    where: {name: where, in: query, schema: {type: string}, description: "A condition such as accuracy>=0.9. It may be repeated, and needs the token that may write."}
+    sort: {name: sort, in: query, schema: {type: string}, description: "A metric or parameter, greatest first. It needs the token that may write."}
+    reverse: {name: reverse, in: query, schema: {type: boolean}, description: "Least or oldest first."}
   responses:
     Error:
       description: >-
-        400 for a bad event or parameter, 401 for a missing or wrong token, 403 for a reader's write or a foreign Host or
-        Origin, 404 for an unknown name, 413 for a body that is too large, 415 for an unknown encoding.
+        400 for a bad event or parameter, 401 for a missing or wrong token, 403 for what a reader may not do or a foreign
+        Host or Origin, 404 for an unknown name, 409 for a ref that has diverged, 410 for what was expired or erased, 413 for a
+        body that is too large, 415 for an unknown encoding.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Later:
       description: The queue is full, or the store or the index is not ready. Try again.
@@ -332,3 +537,127 @@ components:
         incomplete: {type: boolean, description: Some ingested facts cannot be read.}
         truncated: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}
+    Version:
+      type: object
+      required: [dataset, version, snapshot, kind, parents, message, author, time, run, files, bytes, tags, branches, expired, redacted]
+      properties:
+        dataset: {type: string}
+        version: {type: string}
+        snapshot: {type: string}
+        kind: {type: string}
+        key: {type: array, items: {type: string}}
+        parents: {type: array, items: {type: string}}
+        message: {type: string, description: Empty for a reader.}
+        author: {type: string, description: Empty for a reader.}
+        time: {type: string, format: date-time}
+        run: {type: [string, "null"]}
+        files: {type: integer}
+        bytes: {type: integer}
+        tags: {type: array, items: {type: string}}
+        branches: {type: array, items: {type: string}}
+        standing: {enum: [failed, replay]}
+        expired: {type: boolean}
+        redacted: {type: boolean}
+        origin: {type: string}
+    File:
+      type: object
+      required: [path, type, id, size, files]
+      properties:
+        path: {type: string}
+        path_base64: {type: string, description: Set if the path is not UTF-8.}
+        type: {type: string}
+        id: {type: string}
+        size: {type: integer}
+        files: {type: integer}
+        target: {type: string, description: "Where a link leads. A reader does not get it."}
+        erasure: {enum: [erased, redacted]}
+    Target:
+      allOf:
+        - $ref: "#/components/schemas/Version"
+        - {type: object, properties: {file: {$ref: "#/components/schemas/File"}}}
+    Datasets:
+      type: object
+      required: [datasets, more]
+      properties:
+        datasets:
+          type: array
+          items:
+            anyOf:
+              - $ref: "#/components/schemas/Version"
+              - {type: object, required: [dataset, version, diverged], properties: {version: {type: "null"}}}
+        more: {type: boolean}
+    History:
+      type: object
+      required: [dataset, versions, more]
+      properties: {versions: {type: array, items: {$ref: "#/components/schemas/Version"}}, more: {type: boolean}}
+    Origin:
+      type: object
+      required: [content, holders, more]
+      properties:
+        holders: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Target"}, {type: object, required: [run], maxProperties: 1}]}}
+    Files:
+      type: object
+      required: [dataset, version, expired, folder, files]
+      properties:
+        folder: {type: boolean, description: "If it is false, the ref names the one file that is listed."}
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        next: {type: string, description: "The cursor of the next page, if there is one."}
+    Changes:
+      type: object
+      required: [added, removed, modified, renamed, totals, more]
+      properties:
+        added: {type: array, items: {type: string}}
+        removed: {type: array, items: {type: string}}
+        modified: {type: array, items: {type: string}}
+        renamed: {type: array, items: {type: object, required: [from, to]}}
+        totals: {type: object, additionalProperties: {type: integer}}
+    Preview:
+      type: object
+      required: [columns, rows, more, notes]
+      properties:
+        columns: {type: array, items: {type: string}}
+        rows: {type: array, items: {type: array, items: {type: [string, "null"]}}}
+        notes: {type: array, items: {type: string}, description: What was guessed or left out in reading it.}
+    Profile:
+      type: object
+      required: [rows, files, columns]
+      properties: {columns: {type: array, items: {type: object, required: [name, type, nulls, distinct, top, estimated]}}}
+    RowChanges:
+      type: object
+      required: [key, rows, columns, distributions, duplicates, samples]
+      properties: {rows: {type: object, required: [old, new, added, removed, changed, unchanged]}}
+    Run:
+      type: object
+      description: A reader gets only the properties that are named here.
+      required: [run, job, status, started, exit_code, inputs, outputs]
+      properties:
+        run: {type: string}
+        job: {type: string}
+        status: {type: string}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        exit_code: {type: [integer, "null"]}
+        inputs: {type: array, items: {type: object, required: [dataset, version]}}
+        outputs: {type: array, items: {type: object, required: [dataset, version]}}
+        replays: {type: string}
+        verdict: {type: string}
+        repeats: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        withheld: {type: boolean}
+    Runs:
+      type: object
+      required: [runs, more]
+      properties: {runs: {type: array, items: {$ref: "#/components/schemas/Run"}}, more: {type: boolean}}
+    Log:
+      type: object
+      required: [run, log, base64, skipped]
+      properties: {base64: {type: string}, skipped: {type: integer, description: The bytes before those that are given.}}
+    Comparison:
+      type: object
+      required: [a, b, metrics, causes, warnings]
+      properties: {causes: {type: array, items: {type: object, required: [factor, name, was, now, columns, details]}}}
+    Access:
+      type: object
+      required: [withheld]
+      properties:
+        withheld: {type: boolean, description: The token may only read.}
+        remote: {type: string, description: "The URL of the store, if it is no workspace's. A reader does not get it."}

@@ -26,7 +26,7 @@ func (s *Server) query(parameters string, answer func(*request) (any, error)) fu
 		}
 		for name := range r.Form {
 			if !slices.Contains(known, name) {
-				return nil, refusal(http.StatusBadRequest, "there is no parameter %.40q here; it takes %s", name, strings.Join(known, ", "))
+				return nil, refusal(http.StatusBadRequest, "there is no parameter %.40q here; it takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
 			}
 		}
 		for _, name := range []string{"node", "from", "to", "text"} {
@@ -44,6 +44,16 @@ func (s *Server) query(parameters string, answer func(*request) (any, error)) fu
 		}
 		return answer(&request{r.WithContext(ctx), r.right})
 	}
+}
+
+// stored is query for an answer from the repository's own records, as they are now.
+func (s *Server) stored(parameters string, answer func(*request) (any, error)) func(*request) (any, error) {
+	return s.query(parameters, func(r *request) (any, error) {
+		if err := s.asker.Repo.Refresh(r.Context()); err != nil {
+			return nil, err
+		}
+		return answer(r)
+	})
 }
 
 func (r *request) node() lineage.Name {
@@ -73,7 +83,7 @@ func (s *Server) walk(r *request, way lineage.Direction) (any, error) {
 func (r *request) row() (question.Row, error) {
 	row, err := question.ParseRow(r.Form)
 	if row.Values != nil && r.right != writer {
-		err = refusal(http.StatusForbidden, "this token may not read rows; send the server's LINEAL_TOKEN")
+		err = withheld("rows")
 	}
 	return row, err
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
 	"lineal/snapshot"
@@ -40,8 +42,13 @@ func classify(err error) *refused {
 	}
 	_, invalid := errors.AsType[*question.Invalid](err)
 	_, malformed := errors.AsType[*table.Error](err)
+	_, diverged := errors.AsType[*snapshot.DivergedError](err)
 	switch {
-	case invalid || errors.Is(err, snapshot.ErrAmbiguous) || errors.Is(err, lineage.ErrAmbiguousName) ||
+	case diverged:
+		return &refused{status: http.StatusConflict, text: err.Error()}
+	case errors.Is(err, snapshot.ErrErased) || errors.Is(err, snapshot.ErrExpired):
+		return &refused{status: http.StatusGone, text: err.Error()}
+	case invalid || errors.Is(err, inspect.ErrPart) || errors.Is(err, snapshot.ErrAmbiguous) || errors.Is(err, lineage.ErrAmbiguousName) ||
 		malformed || errors.Is(err, table.ErrNoKey) || errors.Is(err, table.ErrNoColumn):
 		return &refused{status: http.StatusBadRequest, text: err.Error()}
 	case errors.Is(err, snapshot.ErrUnknown) || errors.Is(err, lineage.ErrUnknownBytes) || errors.Is(err, table.ErrNoRow):
@@ -52,26 +59,35 @@ func classify(err error) *refused {
 	return &refused{status: http.StatusInternalServerError, text: "the server could not answer; its log says why"}
 }
 
+// inert is the policy of all but the page: a browser that opens such a reply runs nothing in it.
+const inert = "default-src 'none'; frame-ancestors 'none'; sandbox"
+
+func setHeaders(w http.ResponseWriter, contentType string, size int64, policy string) http.Header {
+	h := w.Header()
+	h.Set("Content-Type", contentType)
+	h.Set("Content-Length", strconv.FormatInt(size, 10))
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Content-Security-Policy", cmp.Or(policy, inert))
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	return h
+}
+
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func reply(w http.ResponseWriter, status int, answer any) {
 	room := buffers.Get().(*[]byte)
-	body, contentType := (*room)[:0], "application/json"
+	body, contentType, policy := (*room)[:0], "application/json", ""
 	switch answer := answer.(type) {
 	case document:
-		body, contentType = append(body, answer.text...), answer.contentType
+		body, contentType, policy = append(body, answer.text...), answer.contentType, answer.policy
 	case *lineage.Result:
 		body = append(answer.AppendJSON(body), '\n')
 	default:
 		data, _ := json.Marshal(answer)
 		body = append(append(body, data...), '\n')
 	}
-	h := w.Header()
-	h.Set("Content-Type", contentType)
-	h.Set("Content-Length", strconv.Itoa(len(body)))
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
-	h.Set("Cache-Control", "no-store")
+	h := setHeaders(w, contentType, int64(len(body)), policy)
 	switch status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		h.Set("Retry-After", "1")

@@ -25,7 +25,8 @@ type route struct {
 	answer       func(*request) (any, error)
 }
 
-type document struct{ contentType, text string }
+// A document may have a policy, which lets it do more than be read.
+type document struct{ contentType, text, policy string }
 
 func (s *Server) table() []route {
 	const scope = "namespace column assets at since env depth "
@@ -43,7 +44,22 @@ func (s *Server) table() []route {
 		{http.MethodGet, "/api/v1/show", reader, s.query("node namespace at", s.show)},
 		{http.MethodGet, "/api/v1/search", reader, s.query("text kind env limit", s.search)},
 		{http.MethodGet, "/api/v1/check", reader, s.query("rule stale limit", s.check)},
-		{http.MethodGet, "/api/v1/openapi.yaml", anyone, func(*request) (any, error) { return document{"application/yaml", openAPI}, nil }},
+		{http.MethodGet, "/api/v1/datasets", reader, s.stored("offset limit", s.datasets)},
+		{http.MethodGet, "/api/v1/log", reader, s.stored("node all offset limit", s.history)},
+		{http.MethodGet, "/api/v1/version", reader, s.stored("node", s.version)},
+		{http.MethodGet, "/api/v1/origin", reader, s.stored("node", s.origin)},
+		{http.MethodGet, "/api/v1/ls", reader, s.stored("node start cursor limit", s.files)},
+		{http.MethodGet, "/api/v1/diff", reader, s.stored("from to offset limit", s.diff)},
+		{http.MethodGet, "/api/v1/cat", writer, s.stored("node", s.cat)},
+		{http.MethodGet, "/api/v1/preview", writer, s.stored("node offset limit", s.preview)},
+		{http.MethodGet, "/api/v1/profile", writer, s.stored("node", s.profile)},
+		{http.MethodGet, "/api/v1/diff/rows", writer, s.stored("from to key limit", s.diffRows)},
+		{http.MethodGet, "/api/v1/runs", reader, s.stored("job status where sort reverse offset limit", s.runs)},
+		{http.MethodGet, "/api/v1/run", reader, s.stored("node", s.run)},
+		{http.MethodGet, "/api/v1/run/log", writer, s.stored("node limit", s.runLog)},
+		{http.MethodGet, "/api/v1/why", writer, s.stored("from to", s.why)},
+		{http.MethodGet, "/api/v1/access", reader, s.query("", s.access)},
+		{http.MethodGet, "/api/v1/openapi.yaml", anyone, func(*request) (any, error) { return document{contentType: "application/yaml", text: openAPI}, nil }},
 		{http.MethodGet, "/healthz", anyone, s.healthz},
 		{http.MethodGet, "/metrics", reader, s.writeMetrics},
 	}
@@ -78,6 +94,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, to route) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		answer, err = to.answer(&request{r, has})
 	}
+	sent := false
+	if file, ok := answer.(download); ok {
+		if sent, err = file.send(r.Context(), w); sent && err != nil {
+			defer panic(http.ErrAbortHandler) // so that the client sees that it is cut
+		}
+	}
 	status, level := http.StatusOK, slog.LevelInfo
 	// The log has the route and no parameter, since a name may be private.
 	fields := []any{"method", r.Method, "route", to.path, "client", r.RemoteAddr}
@@ -87,7 +109,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, to route) {
 			level, fields = slog.LevelError, append(fields, "error", err)
 		}
 	}
-	reply(w, status, answer)
+	if !sent {
+		reply(w, status, answer)
+	}
 	s.metrics.count(to.path, status, time.Since(began))
 	if to.needs != anyone || err != nil {
 		s.config.Log.Log(r.Context(), level, "request", append(fields, "status", status, "seconds", time.Since(began).Seconds())...)

@@ -18,6 +18,7 @@ import (
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
 	"lineal/lineage/predictions"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -76,6 +77,7 @@ type Server struct {
 	asker   question.Asker
 	release func()
 	queue   *queue
+	pager   repro.Pager
 	// queries has a place for each one that may run at once.
 	queries chan struct{}
 	// indexed is closed once the index has caught up, and unwell set while it cannot.

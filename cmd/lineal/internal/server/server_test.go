@@ -162,9 +162,7 @@ func TestAnEventIsAcknowledgedOnlyOnceItIsStored(t *testing.T) {
 }
 
 func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
-	w := newWorkspace(t)
-	must(0, os.WriteFile(filepath.Join(w.Root(), "t1"), []byte("a"), 0o666))
-	must(w.Commit(t.Context(), "t1", snapshot.CommitOptions{}))
+	w, made := secretive(t)
 	s := start(t, w.Repository, Config{})
 	s.want(200, eventRoute, event(2))
 	var doc map[string]any
@@ -173,8 +171,7 @@ func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 	if must(0, compiler.AddResource("api.json", doc)); len(paths) != len(s.table()) {
 		t.Errorf("it has %d of %d routes", len(paths), len(s.table()))
 	}
-	values := map[string]string{"node": "t1", "from": "hub", "to": "t2", "text": "t", "assets": "true", "count": "false", "at": "2100-01-01", "since": "2000-01-01",
-		"depth": "3", "limit": "9", "kind": "dataset", "rule": "stopped", "stale": "1d"}
+	values := examples(made)
 	for _, r := range s.table() {
 		method, query, body := strings.ToLower(r.method), "?", ""
 		if r.path == "/api/v1/predictions" {
@@ -186,13 +183,13 @@ func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		for _, p := range parameters {
 			name := filepath.Base(p.(map[string]any)["$ref"].(string))
 			if !slices.Contains([]string{"row", "key", "prediction"}, name) { // they have a test of their own
-				query += name + "=" + values[name] + "&"
+				query += parameterName(doc, name) + "=" + values[name] + "&"
 			}
 		}
 		for r.path == "/healthz" && s.health() != nil {
 			time.Sleep(time.Millisecond)
 		}
-		if text := s.want(200, r.path+query, body); r.needs != anyone && r.path != "/metrics" {
+		if text := s.want(200, r.path+query, body); r.needs != anyone && r.path != "/metrics" && r.path != "/api/v1/cat" {
 			schema := fmt.Sprintf("api.json#/paths/%s/%s/responses/200/content/application~1json/schema", strings.ReplaceAll(r.path, "/", "~1"), method)
 			if err := must(compiler.Compile(schema)).Validate(decode[any](text)); err != nil {
 				t.Errorf("%s: %v", r.path, err)
