@@ -41,6 +41,10 @@ const (
 	keyOwnMove = "o" // dataset, ref → id of the last move made in this store
 	keyExpired = "e" // id → id of the expiry
 	keyAway    = "y" // id of a record whose files this store need not hold
+
+	// A look-up that finds nothing checks the next pair, and reading any record makes one.
+	// This empty pair keeps that from being the first entry, which may have megabytes.
+	keyFence = "i"
 )
 
 const (
@@ -94,6 +98,7 @@ func (r *Repository) checkEntry(e *journal.Entry) error {
 }
 
 func (c catalog) addEntry(e *journal.Entry) {
+	c.Put(keyFence, nil)
 	c.Put(keyEntry+number(e.Number), e.Bytes())
 	for _, key := range e.Retires {
 		c.Put(keyRetired+key, nil)
