@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"lineal/snapshot/internal/content"
@@ -120,7 +121,12 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 		}
 		add, done := d.to.opts.Progress(d.op+"ing", 0)
 		defer done()
-		return content.Copy{From: d.from.reader, To: tx.writer, Erasing: d.erasing, Progress: add}.Run(ctx, append(roots, standIns...))
+		job := content.Copy{From: d.from.reader, To: tx.writer, Erasing: d.erasing, Progress: add}
+		err = job.Run(ctx, append(roots, standIns...))
+		if damaged, ok := errors.AsType[*content.DamagedError](err); ok && d.op == opPull && damaged.Store == d.from.name && !content.IsTableKey(damaged.Key) {
+			return d.salvage(ctx, job, records, roots, standIns)
+		}
+		return err
 	}
 	var sent []*Record
 	var held []ID
@@ -146,6 +152,22 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 	}
 	t.held, t.Diverged = append(t.held, held...), append(t.Diverged, diverged...)
 	return err
+}
+
+// salvage lets a pull go on past a damaged pack, which would otherwise keep all that is
+// sound from every clone. What an erasure needs must still come, since bytes are deleted on its word.
+func (d *delivery) salvage(ctx context.Context, job content.Copy, records []*Record, roots, needed []content.Root) error {
+	for _, r := range records {
+		if e, _ := r.erasure(); !e.Rule.IsZero() && d.to.current().at.Number > 0 {
+			needed = append(needed, content.Root{ID: e.Rule, Extent: content.Full, Metadata: true, Name: r.String()})
+		}
+	}
+	if err := job.Run(ctx, needed); err != nil {
+		return err
+	}
+	d.from.memory.update(func(r *remembered) bool { r.Incomplete = true; return true })
+	job.Salvage = true
+	return job.Run(ctx, roots)
 }
 
 // admit sorts records into those that the destination takes now, and the moves

@@ -24,6 +24,8 @@ type remembered struct {
 	// push delivered, but for the moves that it Held back.
 	Pushed uint64 `json:"pushed,omitempty"`
 	Held   []ID   `json:"held,omitempty"`
+	// Incomplete is set if a pull had to leave damaged metadata behind.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Erasures went ahead of the next push.
 	Erasures []ID `json:"erasures,omitempty"`
 }

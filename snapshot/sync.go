@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"lineal/snapshot/internal/content"
@@ -112,11 +113,16 @@ func (w *Workspace) pull(ctx context.Context, far *Repository, remote string) (*
 	if err != nil {
 		return nil, err
 	}
+	wasEmpty := w.current().at.Number == 0
 	t, err := d.run(ctx, pending)
+	if err == nil {
+		err = w.completeMetadata(ctx, far)
+	}
 	if err == nil {
 		err = w.scrubIfDue(ctx)
 	}
-	if err != nil {
+	// Damage stops a scrub, but a new clone has nothing to delete.
+	if err != nil && (!wasEmpty || !errors.Is(err, ErrUnscrubbed) || !content.IsLoss(err)) {
 		return nil, err
 	}
 	t.Remote = far.name
@@ -130,6 +136,26 @@ func (w *Workspace) pull(ctx context.Context, far *Repository, remote string) (*
 		}
 		return nil
 	})
+}
+
+// completeMetadata fetches what a pull had to leave behind, or warns that it is still damaged.
+func (w *Workspace) completeMetadata(ctx context.Context, far *Repository) error {
+	if !far.memory.load().Incomplete {
+		return nil
+	}
+	err := w.Update(ctx, "fetch", func(tx *Tx) error {
+		roots, err := w.rootsAfter(ctx, 0, func(*Record) content.Extent { return content.Outline })
+		if err != nil {
+			return err
+		}
+		return tx.copy(ctx, "fetching", w.reader, roots)
+	}, func(*Tx) error { return nil })
+	if content.IsLoss(err) {
+		w.opts.Warn(fmt.Sprintf("part of the history cannot be read, and the rest is here; pull again after lineal verify --repair --remote %s: %v", far.name, err))
+		return nil
+	}
+	far.memory.update(func(r *remembered) bool { r.Incomplete = err != nil; return true })
+	return err
 }
 
 // Fetch copies from the remotes every file that an unexpired record keeps, so

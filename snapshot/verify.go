@@ -72,6 +72,7 @@ func (r *Repository) verify(ctx context.Context, repair bool) (*Report, error) {
 	if err := in.inspect(ctx); err != nil {
 		return nil, err
 	}
+	r.content.Suspect(in.check.BadPacks)
 	if repair && !in.Sound() {
 		if err := in.repair(ctx); err != nil {
 			return nil, err

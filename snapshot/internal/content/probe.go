@@ -8,7 +8,8 @@ import (
 )
 
 // A Probe looks for files without reading them, at the cost of one listing of each
-// store. It notices a pack that is gone or cut short, but not a changed byte.
+// store. It notices a pack that is gone or cut short, or known to be damaged,
+// but not a changed byte.
 type Probe struct {
 	Reader *Reader
 	sizes  map[*Store]map[pack.Name]int64
@@ -33,8 +34,9 @@ func (p *Probe) sizesIn(ctx context.Context, s *Store) map[pack.Name]int64 {
 	}
 	if p.sizes[s] == nil {
 		p.sizes[s] = map[pack.Name]int64{}
+		suspects := s.suspects()
 		for info := range s.Objects.List(ctx, pack.Prefix, "") {
-			if name, ok := pack.ParseKey(info.Key); ok {
+			if name, ok := pack.ParseKey(info.Key); ok && !suspects[name] {
 				p.sizes[s][name] = info.Size
 			}
 		}

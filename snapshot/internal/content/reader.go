@@ -123,12 +123,16 @@ func (s *Store) blob(ctx context.Context, e pack.Entry) (data, stored []byte, er
 				err = s.damaged(e.Pack.Key(), fmt.Errorf("%v: %w", e.Key, err))
 			}
 		}
-		if !errors.Is(err, ErrDamaged) || !s.caches(e.Pack) {
+		if !errors.Is(err, ErrDamaged) {
 			return data, stored, err
 		}
-		if s.Forget(e.Pack.Key()); retried {
-			return nil, nil, err
+		if s.caches(e.Pack) {
+			if s.Forget(e.Pack.Key()); !retried {
+				continue
+			}
 		}
+		s.suspect(e.Pack)
+		return nil, nil, err
 	}
 }
 

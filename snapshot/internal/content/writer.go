@@ -40,7 +40,8 @@ type upload struct {
 // A Writer packs blobs into a store, skipping those that it already holds. It
 // is safe for concurrent use, and must be closed.
 type Writer struct {
-	// Avoid lists packs that are about to go, whose blobs do not count as held.
+	// Avoid lists packs that are about to go, whose blobs do not count as held. If it is
+	// nil, the packs that are known to be damaged do not.
 	Avoid map[pack.Name]bool
 	// Save appends an entry that adds the objects, and refreshes the store. It
 	// is called now and then in a long write, so that a killed one can resume.
@@ -60,6 +61,8 @@ type Writer struct {
 	ending atomic.Bool
 	// sizes has the length on disk of each near pack that was looked at.
 	sizes sync.Map
+	// suspects are the packs that were known to be damaged at the first look.
+	suspects func() map[pack.Name]bool
 	// renewed has the packs that outlives has fetched anew.
 	renewed sync.Map
 
@@ -82,6 +85,7 @@ func (s *Store) NewWriter(ctx context.Context) *Writer {
 		uploads = nearUploads
 	}
 	w := &Writer{store: s, buffers: newPool[[]byte](uploads + 1), open: map[pack.Class]*pack.Builder{}, pending: map[blob.Key]struct{}{}}
+	w.suspects = sync.OnceValue(s.suspects)
 	w.ctx, w.fail = context.WithCancelCause(ctx)
 	return w
 }
@@ -106,7 +110,11 @@ func (w *Writer) Has(key blob.Key) (bool, error) {
 	if ok {
 		return true, nil
 	}
-	at, ok, err := w.store.locate(w.ctx, key, w.Avoid)
+	avoid := w.Avoid
+	if avoid == nil {
+		avoid = w.suspects()
+	}
+	at, ok, err := w.store.locate(w.ctx, key, avoid)
 	if !ok || err != nil {
 		return false, err
 	}
