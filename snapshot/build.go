@@ -17,13 +17,21 @@ func LinkTo(target string) Node { return tree.NewLink(target) }
 // Keep stores, in this attempt, content that was stored before it began. It fails
 // if gc has taken any of that, and no remote has it.
 func (tx *Tx) Keep(ctx context.Context, nodes ...Node) error {
+	return tx.keep(ctx, "storing", "", nodes...)
+}
+
+func (tx *Tx) keep(ctx context.Context, task, name string, nodes ...Node) error {
 	var roots []content.Root
 	for _, n := range nodes {
 		if n.Type != Link {
-			roots = append(roots, content.Root{ID: n.ID, Tree: n.Type == Folder, Extent: content.Full})
+			roots = append(roots, content.Root{ID: n.ID, Tree: n.Type == Folder, Extent: content.Full, Name: name})
 		}
 	}
-	return tx.copy(ctx, "storing", tx.repo.reader, roots)
+	err := tx.copy(ctx, task, tx.repo.reader, roots)
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		err = tx.keepStandIns(ctx, nodes[i])
+	}
+	return err
 }
 
 // Build stores the folder that has the given nodes, which this attempt must have
@@ -64,13 +72,10 @@ func (tx *Tx) Amend(ctx context.Context, s Source, changes map[string]Node) (Nod
 	if maps.DeleteFunc(nodes, func(_ string, n Node) bool { return n == Node{} }); len(nodes) == 0 {
 		return tx.Snapshot(ctx, s)
 	}
-	opts := s.options()
-	opts.Writer = tx.writer
-	_, err := tx.repo.scan(ctx, "storing", s, opts, func(item *scan.Item) error {
+	_, err := tx.scan(ctx, s, func(item *scan.Item) {
 		if item.Skip == scan.Included {
 			nodes[item.Path] = item.Node
 		}
-		return nil
 	})
 	if err != nil {
 		return Node{}, err

@@ -13,12 +13,16 @@ import (
 type Erasure struct {
 	// Rows is the most that any one file loses, if a row is erased.
 	Rows int
+	// Removals are all those rows.
+	Removals []Removal
 	// Files counts the distinct files to be erased or redacted, and Bytes their size.
 	// With none, Apply only finishes what earlier erasures left undone.
 	Files int
 	Bytes int64
 	// Holders are the places that have them.
 	Holders []Holder
+	// Copies are the redacted copies of them, which go too unless something else needs them.
+	Copies []RedactedCopy
 	// Shared are other files that have some of the same chunks, which stay.
 	Shared []SharedFile
 	// Namesakes are other bytes at a holder's path in other versions, which stay.
@@ -39,6 +43,16 @@ type Holder struct {
 	Path   string
 	// InFolder is unset for a file that the record keeps by itself, such as a run's log.
 	InFolder bool
+}
+
+// A RedactedCopy is what an earlier erasure left of a file that is now to go whole.
+type RedactedCopy struct {
+	ID    ID    `json:"id"`
+	Bytes int64 `json:"bytes"`
+	// Of is the newest place that has the original.
+	Of string `json:"of"`
+	// NeededBy is empty if the copy goes. Otherwise it is a place that restores as these bytes.
+	NeededBy string `json:"needed_by,omitempty"`
 }
 
 // A SharedFile has Bytes in common with a file to be erased.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -17,27 +18,42 @@ func (e *Erasure) addCopies(ctx context.Context, erased erasures) error {
 	if !slices.ContainsFunc(copies, func(f erasedFile) bool { return e.goes(f.ID) }) {
 		return nil
 	}
-	related, needed := map[ID]bool{}, map[ID]bool{}
+	related, needed, places := map[ID]bool{}, map[ID]string{}, map[ID]string{}
 	for _, f := range copies {
 		related[f.ID], related[f.Redacted.ID] = true, true
 	}
 	err := e.repo.findKept(ctx, func(id ID) bool { return related[id] }, func(record *Record, _ Keep, file Item) error {
+		if record.Kind == KindErasure {
+			return nil
+		}
+		place, goes := content.Place{Root: &content.Root{Name: record.String()}, Path: file.Path}.String(), false
 		for _, id := range erased.chain(file.ID) {
-			if record.Kind == KindErasure || e.goes(id) {
-				break
+			if goes = goes || e.goes(id); goes {
+				places[id] = cmp.Or(places[id], place)
+			} else {
+				needed[id] = cmp.Or(needed[id], place)
 			}
-			needed[id] = true
 		}
 		return nil
 	})
-	for before := -1; before != len(e.files); {
-		before = len(e.files)
+	listed := map[ID]bool{}
+	for before := -1; before != len(listed); {
+		before = len(listed)
 		for _, f := range copies {
-			if e.goes(f.ID) && f.Redacted.Size > 0 && !needed[f.Redacted.ID] {
-				e.files[f.Redacted.ID] = f.Redacted.Size
+			left := f.Redacted
+			if !e.goes(f.ID) || e.goes(left.ID) || left.Size == 0 || listed[left.ID] {
+				continue
+			}
+			if listed[left.ID], places[left.ID] = true, places[f.ID]; needed[left.ID] == "" {
+				e.files[left.ID] = left.Size
+			}
+			// A copy that lost another row has no bytes of its own, and its copy stands for it.
+			if last, stays := erased.left(left); stays && (last == left || !e.goes(left.ID)) {
+				e.Copies = append(e.Copies, RedactedCopy{last.ID, last.Size, cmp.Or(places[f.ID], "file "+f.ID.Short()), needed[left.ID]})
 			}
 		}
 	}
+	slices.SortFunc(e.Copies, func(a, b RedactedCopy) int { return cmp.Or(cmp.Compare(a.Of, b.Of), a.ID.Compare(b.ID)) })
 	return err
 }
 

@@ -2,114 +2,58 @@ package snapshot
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
 	"path"
 	"regexp"
 	"slices"
-	"strings"
-
-	"lineal/snapshot/internal/blob"
 )
 
-// A RowFinder looks in one stored file for the rows whose key matches. Match may be
-// called on any goroutine. Package table has the RowFinder for the formats it reads.
-type RowFinder func(ctx context.Context, repo *Repository, file *Target, columns []string, match func(key [][]byte) bool) (FoundRows, error)
-
-// FoundRows is what a RowFinder found.
-type FoundRows struct {
-	// Numbers count from 1, and rise.
-	Numbers []int64
-	// Columns are all that the file has.
-	Columns []string
-	// WriteWithout writes the file again, less those rows.
-	WriteWithout func(context.Context, io.Writer) error
-	// Unsearched says why the file could not be searched, if it could not.
-	Unsearched string
+// RowOptions settle how the files that may have a row are read.
+type RowOptions struct {
+	// Reading is JSON that the RowFinder understands, or nil. The erasure keeps it, so that
+	// later versions are read in the same way.
+	Reading json.RawMessage
+	// Multiline takes each Doubt for one row.
+	Multiline bool
 }
 
-// A rowRule knows a row by its key, and does not hold the key.
-type rowRule struct {
-	Columns []string `json:"columns"`
-	Salt    string   `json:"salt"`
-	Hash    ID       `json:"hash"`
-	// Others are the other columns, in lower case, of the tables that had the row.
-	Others []string `json:"others,omitempty"`
-}
-
-func (rule rowRule) besidesKey(columns []string) (others []string) {
-	for _, name := range columns {
-		if !slices.ContainsFunc(rule.Columns, func(key string) bool { return strings.EqualFold(key, name) }) {
-			others = append(others, strings.ToLower(name))
-		}
-	}
-	return others
-}
-
-const maxRuleSize = 1 << 20
-
-var rowKeyDomain = blob.NewDomain("lineal 1 erased row")
-
-func newRule(columns, key []string) rowRule {
-	rule := rowRule{Columns: columns, Salt: rand.Text()}
-	rule.Hash = hashKey(rule.Salt, key)
-	return rule
-}
-
-func hashKey[T string | []byte](salt string, key []T) ID {
-	text := blob.AppendText(make([]byte, 0, 128), salt)
-	for _, value := range key {
-		text = append(blob.AppendNumber(text, int64(len(value))), value...)
-	}
-	return rowKeyDomain.Sum(text)
-}
-
-func (r *Repository) rules(ctx context.Context, dataset string) (rules []rowRule, err error) {
-	for _, id := range r.current().erased.rules[dataset] {
-		var rule rowRule
-		data, err := r.ReadFile(ctx, id, maxRuleSize)
-		if err == nil {
-			err = json.Unmarshal(data, &rule)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read which rows were erased from %s: %w", dataset, err)
-		}
-		rules = append(rules, rule)
-	}
-	return rules, nil
+// A Removal is a row that an erasure takes from one file.
+type Removal struct {
+	// File is the newest place that has those bytes.
+	File string
+	Row  int64
+	// Lines are zero unless it is text.
+	Lines Lines
 }
 
 // PlanEraseRow finds the files of a dataset's versions that have rows with the given
-// key, which has a value for each column. It changes nothing.
-func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, key []string) (*Erasure, error) {
+// key, which has a value for each column. It changes nothing, and fails with
+// ErrDoubtfulRow if a stray quote may have joined such a row to others.
+func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, key []string, opts RowOptions) (*Erasure, error) {
 	if len(columns) != len(key) || len(key) == 0 {
 		return nil, fmt.Errorf("the key has %d columns, and %d values were given", len(columns), len(key))
 	}
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	rules, err := r.rules(ctx, dataset)
+	older, err := r.rules(ctx, dataset)
 	if err != nil {
 		return nil, err
 	}
-	rule := newRule(columns, key)
+	rule, known := newRule(older, columns, key, opts.Reading)
 	s := r.newRowSearch(dataset, &rule)
-	// Rules with one salt cost one hash a row, however many there are.
-	for _, old := range rules {
-		if slices.Equal(old.Columns, columns) {
-			rule.Salt, rule.Hash = old.Salt, hashKey(old.Salt, key)
-			if s.known = old.Hash == rule.Hash; s.known {
-				break
-			}
-		}
-	}
-	s.rules = []rowRule{rule}
+	s.rules, s.older, s.known, s.multiline = []rowRule{rule}, older, known, opts.Multiline
 	if err := s.history(ctx); err != nil {
 		return nil, err
 	}
-	if len(s.hits) == 0 && !s.known {
+	if n := len(s.doubts); n > 0 {
+		return nil, fmt.Errorf("%w: that key is in %s, which quotes make one row, and which may be several", ErrDoubtfulRow, sample(s.doubts[:min(n, maxListed)], n))
+	}
+	if len(s.hits) == 0 && !slices.ContainsFunc(older, func(old rowRule) bool {
+		return old.Hash == hashKey(old.Salt, key) && slices.Equal(old.Columns, columns)
+	}) {
 		why := ""
 		if len(s.unsearched) > 0 {
 			why = "; not searched: " + sample(s.unsearched[:min(len(s.unsearched), 3)], len(s.unsearched))
@@ -119,6 +63,11 @@ func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, 
 	e := &Erasure{repo: r, files: map[ID]int64{}, row: s, Unsearched: s.unsearched}
 	for _, h := range s.hits {
 		e.files[h.ID], e.Rows = h.Size, max(e.Rows, len(h.Rows))
+		for i, row := range h.Rows {
+			if e.Removals = append(e.Removals, Removal{File: h.name, Row: row}); h.lines != nil {
+				e.Removals[len(e.Removals)-1].Lines = h.lines[i]
+			}
+		}
 	}
 	return e, e.findHolders(ctx)
 }
@@ -135,7 +84,7 @@ func (e *Erasure) Survivors(ctx context.Context, v *Version) (found bool, unsear
 		s.seen[id] = true
 	}
 	err = s.version(ctx, v)
-	return len(s.hits) > 0, s.unsearched, err
+	return len(s.hits)+len(s.doubts) > 0, s.unsearched, err
 }
 
 // maxErasedRows keeps a record within its limit.
@@ -168,7 +117,7 @@ func (s *rowSearch) redactSome(ctx context.Context, hits []rowHit, message strin
 			}
 			in, out := io.Pipe()
 			go func() { out.CloseWithError(h.write(ctx, out)) }()
-			n, err := tx.Store(ctx, in)
+			n, err := tx.store(ctx, in)
 			if in.CloseWithError(err); err != nil {
 				return err
 			}

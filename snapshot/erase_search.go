@@ -21,6 +21,10 @@ type rowSearch struct {
 	// adding is the rule to record with the first redaction, unless it is known.
 	adding *rowRule
 	known  bool
+	// older are rules that are not looked for, whose settled doubts count. Multiline
+	// settles the rest, in the rule that is being made.
+	older     []rowRule
+	multiline bool
 	// held, if set, limits the search to the files that it has.
 	held *content.Reader
 	// quiet leaves out of unsearched the files that were never meant as tables.
@@ -29,11 +33,14 @@ type rowSearch struct {
 	seen       map[ID]bool
 	hits       []rowHit
 	unsearched []string
+	// doubts are the places that have a key, in files that stay whole because of them.
+	doubts []string
 }
 
 type rowHit struct {
 	erasedFile
 	name  string
+	lines []Lines
 	write func(context.Context, io.Writer) error
 }
 
@@ -93,41 +100,54 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 	if _, err := os.Stat(mark); err == nil {
 		return nil
 	}
+	var unsearched, doubts []string
 	clean := true
-	for i, rule := range s.rules {
-		alike := func(other rowRule) bool { return other.Salt == rule.Salt && slices.Equal(other.Columns, rule.Columns) }
-		if slices.ContainsFunc(s.rules[:i], alike) {
-			continue
-		}
-		hashes := map[ID]bool{}
-		for _, other := range s.rules[i:] {
-			hashes[other.Hash] = true
-		}
-		found, err := s.repo.opts.FindRows(ctx, s.repo, t, rule.Columns, func(key [][]byte) bool { return hashes[hashKey(rule.Salt, key)] })
+	for _, q := range queries(s.rules) {
+		q.File = t
+		found, err := s.repo.opts.FindRows(ctx, s.repo, q)
 		if content.IsLoss(err) && s.repo.Refresh(ctx) == nil && s.repo.current().erased.files.Has(t.Node.ID) {
 			return s.file(ctx, t) // another erasure took it meanwhile
 		}
-		switch {
+		switch open := s.unsettled(t, found.Doubts); {
 		case err != nil:
 			return err
-		case len(found.Numbers) > 0 && s.quiet && !s.resembles(found.Columns):
-			clean, s.unsearched = false, append(s.unsearched, t.String()+" has the key of an erased row, but is kept whole: it has none of that table's other columns")
+		case len(found.Numbers)+len(open) > 0 && s.quiet && !s.resembles(found.Columns):
+			unsearched = append(unsearched, t.String()+" has the key of an erased row, but is kept whole: it has none of that table's other columns")
+		case len(open) > 0:
+			doubts = append(doubts, open...)
 		case len(found.Numbers) > 0:
 			s.noteColumns(found.Columns)
 			file := erasedFile{ID: t.Node.ID, Size: t.Node.Size, Rows: found.Numbers, Extension: extension(t)}
-			s.seen[t.Node.ID], s.hits = true, append(s.hits, rowHit{file, t.String(), found.WriteWithout})
+			s.seen[t.Node.ID], s.hits = true, append(s.hits, rowHit{file, t.String(), found.Lines, found.WriteWithout})
 			return nil
 		case found.Unsearched != "" && s.quiet && t.Path != "" && extension(t) == "":
 			clean = false
 		case found.Unsearched != "":
-			clean, s.unsearched = false, append(s.unsearched, found.Unsearched)
+			unsearched = append(unsearched, found.Unsearched)
 		}
 	}
+	clean = clean && len(unsearched)+len(doubts) == 0
+	s.unsearched, s.doubts = append(s.unsearched, unsearched...), append(s.doubts, doubts...)
 	// Under another name the same bytes may yet be read as a table.
 	if s.seen[t.Node.ID] = clean || extension(t) != ""; clean && s.known && s.adding == nil {
 		_ = disk.WriteHint(mark, nil)
 	}
 	return nil
+}
+
+// unsettled names the doubts that no user has taken for one row.
+func (s *rowSearch) unsettled(t *Target, doubts []Doubt) (open []string) {
+	for _, d := range doubts {
+		settles := func(rule rowRule) bool { return len(rule.Settled) > 0 && slices.Contains(rule.Settled, rule.hashOf(d)) }
+		switch {
+		case slices.ContainsFunc(s.rules, settles) || slices.ContainsFunc(s.older, settles):
+		case !s.multiline:
+			open = append(open, d.Lines.String()+" of "+t.String())
+		case !settles(*s.adding) && len(s.adding.Settled) < maxSettled:
+			s.adding.Settled, s.known = append(s.adding.Settled, s.adding.hashOf(d)), false
+		}
+	}
+	return open
 }
 
 // noteColumns tells the rule that is being made which tables it is for.
@@ -220,6 +240,9 @@ func (r *Repository) screenRecords(ctx context.Context, records []*Record) (reda
 		for again := true; again; {
 			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
 			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
+			if !again && len(s.doubts) > 0 {
+				r.opts.Warn(fmt.Sprintf("the key of an erased row is in %s, which may be one row or several, so the file is kept whole; settle it with lineal erase --row", sample(s.doubts[:1], len(s.doubts))))
+			}
 			if redacted = redacted || again; !again && len(s.unsearched) > 0 {
 				r.opts.Warn(fmt.Sprintf("%s may have a row that was erased, since not all of it could be searched: %s", v, sample(s.unsearched[:1], len(s.unsearched))))
 			}

@@ -88,7 +88,9 @@ func (d *delivery) standIns(ctx context.Context, records []*Record) (roots []con
 			if !ok {
 				continue
 			}
-			if here, err := own.Lists(ctx, f.ID); err != nil {
+			// The destination may have redacted the file itself, in another way.
+			held, _ := d.to.current().erased.left(Node{Type: File, ID: f.ID})
+			if here, err := own.Lists(ctx, held.ID); err != nil {
 				return nil, err
 			} else if here {
 				roots = append(roots, content.Root{ID: left.ID, Extent: content.Full, Name: r.String()})

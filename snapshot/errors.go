@@ -46,6 +46,8 @@ var (
 	ErrUnscrubbed = errors.New("may still hold erased bytes")
 	// ErrNoRow reports a key that no row has.
 	ErrNoRow = errors.New("there is no row")
+	// ErrDoubtfulRow reports a row that a stray quote may have joined to others.
+	ErrDoubtfulRow = errors.New("nothing was erased, since it is not certain where the row ends")
 	// ErrDamaged reports stored bytes that are lost or wrong.
 	ErrDamaged = content.ErrDamaged
 	// ErrMissing reports content that no store lists.

@@ -38,6 +38,9 @@ func (g *GC) planEviction(ctx context.Context) error {
 	candidates, err := query(ctx, far, func(c catalog) ([]*Record, error) {
 		return slices.DeleteFunc(slices.Clone(candidates), func(r *Record) bool { return c.mayLack(r.ID) || c.expired(r.ID) }), nil
 	})
+	if err == nil {
+		candidates, err = r.spareStandIns(ctx, candidates)
+	}
 	if err != nil {
 		return err
 	}

@@ -160,15 +160,21 @@ func (in *inspection) fromFiles(ctx context.Context, tx *Tx) error {
 			return tx.writer.PutMetadata(key, data)
 		}
 		_, err := w.scan(ctx, "looking for good copies", s, opts, func(item *scan.Item) error {
-			if item.Skip != scan.Included || !item.Type.IsFile() || !in.lost[item.ID] {
+			left, _ := in.repo.current().erased.left(item.Node)
+			if item.Skip != scan.Included || !item.Type.IsFile() || !in.lost[left.ID] {
 				return nil
 			}
-			f, err := os.Open(filepath.Join(s.Path, filepath.FromSlash(item.Path)))
+			path := filepath.Join(s.Path, filepath.FromSlash(item.Path))
+			if left.ID != item.ID {
+				_, err := tx.redactAgain(ctx, item.ID, path, left)
+				return err
+			}
+			f, err := os.Open(path)
 			if err != nil {
 				return err
 			}
 			defer f.Close()
-			_, err = tx.Store(ctx, f)
+			_, err = tx.store(ctx, f)
 			return err
 		})
 		if ctx.Err() != nil {

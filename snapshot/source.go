@@ -204,19 +204,7 @@ func (r *Repository) scan(ctx context.Context, task string, s Source, opts scan.
 	var done func()
 	opts.Progress, done = r.opts.Progress(task, 0)
 	defer done()
-	var erased []string
-	count := 0
-	defer func() {
-		if count > 0 {
-			r.opts.Warn("erased content is still on disk, and was not stored again; delete it, or restore its dataset: " + sample(erased, count))
-		}
-	}()
 	return scan.Tree(ctx, s.Path, opts, func(item *scan.Item) error {
-		if opts.Writer != nil && opts.Writer.Erased().Has(item.ID) {
-			if count++; count <= maxListed {
-				erased = append(erased, filepath.Join(s.Path, item.Path))
-			}
-		}
 		if item.Skip == scan.Special && item.Path != "" && opts.Writer != nil {
 			r.opts.Warn(fmt.Sprintf("skipped %s: it is a FIFO, socket or device", filepath.Join(s.Path, item.Path)))
 		}
@@ -237,9 +225,7 @@ func (r *Repository) Hash(ctx context.Context, s Source) (Node, error) {
 
 // Snapshot stores the source.
 func (tx *Tx) Snapshot(ctx context.Context, s Source) (Node, error) {
-	opts := s.options()
-	opts.Writer = tx.writer
-	return tx.repo.scan(ctx, "storing", s, opts, nil)
+	return tx.scan(ctx, s, nil)
 }
 
 // heldPages is how many pages look keeps without asking whether the store has them.

@@ -152,8 +152,27 @@ func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
 	})
 }
 
-// Store stores all that r gives as one file of data, unless that file is erased.
+// saveAll makes what the attempt has stored readable, with no record to keep it.
+func (tx *Tx) saveAll(ctx context.Context) error {
+	objects, err := tx.writer.Flush()
+	if err != nil {
+		return err
+	}
+	return tx.save(ctx, objects)
+}
+
+// Store stores all that r gives as one file of data. Of a file that is erased, it
+// stores only the redacted copy, if there is one.
 func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
+	n, err := tx.store(ctx, r)
+	if err != nil {
+		return n, err
+	}
+	return n, tx.keepStandIn(ctx, n.ID, "")
+}
+
+// store is Store that stores nothing of an erased file.
+func (tx *Tx) store(ctx context.Context, r io.Reader) (Node, error) {
 	n := Node{Type: File, Files: 1}
 	start, err := io.ReadAll(io.LimitReader(r, int64(chunk.Default.Max)+1))
 	switch {

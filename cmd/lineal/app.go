@@ -53,7 +53,7 @@ func (a *app) main(args []string) int {
 }
 
 func (a *app) options() snapshot.Options {
-	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, FindRows: table.FindRows}
+	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, FindRows: table.MatchRows}
 }
 
 func (a *app) warn(text string) {

@@ -19,19 +19,25 @@ func eraseCommand() *command {
 		name: "erase", args: "[FILE|REF:PATH...]", most: many, summary: "remove a file or a row from all history",
 		details: "It pulls first, so that the plan is complete. The bytes go from this workspace's\nstore and its remotes, and from each clone when it next pulls or pushes. Names,\nids and lineage stay, and so do the files on disk.",
 		example: "lineal erase data/faces@v3:person.jpg\nlineal erase customers.csv --row C001942 -m 'request 4711'",
-		flags: append([]cli.Flag{
+		flags: append(tableFlags(
 			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "erase from a dataset the rows with this `KEY`; repeat it for each column of the key"},
 			keyFlag("the `COLUMN` that --row is in, if not the one that commit recorded"),
+			&cli.BoolFlag{Name: "multiline", Usage: "take lines that quotes join for one row, though they look like several"},
 			&cli.BoolFlag{Name: "log", Usage: "erase the logs of the runs that are named"},
 			&cli.BoolFlag{Name: "local", Usage: "leave the remotes to the next push"},
 			&cli.BoolFlag{Name: "finish", Usage: "erase nothing new; delete what stopped commands left of erased content"},
 			messageFlag(), remoteFlag(),
-		}, planFlags()...),
+		), planFlags()...),
 		run: (*app).erase,
 	}
 }
 
 func checkErase(c *cli.Context) error {
+	for _, flag := range tableFlags(keyFlag(""), &cli.BoolFlag{Name: "multiline"}) {
+		if name := flag.Names()[0]; c.IsSet(name) && !c.IsSet("row") {
+			return usageError("--%s needs --row; without it the whole file would be erased", name)
+		}
+	}
 	switch row := c.IsSet("row"); {
 	case c.Bool("finish") && (c.NArg() > 0 || row || c.Bool("log")):
 		return usageError("--finish takes nothing to erase")
@@ -39,8 +45,6 @@ func checkErase(c *cli.Context) error {
 		return usageError("name a file to erase, or a dataset and --row KEY")
 	case row && (c.NArg() > 1 || c.Bool("log")):
 		return usageError("--row takes one dataset")
-	case c.IsSet("key") && !row:
-		return usageError("--key needs --row; without it the whole file would be erased")
 	case c.Bool("local") && c.IsSet("remote"):
 		return usageError("--local and --remote exclude each other")
 	}
@@ -189,5 +193,9 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 	case strings.Join(values, "") == "":
 		return nil, usageError("--row is empty")
 	}
-	return repo.PlanEraseRow(a.ctx, dataset, columns, values)
+	reading, err := a.tableOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	return repo.PlanEraseRow(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
 }

@@ -44,6 +44,44 @@ func holder(h snapshot.Holder) (string, holderJSON) {
 	return name, doc
 }
 
+type removalJSON struct {
+	File      string `json:"file"`
+	Row       int64  `json:"row"`
+	FirstLine int64  `json:"first_line,omitempty"`
+	LastLine  int64  `json:"last_line,omitempty"`
+}
+
+// showRemovals lists the rows of several lines first, so that a long plan hides none of those.
+func (a *app) showRemovals(removals []snapshot.Removal) (docs []removalJSON) {
+	var long, short []string
+	for _, r := range removals {
+		docs = append(docs, removalJSON{r.File, r.Row, r.Lines.First, r.Lines.Last})
+		switch name := fmt.Sprintf("%s  row %d", r.File, r.Row); {
+		case r.Lines.First == 0:
+			short = append(short, name)
+		case r.Lines.First == r.Lines.Last:
+			short = append(short, name+", "+r.Lines.String())
+		default:
+			long = append(long, name+", "+r.Lines.String())
+		}
+	}
+	a.planList("the rows that go", append(long, short...))
+	return list(docs)
+}
+
+func (a *app) showCopies(copies []snapshot.RedactedCopy) {
+	var going, staying []string
+	for _, c := range copies {
+		if name := fmt.Sprintf("%s less its erased rows (%s, file %s)", c.Of, size(c.Bytes), c.ID.Short()); c.NeededBy == "" {
+			going = append(going, name)
+		} else {
+			staying = append(staying, name+", which is also "+c.NeededBy)
+		}
+	}
+	a.planList("redacted copies that go too, with all their rows, and can never be committed again", going)
+	a.planList("redacted copies that stay unless you name them too", staying)
+}
+
 // showErasure prints the plan, and returns it for --json.
 func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.Reach) object {
 	var places []string
@@ -61,6 +99,8 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	default:
 		a.planList("erase "+count(plan.Files, "file")+" ("+size(plan.Bytes)+") from", places)
 	}
+	removals := a.showRemovals(plan.Removals)
+	a.showCopies(plan.Copies)
 	a.planList("not searched, so the row may stay in", plan.Unsearched)
 	a.planList("runs that used it, or what was made from it", named(reach.Runs))
 	a.planList("models made from it, which stay", named(reach.Models))
@@ -80,6 +120,7 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	}
 	return object{
 		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
+		"removals": removals, "copies": list(plan.Copies),
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
 		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(),
 	}

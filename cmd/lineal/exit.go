@@ -178,6 +178,7 @@ func advice() []adviceOn {
 		{snapshot.ErrUncommitted, "update", "move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
 		{snapshot.ErrErased, "", "lineal journal shows who erased it and why; if it is not listed there, lineal pull first"},
+		{snapshot.ErrDoubtfulRow, "", "look at those lines with lineal cat; pass --no-quotes if each is a row, or --multiline if they are one"},
 		{snapshot.ErrNoRow, "", "the key must be as the file writes it; lineal gc --grace 0s deletes what expired versions hold"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
