@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,7 +76,13 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 		if err != nil {
 			return err
 		}
-		return tx.storePins(ctx, v, pins)
+		if err := tx.storePins(ctx, v, pins); err != nil || opts.NoFiles {
+			return err
+		}
+		if err := tx.saveAll(ctx); err != nil {
+			return err
+		}
+		return w.rehearse(ctx, v)
 	}, func(tx *Tx) error {
 		b, err := w.baseOf(ctx, v.Dataset)
 		if err != nil {
@@ -166,7 +173,7 @@ func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[st
 			if old, ok := known[p.Path]; ok && old.Pin == p.Pin {
 				*p = old
 				if ok, err := tx.writer.HasFile(old.ID, old.Size <= int64(chunk.Default.Max)); ok || err != nil {
-					return err
+					return cmp.Or(err, tx.keepStandIn(ctx, old.ID, ""))
 				}
 			}
 			body, err := source.Open(ctx, file)

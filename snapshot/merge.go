@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"lineal/snapshot/internal/content"
 )
 
 // A Side says whose file a merge takes where both sides changed it.
@@ -55,14 +53,12 @@ func (w *Workspace) Merge(ctx context.Context, ref string, prefer Side, message 
 		return nil, fmt.Errorf("%s %w", dataset, ErrUncommitted)
 	}
 	onDisk := (st.State == Clean || st.State == Other || st.State == Redacted) && !st.Version.Outside
-	result := &Commit{Version: b.head}
 	if message == "" {
 		message = "merge " + ref
 	}
-	for _, id := range slices.DeleteFunc(slices.Clone(others), ID.IsZero) {
-		if err := w.join(ctx, result, dataset, id, prefer, message); err != nil {
-			return nil, err
-		}
+	result, err := w.join(ctx, joining{dataset: dataset, ours: b.head, others: others, prefer: prefer, onDisk: onDisk}, message)
+	if err != nil {
+		return nil, err
 	}
 	err = w.land(ctx, "merge", result.Version, onDisk, func(tx *Tx) error {
 		replaced := slices.Clone(b.moves)
@@ -102,44 +98,83 @@ func (w *Workspace) land(ctx context.Context, op string, v *Version, onDisk bool
 	return w.save(ctx, before.checkout)
 }
 
-// join makes result.Version descend from the version with the given id.
-func (w *Workspace) join(ctx context.Context, result *Commit, dataset string, id ID, prefer Side, message string) error {
-	ours := result.Version
-	theirs, err := query(ctx, w.Repository, func(c catalog) (*Version, error) { return c.versionOf(dataset, id) })
-	if err != nil || ours == nil {
-		result.Version = theirs
-		return err
-	}
-	from, err := query(ctx, w.Repository, func(c catalog) (fork, error) { return c.forkOf([]ID{ours.ID}, theirs.ID, maxCrossings), nil })
-	switch {
-	case err != nil || from.version == theirs.ID:
-		return err
-	case from.version == ours.ID:
-		result.Version = theirs
-		return nil
-	}
-	v := &Version{Dataset: ours.Dataset, Outside: ours.Outside}
-	result.Version, result.Changed = v, true
-	return w.Update(ctx, "merge", func(tx *Tx) (err error) {
-		// An attempt that gc cut short must find out if a side has expired.
-		for _, side := range []**Version{&ours, &theirs} {
-			if *side, err = w.Version(ctx, (*side).ID); err != nil {
-				return err
-			}
-		}
-		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: prefer, conflict: ConflictError{Dataset: v.Dataset}}
-		if v.Root, err = m.run(from, ours, theirs); err != nil {
+// rehearse fails if land would refuse to bring the files to v, which has no record yet. A
+// version that is added and then cannot land would still be its dataset's newest.
+func (w *Workspace) rehearse(ctx context.Context, v *Version) error {
+	_, err := w.restore(ctx, []*Target{Whole(v)}, RestoreOptions{DryRun: true}, nil)
+	return err
+}
+
+// A joining is the versions that a merge must descend from. Ours may be nil.
+type joining struct {
+	dataset string
+	ours    *Version
+	others  []ID
+	prefer  Side
+	onDisk  bool
+}
+
+// A joint is a version to add, and its parents, of which the first may be the joint before.
+type joint struct{ version, ours, theirs *Version }
+
+// join returns a version that descends from them all. It adds all that this takes, or none.
+func (w *Workspace) join(ctx context.Context, j joining, message string) (*Commit, error) {
+	var result Commit
+	var joints []joint
+	err := w.Update(ctx, "merge", func(tx *Tx) (err error) {
+		if result.Version, joints, err = w.planJoints(ctx, tx, j); err != nil || len(joints) == 0 || !j.onDisk {
 			return err
 		}
+		return w.rehearse(ctx, result.Version)
+	}, func(tx *Tx) (err error) {
+		for i := 0; i < len(joints) && err == nil; i++ {
+			err = tx.addVersion(ctx, joints[i].version, message, joints[i].ours, joints[i].theirs)
+		}
+		return err
+	})
+	result.Changed = len(joints) > 0
+	return &result, err
+}
+
+// planJoints stores the content of each. It looks every side up, since an attempt that gc
+// cut short must find out if one has expired.
+func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Version, joints []joint, err error) {
+	// joined are the recorded versions that ours is, or is made of.
+	var joined []ID
+	sides := slices.DeleteFunc(slices.Clone(j.others), ID.IsZero)
+	if j.ours != nil {
+		sides = slices.Insert(sides, 0, j.ours.ID)
+	}
+	for _, id := range sides {
+		var from fork
+		theirs, err := query(ctx, w.Repository, func(c catalog) (*Version, error) {
+			if ours != nil {
+				from = c.forkOf(joined, id, maxCrossings)
+			}
+			return c.versionOf(j.dataset, id)
+		})
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case from.version == id:
+			continue
+		case ours == nil || len(joints) == 0 && from.version == ours.ID:
+			ours, joined = theirs, []ID{id}
+			continue
+		}
+		v := &Version{Dataset: j.dataset, Outside: ours.Outside}
+		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: j.prefer, conflict: ConflictError{Dataset: j.dataset}}
 		// The new pages must be readable before the files under them can be fetched.
-		pages, err := tx.writer.Flush()
+		if v.Root, err = m.run(from, ours, theirs); err == nil {
+			err = tx.saveAll(ctx)
+		}
 		if err == nil {
-			err = tx.save(ctx, pages)
+			err = tx.keep(ctx, "fetching", j.dataset, v.Root)
 		}
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		root := content.Root{ID: v.Root.ID, Tree: v.Root.Type == Folder, Extent: content.Full, Name: v.Dataset}
-		return tx.copy(ctx, "fetching", w.reader, []content.Root{root})
-	}, func(tx *Tx) error { return tx.addVersion(ctx, v, message, ours, theirs) })
+		ours, joined, joints = v, append(joined, id), append(joints, joint{v, ours, theirs})
+	}
+	return ours, joints, nil
 }
