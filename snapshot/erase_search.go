@@ -93,8 +93,8 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 			return err
 		}
 	}
-	if s.repo.opts.FindRows == nil {
-		return fmt.Errorf("a row was erased from %s, and this program cannot look for it: set Options.FindRows", s.dataset)
+	if s.repo.opts.MatchRows == nil {
+		return fmt.Errorf("a row was erased from %s, and this program cannot look for it: set Options.MatchRows", s.dataset)
 	}
 	mark := s.cleanMark(t)
 	if _, err := os.Stat(mark); err == nil {
@@ -104,7 +104,7 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 	clean := true
 	for _, q := range queries(s.rules) {
 		q.File = t
-		found, err := s.repo.opts.FindRows(ctx, s.repo, q)
+		found, err := s.repo.opts.MatchRows(ctx, s.repo, q)
 		if content.IsLoss(err) && s.repo.Refresh(ctx) == nil && s.repo.current().erased.files.Has(t.Node.ID) {
 			return s.file(ctx, t) // another erasure took it meanwhile
 		}

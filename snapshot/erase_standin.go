@@ -88,7 +88,7 @@ func (tx *Tx) keepStandIns(ctx context.Context, root Node) error {
 // network. It stores nothing unless that gives exactly the wanted bytes.
 func (tx *Tx) redactAgain(ctx context.Context, file ID, path string, want Node) (made bool, err error) {
 	r := tx.repo
-	if path == "" || r.opts.FindRows == nil {
+	if path == "" || r.opts.MatchRows == nil {
 		return false, nil
 	}
 	copies := r.current().erased.copies
@@ -102,7 +102,7 @@ func (tx *Tx) redactAgain(ctx context.Context, file ID, path string, want Node) 
 		}
 		for _, q := range queries(rules) {
 			q.Path = path
-			if found, err := r.opts.FindRows(ctx, r, q); err != nil || len(found.Numbers) == 0 {
+			if found, err := r.opts.MatchRows(ctx, r, q); err != nil || len(found.Numbers) == 0 {
 				continue
 			} else if made, err := tx.storeIf(ctx, want.ID, found.WriteWithout); made || err != nil {
 				return made, err

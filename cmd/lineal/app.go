@@ -53,7 +53,7 @@ func (a *app) main(args []string) int {
 }
 
 func (a *app) options() snapshot.Options {
-	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, FindRows: table.MatchRows}
+	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, MatchRows: table.MatchRows}
 }
 
 func (a *app) warn(text string) {

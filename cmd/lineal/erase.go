@@ -197,5 +197,5 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 	if err != nil {
 		return nil, err
 	}
-	return repo.PlanEraseRow(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
+	return repo.PlanEraseRowAs(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
 }

@@ -26,11 +26,11 @@ func TestErasedRowLeavesEachFormat(t *testing.T) {
 		"a.jsonl": `{"id":7,"name":"Bo"}` + "\n" + `{"id":"007","name":"Quill"}` + "\n" + `{"id":8,"name":"Cy"}` + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{FindRows: MatchRows}))
+			w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{MatchRows: MatchRows}))
 			defer w.Close()
 			source := commit(t, w, name, content)
 			before := must(lines(t, source, Options{}))
-			if err := must(w.PlanEraseRow(t.Context(), name, []string{"id"}, []string{"007"}, snapshot.RowOptions{})).Apply(t.Context(), ""); err != nil {
+			if err := must(w.PlanEraseRow(t.Context(), name, []string{"id"}, []string{"007"})).Apply(t.Context(), ""); err != nil {
 				t.Fatal(err)
 			}
 			want := slices.DeleteFunc(slices.Clone(before), func(line string) bool { return bytes.Contains([]byte(line), []byte("Quill")) })

@@ -21,12 +21,11 @@ import (
 
 // Reading returns the options as a [snapshot.RowOptions] takes them.
 func (o Options) Reading() json.RawMessage {
-	all, _ := json.Marshal(o)
-	plain, _ := json.Marshal(Options{})
-	if bytes.Equal(all, plain) {
+	if o.IsZero() {
 		return nil
 	}
-	return all
+	reading, _ := json.Marshal(o)
+	return reading
 }
 
 // MatchRows is the [snapshot.RowFinder] for tables. A key must match as the file writes

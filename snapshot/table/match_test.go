@@ -20,7 +20,7 @@ func TestStrayQuotesTakeNoOtherRow(t *testing.T) {
 		"wide.csv": func(text string) string { return wide(text, unicode.BigEndian) },
 	}
 	for name, encode := range forms {
-		w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{FindRows: MatchRows}))
+		w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{MatchRows: MatchRows}))
 		defer w.Close()
 		for column := range 3 {
 			for opening := range 2 {
@@ -35,7 +35,7 @@ func TestStrayQuotesTakeNoOtherRow(t *testing.T) {
 				}
 				commit(t, w, dataset, encode(text))
 				for row := 1; row <= 4; row++ {
-					plan, err := w.PlanEraseRow(t.Context(), dataset, []string{"id"}, []string{fmt.Sprint("k", row)}, snapshot.RowOptions{})
+					plan, err := w.PlanEraseRow(t.Context(), dataset, []string{"id"}, []string{fmt.Sprint("k", row)})
 					if row < 4 && !errors.Is(err, snapshot.ErrDoubtfulRow) {
 						t.Errorf("row %d of %q in %s gave %v", row, text, name, err)
 					}

@@ -184,8 +184,8 @@ func TestProgramThatCannotSeeRowsDoesNotPushThem(t *testing.T) {
 	b := tm.clone(origin)
 	b.commit(files{tableName: "id,name\n" + people[0] + people[1]})
 	a.erase(a.row("p1"))
-	b.opts.FindRows = nil
-	if _, err := b.tryPush(snapshot.SyncOptions{}); err == nil || !strings.Contains(err.Error(), "FindRows") {
+	b.opts.MatchRows = nil
+	if _, err := b.tryPush(snapshot.SyncOptions{}); err == nil || !strings.Contains(err.Error(), "MatchRows") {
 		t.Errorf("the push gave %v", err)
 	}
 	tm.lacks(people[0])

@@ -75,7 +75,7 @@ type member struct {
 
 func (tm *team) outsider() *member {
 	m := &member{team: tm, dir: fastTempDir(tm.T)}
-	m.opts = snapshot.Options{FindRows: table.MatchRows, Cache: fastTempDir(tm.T), OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+	m.opts = snapshot.Options{MatchRows: table.MatchRows, Cache: fastTempDir(tm.T), OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
 		if store := tm.remotes[location]; store != nil {
 			return storetest.Intercept(store, m.call), nil
 		}

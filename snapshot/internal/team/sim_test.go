@@ -118,8 +118,8 @@ func (w *world) newProcess(name string, d *desk) *process {
 
 func (p *process) options() snapshot.Options {
 	return snapshot.Options{
-		FindRows: table.MatchRows,
-		Cache:    filepath.Join(p.dir, "cache"),
+		MatchRows: table.MatchRows,
+		Cache:     filepath.Join(p.dir, "cache"),
 		Now: func() time.Time {
 			if p.desk.store == nil { // the only place to hold up a writer to a real folder
 				p.calling.Lock()

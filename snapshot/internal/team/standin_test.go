@@ -51,7 +51,7 @@ func TestCommitOfARedactedFileKeepsItsOtherRowsHere(t *testing.T) {
 func TestRedactedCopyIsFetchedIfItCannotBeMade(t *testing.T) {
 	t.Parallel()
 	b, original, redacted := withRedacted(t, 1)
-	b.opts.FindRows = nil
+	b.opts.MatchRows = nil
 	b.goOffline()
 	_, err := b.tryCommit(files{tableName: original, "new": "1"}, snapshot.CommitOptions{})
 	wantError(t, err, errInjected, "redacted copy")
