@@ -76,6 +76,9 @@ type Batch struct {
 	spare []byte
 	// read counts the file's bytes that it stands for.
 	read int64
+	// In a comparison it has a side, and maybe a twin: the same rows on the other, undecoded.
+	side int
+	twin *Batch
 	// No two in use by different cores share a cache line.
 	_ [64]byte
 }

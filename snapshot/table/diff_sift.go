@@ -18,10 +18,14 @@ const digestSize = 32
 // A place is twice a row's number, plus its side.
 type place uint64
 
+// twinned marks the place of a row that both sides have, and that counts only towards the
+// keys that repeat. Its digest has its number on the side after, instead of its values.
+const twinned place = 1 << 63
+
 func placeOf(side int, row int64) place { return place(row)<<1 | place(side) }
 
 func (p place) side() int  { return int(p & 1) }
-func (p place) row() int64 { return int64(p >> 1) }
+func (p place) row() int64 { return int64(p &^ twinned >> 1) }
 
 func appendDigest(dst, key []byte, values uint64, at place) digest {
 	hash := xxh3.Hash128(key)
@@ -42,21 +46,11 @@ func hashOf(text []byte) uint64 { return xxh3.Hash(text) }
 func (c *comparison) sift(ctx context.Context, suspects *Sorter) (repeated [2]lowest, err error) {
 	digests := c.sides[before].source.NewSorter()
 	defer digests.Close()
-	workers := make([]sifter, max(c.sides[before].Workers(), c.sides[after].Workers()))
-	for i := range workers {
-		workers[i] = sifter{comparison: c, out: digests.Writer()}
+	workers, err := c.scanBoth(ctx, digests)
+	if err != nil {
+		return repeated, err
 	}
-	for i, rows := range []*int64{&c.diff.Rows.Old, &c.diff.Rows.New} {
-		s := &c.sides[i]
-		counted, err := s.census(ctx, s.read[:len(c.names)], true, func(b *Batch, tallies []*tally) error { return workers[b.Worker].add(i, b, tallies) })
-		if err != nil {
-			return repeated, err
-		}
-		*rows = counted.rows
-		for column, y := range counted.tallies {
-			s.summaries = append(s.summaries, y.summary(c.names[column]))
-		}
-	}
+	c.sumUp(workers)
 	group, groupCtx := errgroup.WithContext(ctx)
 	shards := make([]*canceller, len(workers))
 	for i := range shards {
@@ -86,18 +80,65 @@ func (c *comparison) sift(ctx context.Context, suspects *Sorter) (repeated [2]lo
 	return repeated, err
 }
 
-// A sifter makes the digests of the batches that one worker sees, from their exact text.
-type sifter struct {
-	*comparison
-	out  *SortWriter
-	sums []uint64
+// scanBoth reads the two tables, and returns the sifter of each worker.
+func (c *comparison) scanBoth(ctx context.Context, digests *Sorter) (workers []*sifter, err error) {
+	old, new := c.sides[before], c.sides[after]
+	passes := []*pass{{table: old.Table, columns: old.read[:len(c.names)], side: before}, {table: new.Table, columns: new.read[:len(c.names)], side: after}}
+	twins := old.formats&new.formats&^parquetFile != 0
+	for i := range c.names {
+		twins = twins && old.style(old.read[i]) == new.style(new.read[i])
+	}
+	for range min(old.Workers(), new.Workers()) {
+		s := &sifter{comparison: c, out: digests.Writer(), shared: old.newCensus(passes[before].columns, true)}
+		for i, p := range passes {
+			s.own[i] = p.table.newCensus(p.columns, true)
+		}
+		workers = append(workers, s)
+	}
+	return workers, scan(ctx, passes, len(workers), abreast(passes, twins), func(b *Batch) error { return workers[b.Worker].add(b) })
 }
 
-func (s *sifter) add(side int, b *Batch, tallies []*tally) error {
+func (c *comparison) sumUp(workers []*sifter) {
+	for i, rows := range []*int64{&c.diff.Rows.Old, &c.diff.Rows.New} {
+		all := workers[0].own[i]
+		for n, s := range workers {
+			if all.merge(s.shared); n > 0 {
+				all.merge(s.own[i])
+			}
+			for _, y := range s.shared.tallies {
+				y.oddRow += y.oddShift // for the side after
+			}
+		}
+		*rows = all.rows
+		for column, y := range all.tallies {
+			c.sides[i].summaries = append(c.sides[i].summaries, y.summary(c.names[column]))
+		}
+	}
+}
+
+// A sifter sums up the batches that one worker sees, and makes digests from their exact text.
+type sifter struct {
+	*comparison
+	// own has the rows of each side, less those of twins, which are in shared.
+	own    [2]*census
+	shared *census
+	out    *SortWriter
+	sums   []uint64
+}
+
+func (s *sifter) add(b *Batch) error {
 	s.sums = slices.Grow(s.sums[:0], b.Len)[:b.Len]
-	clear(s.sums)
-	for i, y := range tallies {
-		y.add(b, i, s.sums, s.strict)
+	first := placeOf(b.side, b.First)
+	if b.twin == nil {
+		clear(s.sums)
+		s.own[b.side].add(b, s.sums, s.strict)
+	} else if s.shared.add(b, nil, false); !s.keyed {
+		return nil
+	} else {
+		first |= twinned
+		for row := range s.sums {
+			s.sums[row] = uint64(b.twin.First) + uint64(row)
+		}
 	}
 	var record [digestSize]byte
 	key := make([]byte, 0, 256)
@@ -111,79 +152,9 @@ func (s *sifter) add(side int, b *Batch, tallies []*tally) error {
 				key = append(binary.AppendUvarint(key, size), text...)
 			}
 		}
-		if err := s.out.Add(appendDigest(record[:0], key, sum, placeOf(side, b.First+int64(row)))); err != nil {
+		if err := s.out.Add(appendDigest(record[:0], key, sum, first+placeOf(0, int64(row)))); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// A canceller takes digests in order, and pairs off equal rows of the two sides.
-type canceller struct {
-	*comparison
-	out *SortWriter
-	// The present key has count rows on each side, of which the first is first.
-	key          [16]byte
-	count, first [2]int64
-	// pending are rows with the present key and values, not yet paired.
-	values     uint64
-	pending    []place
-	duplicates [2]Duplicates
-	repeated   [2]lowest
-	// No two in use by different cores share a cache line.
-	_ [64]byte
-}
-
-func (k *canceller) add(d digest) error {
-	// What a full list passes on unpaired is paired later, by value.
-	const mostPending = 1 << 16
-	if len(k.pending) > 0 && (d.key() != k.key || d.values() != k.values || len(k.pending) == mostPending) {
-		if err := k.flush(); err != nil {
-			return err
-		}
-	}
-	if d.key() != k.key {
-		k.endKey()
-	}
-	at := d.place()
-	if k.count[at.side()]++; k.count[at.side()] == 1 || at.row() < k.first[at.side()] {
-		k.first[at.side()] = at.row()
-	}
-	// Of many equal rows, those that kept their numbers pair first.
-	if k.key, k.values = d.key(), d.values(); len(k.pending) > 0 && k.pending[len(k.pending)-1] == at^1 {
-		k.pending = k.pending[:len(k.pending)-1]
-	} else {
-		k.pending = append(k.pending, at)
-	}
-	return nil
-}
-
-func (k *canceller) flush() error {
-	var surplus [2]int
-	for _, at := range k.pending {
-		surplus[at.side()]++
-		surplus[1-at.side()]--
-	}
-	for _, at := range slices.Backward(k.pending) {
-		if surplus[at.side()]--; surplus[at.side()] >= 0 {
-			var record [8]byte
-			binary.BigEndian.PutUint64(record[:], uint64(at.side())<<63|uint64(at.row()))
-			if err := k.out.Add(record[:]); err != nil {
-				return err
-			}
-		}
-	}
-	k.pending = k.pending[:0]
-	return nil
-}
-
-func (k *canceller) endKey() {
-	for side, n := range k.count {
-		if n > 1 && k.keyed {
-			k.duplicates[side].Keys++
-			k.duplicates[side].Rows += n
-			k.repeated[side].offer(k.Samples, rowOn(side, k.first[side]))
-		}
-	}
-	k.count = [2]int64{}
 }

@@ -99,14 +99,16 @@ func ProfileOf(ctx context.Context, s Source, opts Options) (*Profile, error) {
 		return nil, err
 	}
 	columns, _ := t.Select()
-	c, err := t.census(ctx, columns, false, func(b *Batch, tallies []*tally) error {
-		for i, y := range tallies {
-			y.add(b, i, nil, false)
-		}
-		return nil
-	})
-	if err != nil {
+	var workers []*census
+	for range t.Workers() {
+		workers = append(workers, t.newCensus(columns, false))
+	}
+	if err := t.Scan(ctx, columns, func(b *Batch) error { workers[b.Worker].add(b, nil, false); return nil }); err != nil {
 		return nil, err
+	}
+	c := workers[0]
+	for _, other := range workers[1:] {
+		c.merge(other)
 	}
 	saved.Profile, saved.Notes = Profile{Rows: c.rows, Files: len(t.parts), Columns: []*Column{}}, t.notes
 	for i, y := range c.tallies {

@@ -98,6 +98,8 @@ type Table struct {
 	formats format
 	// indexed is set once every part knows where its rows are, and partial if one was erased.
 	indexed, partial bool
+	// anchored has text cut into blocks where its content says.
+	anchored bool
 
 	mu    sync.Mutex
 	notes []note

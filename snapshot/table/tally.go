@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -24,9 +23,9 @@ type tally struct {
 	least, most extreme
 	// clipped is set if values lacks the end of some.
 	clipped bool
-	// odd is the first cell of text, and oddRow its row.
-	odd    string
-	oddRow int64
+	// odd is the first cell of text, and oddRow its row. In a twin, that is oddShift further on.
+	odd              string
+	oddRow, oddShift int64
 }
 
 type extreme struct {
@@ -96,7 +95,9 @@ func (y *tally) add(b *Batch, column int, sums []uint64, strict bool) {
 		k, x, plain := y.classify(k, text)
 		switch y.counts[k]++; {
 		case k == plainText && y.oddRow == 0:
-			y.odd, y.oddRow = clip(text), b.First+int64(row)
+			if y.odd, y.oddRow = clip(text), b.First+int64(row); b.twin != nil {
+				y.oddShift = b.twin.First - b.First
+			}
 		case k < integer || k > timestamp:
 		case !isFinite(x):
 			y.notFinite++
@@ -165,38 +166,39 @@ func (y *tally) kind() (found kind) {
 	return found
 }
 
-// A census is the tallies of some columns of a table.
+// A census is the tallies of some columns, over the rows that one worker saw.
 type census struct {
 	rows    int64
 	tallies []*tally
 }
 
-// census scans a table. With brief it counts each value only of columns that have few.
-// Each batch goes to visit, which must add it to the tallies.
-func (t *Table) census(ctx context.Context, columns []int, brief bool, visit func(*Batch, []*tally) error) (census, error) {
-	limit := max(64, min(sketch.MaxLimit, 1<<18/max(1, len(columns))))
-	workers := make([]census, t.Workers())
-	for i := range workers {
-		for _, column := range columns {
-			y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}, most: extreme{x: math.Inf(-1)}}
-			if y.style = t.style(column); brief {
-				y.values = sketch.Counter{Limit: min(limit, 1024), OnlyDistinct: true}
-			}
-			workers[i].tallies = append(workers[i].tallies, y)
+// newCensus with brief counts each value only of columns that have few.
+func (t *Table) newCensus(columns []int, brief bool) *census {
+	c, limit := &census{}, max(64, min(sketch.MaxLimit, 1<<18/max(1, len(columns))))
+	for _, column := range columns {
+		y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}, most: extreme{x: math.Inf(-1)}}
+		if y.style = t.style(column); brief {
+			y.values = sketch.Counter{Limit: min(limit, 1024), OnlyDistinct: true}
 		}
+		c.tallies = append(c.tallies, y)
 	}
-	err := t.Scan(ctx, columns, func(b *Batch) error {
-		workers[b.Worker].rows += int64(b.Len)
-		return visit(b, workers[b.Worker].tallies)
-	})
-	all := workers[0]
-	for _, other := range workers[1:] {
-		all.rows += other.rows
-		for i, y := range all.tallies {
-			y.merge(other.tallies[i])
-		}
+	return c
+}
+
+// add takes a batch that has the same columns. The rest is as for a tally.
+func (c *census) add(b *Batch, sums []uint64, strict bool) {
+	c.rows += int64(b.Len)
+	for i, y := range c.tallies {
+		y.add(b, i, sums, strict)
 	}
-	return all, err
+}
+
+// merge leaves other as it is, which must not have taken in any itself.
+func (c *census) merge(other *census) {
+	c.rows += other.rows
+	for i, y := range c.tallies {
+		y.merge(other.tallies[i])
+	}
 }
 
 // style is Plain for the column -1, which no part has.

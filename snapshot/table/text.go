@@ -67,6 +67,13 @@ func (r *textReader) next(b *Batch) (err error) {
 				return err
 			}
 		}
+		if p.table.anchored {
+			if end := anchor(b.data, p.eol, size); end < len(b.data) {
+				if whole = p.cut(b.data[:end]); whole > 0 {
+					break
+				}
+			}
+		}
 		switch whole = p.cut(b.data); {
 		case len(b.data) == 0:
 			return io.EOF

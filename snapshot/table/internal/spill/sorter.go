@@ -47,6 +47,8 @@ type Writer struct {
 	data   []byte
 	items  []item
 	spare  []item
+	// touched keeps the compiler from dropping loads that only warm the cache.
+	touched byte
 	// No two in use by different cores share a cache line.
 	_ [64]byte
 }
@@ -124,9 +126,15 @@ func (w *Writer) write(r *run, out io.Writer) {
 		w.spare = make([]item, len(w.items))
 	}
 	w.sort(w.items, w.spare[:len(w.items)], 0)
-	for _, it := range w.items {
-		_, _ = out.Write(w.data[it.start:it.end])
-		r.starts[it.prefix>>56+1] += int64(it.end - it.start)
+	for items := range slices.Chunk(w.items, 64) {
+		// The records lie far apart. A first look at each lets their cache misses overlap.
+		for _, it := range items {
+			w.touched += w.data[it.start] + w.data[it.end-1]
+		}
+		for _, it := range items {
+			_, _ = out.Write(w.data[it.start:it.end])
+			r.starts[it.prefix>>56+1] += int64(it.end - it.start)
+		}
 	}
 	for i := range 256 {
 		r.starts[i+1] += r.starts[i]
