@@ -131,13 +131,9 @@ func (w *walk) label(s *stop) (err error) {
 	if err != nil {
 		return err
 	}
-	for row, err := range s.sheet.Fetch(w.session.ctx, columns, slices.Values(present)) {
-		if err != nil {
-			return err
-		}
+	return s.sheet.Pick(w.session.ctx, columns, present, func(row table.Row) {
 		s.listed[s.sheet.erased.original(row.Number())].Row = w.session.Shown(string(appendKey(nil, ',', 0, len(columns), row.Value)))
-	}
-	return nil
+	})
 }
 
 // Values returns the cells of a row in the answer by column, with nil for null. It returns

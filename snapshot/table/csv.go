@@ -170,6 +170,10 @@ func (b *Batch) decodeCSV() error {
 		return err
 	}
 	p := b.part
+	if cap(b.cells) == 0 { // growing step by step would cost a fetch of one row more than decoding does
+		rows := bytes.Count(b.data, []byte{p.eol}) + 2
+		b.cells, b.lines = make([]cell, 0, min(rows*p.width, blockSize)), make([]lineSpan, 0, min(rows, blockSize))
+	}
 	for at, line := 0, b.mark.line; at < len(b.data); line++ {
 		cells, r := p.record(b.cells, b.data, at)
 		row := cells[len(b.cells):]

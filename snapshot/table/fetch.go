@@ -6,6 +6,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"lineal/snapshot"
 )
@@ -121,6 +124,30 @@ func (t *Table) Fetch(ctx context.Context, columns []int, numbers iter.Seq[int64
 			yield(Row{}, err)
 		}
 	}
+}
+
+// Pick is Fetch for rows that lie far apart. It gives them to visit on several goroutines.
+func (t *Table) Pick(ctx context.Context, columns []int, numbers []int64, visit func(Row)) error {
+	if err := t.needIndex(ctx); err != nil || len(numbers) == 0 {
+		return err
+	}
+	shares := t.Workers()
+	if slices.ContainsFunc(t.parts, func(p *part) bool { return p.gzipped || p.isUTF16() }) {
+		shares = 1 // each would read from the start
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for share := range slices.Chunk(numbers, (len(numbers)+shares-1)/shares) {
+		group.Go(func() error {
+			for row, err := range t.Fetch(ctx, columns, slices.Values(share)) {
+				if err != nil {
+					return err
+				}
+				visit(row)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // A cursor moves forward through a table.

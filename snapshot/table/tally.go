@@ -8,7 +8,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"lineal/snapshot/table/internal/scalar"
 	"lineal/snapshot/table/internal/sketch"
 )
 
@@ -50,32 +49,41 @@ func (y *tally) widen(e extreme) {
 	}
 }
 
-// add takes a column of a batch. If there are sums, it also mixes each cell's text into
-// that of its row; strict is then as in a spelling.
-func (y *tally) add(b *Batch, column int, sums []uint64, strict bool) {
+// hashCells gives the hash of each cell of a column, or 0 for a null.
+func (b *Batch) hashCells(hashes []uint64, column int) {
+	data, cells, step := b.data, b.cells[b.columns[column].first:], b.columns[column].step
+	for row := range hashes {
+		c := cells[row*step]
+		switch text := data[c.start:c.end]; {
+		case len(text) >= 8:
+			hashes[row] = xxh3.Hash(text)
+		case len(text) == 0 && (c.kind == null || c.kind == field):
+			hashes[row] = 0
+		case cap(text) >= 8:
+			hashes[row] = hashShort(binary.LittleEndian.Uint64(text[:8]), len(text))
+		default:
+			var padded [8]byte
+			copy(padded[:], text)
+			hashes[row] = hashShort(binary.LittleEndian.Uint64(padded[:]), len(text))
+		}
+	}
+}
+
+// add takes a column of a batch, with the hashes of its cells. If there are sums, it also
+// mixes each cell's text into that of its row; strict is then as in a spelling.
+func (y *tally) add(b *Batch, column int, hashes, sums []uint64, strict bool) {
 	// One cell of text settles the type. The rest matter only while they may be mostly numbers.
 	settled := y.counts[plainText] > 1000+10*y.numbers.Count
 	least, most := extremeRow{y.least.x, -1}, extremeRow{y.most.x, -1}
 	data, cells, step := b.data, b.cells[b.columns[column].first:], b.columns[column].step
-	for row := range b.Len {
+	y.values.Warm(hashes)
+	for row, hash := range hashes {
 		c := cells[row*step]
-		text, k, hash := data[c.start:c.end], c.kind, uint64(0)
+		text, k := data[c.start:c.end], c.kind
 		if k == null || k == field && len(text) == 0 {
 			k = null
-		} else {
-			switch {
-			case len(text) >= 8:
-				hash = xxh3.Hash(text)
-			case cap(text) >= 8:
-				hash = hashShort(binary.LittleEndian.Uint64(text[:8]), len(text))
-			default:
-				var padded [8]byte
-				copy(padded[:], text)
-				hash = hashShort(binary.LittleEndian.Uint64(padded[:]), len(text))
-			}
-			if y.values.Add(hash, text); len(text) > sketch.Clip {
-				y.clipped = true
-			}
+		} else if y.values.Add(hash, text); len(text) > sketch.Clip {
+			y.clipped = true
 		}
 		if sums != nil {
 			if strict && k.bare() {
@@ -164,47 +172,4 @@ func (y *tally) kind() (found kind) {
 		return plainText
 	}
 	return found
-}
-
-// A census is the tallies of some columns, over the rows that one worker saw.
-type census struct {
-	rows    int64
-	tallies []*tally
-}
-
-// newCensus with brief counts each value only of columns that have few.
-func (t *Table) newCensus(columns []int, brief bool) *census {
-	c, limit := &census{}, max(64, min(sketch.MaxLimit, 1<<18/max(1, len(columns))))
-	for _, column := range columns {
-		y := &tally{values: sketch.Counter{Limit: limit}, numbers: sketch.Numbers{Limit: limit}, least: extreme{x: math.Inf(1)}, most: extreme{x: math.Inf(-1)}}
-		if y.style = t.style(column); brief {
-			y.values = sketch.Counter{Limit: min(limit, 1024), OnlyDistinct: true}
-		}
-		c.tallies = append(c.tallies, y)
-	}
-	return c
-}
-
-// add takes a batch that has the same columns. The rest is as for a tally.
-func (c *census) add(b *Batch, sums []uint64, strict bool) {
-	c.rows += int64(b.Len)
-	for i, y := range c.tallies {
-		y.add(b, i, sums, strict)
-	}
-}
-
-// merge leaves other as it is, which must not have taken in any itself.
-func (c *census) merge(other *census) {
-	c.rows += other.rows
-	for i, y := range c.tallies {
-		y.merge(other.tallies[i])
-	}
-}
-
-// style is Plain for the column -1, which no part has.
-func (t *Table) style(column int) scalar.Style {
-	if column < 0 {
-		return scalar.Plain
-	}
-	return t.styles[column]
 }

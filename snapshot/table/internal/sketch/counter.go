@@ -31,6 +31,8 @@ type Counter struct {
 	distinct hyperLogLog
 	// others are the counters that were merged into this one.
 	others []*Counter
+	// touched keeps the compiler from dropping the loads of Warm.
+	touched uint64
 }
 
 type entry struct {
@@ -66,6 +68,24 @@ func (c *Counter) Add(hash uint64, text []byte) {
 	default:
 		c.slots[i] = tag<<16 | uint32(len(c.entries))
 	}
+}
+
+// Warm looks at the memory in which some values will be counted. That has no effect, but
+// its cache misses overlap, where those of each Add come one after another.
+func (c *Counter) Warm(hashes []uint64) {
+	const cached = 1 << 13
+	if len(c.slots) <= cached || len(c.entries) == 0 {
+		return
+	}
+	mask, last := uint64(len(c.slots)-1), uint32(len(c.entries)-1)
+	var sum uint64
+	for _, hash := range hashes {
+		sum += uint64(c.slots[hash&mask])
+	}
+	for _, hash := range hashes {
+		sum += c.entries[min(c.slots[hash&mask]&0xffff-1, last)].hash
+	}
+	c.touched = sum
 }
 
 func (c *Counter) index() {
