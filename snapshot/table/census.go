@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -43,6 +44,25 @@ func (c *census) merge(other *census) {
 	for i, y := range c.tallies {
 		y.merge(other.tallies[i])
 	}
+}
+
+// summaries scans the table, and sums up each of its columns.
+func (t *Table) summaries(ctx context.Context) (all []summary, rows int64, err error) {
+	columns, _ := t.Select()
+	var workers []*census
+	for range t.Workers() {
+		workers = append(workers, t.newCensus(columns, false))
+	}
+	if err := t.Scan(ctx, columns, func(b *Batch) error { workers[b.Worker].add(b, nil, false); return nil }); err != nil {
+		return nil, 0, err
+	}
+	for _, other := range workers[1:] {
+		workers[0].merge(other)
+	}
+	for i, y := range workers[0].tallies {
+		all = append(all, y.summary(t.columns[i]))
+	}
+	return all, workers[0].rows, nil
 }
 
 // style is Plain for the column -1, which no part has.

@@ -50,23 +50,6 @@ func Drifts(ctx context.Context, old, new *Table, chance float64) (oldRows int64
 	return oldRows, drifts, nil
 }
 
-func (t *Table) summaries(ctx context.Context) (all []summary, rows int64, err error) {
-	columns, _ := t.Select()
-	c, err := t.census(ctx, columns, false, func(b *Batch, tallies []*tally) error {
-		for i, y := range tallies {
-			y.add(b, i, nil, false)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	for i, y := range c.tallies {
-		all = append(all, y.summary(t.columns[i]))
-	}
-	return all, c.rows, nil
-}
-
 func (s summary) loosely() summary {
 	s.Column, s.spread, s.sampled = &Column{Nulls: s.Nulls + s.NotFinite}, s.spread.Single(), false
 	return s

@@ -98,21 +98,13 @@ func ProfileOf(ctx context.Context, s Source, opts Options) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, _ := t.Select()
-	var workers []*census
-	for range t.Workers() {
-		workers = append(workers, t.newCensus(columns, false))
-	}
-	if err := t.Scan(ctx, columns, func(b *Batch) error { workers[b.Worker].add(b, nil, false); return nil }); err != nil {
+	summaries, rows, err := t.summaries(ctx)
+	if err != nil {
 		return nil, err
 	}
-	c := workers[0]
-	for _, other := range workers[1:] {
-		c.merge(other)
-	}
-	saved.Profile, saved.Notes = Profile{Rows: c.rows, Files: len(t.parts), Columns: []*Column{}}, t.notes
-	for i, y := range c.tallies {
-		saved.Columns = append(saved.Columns, y.summary(t.columns[i]).Column)
+	saved.Profile, saved.Notes = Profile{Rows: rows, Files: len(t.parts), Columns: []*Column{}}, t.notes
+	for _, s := range summaries {
+		saved.Columns = append(saved.Columns, s.Column)
 	}
 	if data, err := json.Marshal(saved); err == nil && name != "" {
 		s.repo.Remember(name, data)
