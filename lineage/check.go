@@ -22,11 +22,16 @@ const (
 	ruleRetired   Rule = "retired"
 	ruleSensitive Rule = "sensitive"
 	ruleFuture    Rule = "future"
+
+	ruleLate       Rule = "late"
+	ruleUnrun      Rule = "unrun"
+	ruleUndeclared Rule = "undeclared"
+	ruleRedefined  Rule = "redefined"
 )
 
 // Rules returns them all, each being its name.
 func Rules() []Rule {
-	return []Rule{ruleStopped, ruleUnnamed, ruleIsolated, ruleDuplicate, ruleRetired, ruleSensitive, ruleFuture}
+	return []Rule{ruleStopped, ruleUnnamed, ruleIsolated, ruleDuplicate, ruleRetired, ruleSensitive, ruleFuture, ruleLate, ruleUnrun, ruleUndeclared, ruleRedefined}
 }
 
 // CheckOptions steer a check. The zero value works.
@@ -123,10 +128,16 @@ func (c *checker) visit(node nodes.Record) {
 	if node.Class != nodes.Asset {
 		return
 	}
-	if c.checkName(&node); c.chief(node.Number) != node.Number || node.Flags&(nodes.Faceted|nodes.Joined) == 0 {
+	if c.checkName(&node); c.chief(node.Number) != node.Number {
 		return
 	}
-	tags := facetOf[[]Tag](c.scope, node.Number, facetTags)
+	if c.declares() {
+		c.checkDeclared(node.Number)
+	}
+	if node.Flags&(nodes.Faceted|nodes.Joined) == 0 {
+		return
+	}
+	tags := c.tagsOf(node.Number)
 	c.checkIsolated(node.Number, tags)
 	c.checkRetired(node.Number, tags)
 	c.checkSensitive(node.Number, tags)

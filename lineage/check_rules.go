@@ -104,7 +104,13 @@ func (c *checker) checkRetired(asset nodes.Number, tags []Tag) {
 		}
 	}
 	for job, l := range c.sources(asset, nodes.Out) {
-		if _, writes := c.flow(job, nodes.Out, l.Asset); l.Last > since && !writes {
+		if _, writes := c.flow(job, nodes.Out, l.Asset); l.Last <= since || writes {
+			continue
+		} else if c.isDeclaration(job) {
+			n, user := c.nodeAt(namedRef(asset)), c.nodeAt(namedRef(c.declaredBy(job)))
+			c.report(ruleRetired, []*Node{n, user}, "move it to what replaces the asset, and change its declaration",
+				"%s %s, but %s is still declared to be made from it", n, how, user)
+		} else {
 			n, user := c.nodeAt(namedRef(asset)), c.nodeAt(namedRef(job))
 			c.report(ruleRetired, []*Node{n, user}, "move the job to what replaces it; lineal impact shows what depends on it",
 				"%s %s, but %s still reads it, last on %s", n, how, user, timeAt(l.Last).Format(time.RFC3339))

@@ -56,7 +56,7 @@ func (k *leak) visit(to ref, l link) bool {
 	}
 	k.met[to] = true
 	there, verb := k.nodeAt(to), "flows"
-	if slices.ContainsFunc(facetOf[[]Tag](k.scope, k.subjectOf(to), facetTags), func(t Tag) bool {
+	if slices.ContainsFunc(k.tagsOf(k.subjectOf(to)), func(t Tag) bool {
 		_, ok := sensitive.find([]Tag{t}, t.Field)
 		return ok && (t.Field == "" || there.Column == "" || strings.EqualFold(t.Field, there.Column))
 	}) {

@@ -64,7 +64,9 @@ func (s *scope) feeding(job, from nodes.Number, written link, source Source) (l 
 
 // statedBy returns the edge of a job that has stated the columns of an asset.
 func (s *scope) statedBy(job, asset nodes.Number) (link, bool) {
-	if s.Peek(job).Class == nodes.Direct {
+	if s.isDeclaration(job) {
+		return link{}, true
+	} else if s.Peek(job).Class == nodes.Direct {
 		return link{Edge: nodes.Edge{Evidence: Reported.rank()}}, true
 	}
 	return s.flow(job, nodes.Out, asset)
@@ -117,11 +119,15 @@ func (s *scope) columnUsers(column implied, visit visitor) bool {
 				continue
 			}
 			c := s.columnsBy(asset, job)
+			listed := c
+			if s.isDeclaration(job) {
+				listed = &Columns{} // it need not list them all
+			}
 			for to, source := range c.all() {
 				if !s.isColumn(column, source.Column) || s.findAsset(source.Name) != name || !s.takes(written.Edge) {
 					continue
 				}
-				if l, ok := s.feeding(job, name, written, source); ok && !s.visitColumns(asset, c, to, l, visit) {
+				if l, ok := s.feeding(job, name, written, source); ok && !s.visitColumns(asset, listed, to, l, visit) {
 					return false
 				}
 			}
@@ -153,6 +159,7 @@ func (s *scope) visitColumns(asset nodes.Number, c *Columns, name string, l link
 // widen visits what an input of a job may reach by ways that are not stated: an output
 // with no column lineage, or the job itself if that is all of them; every output, if no
 // column is said to come from the input; and else the columns that have no stated source.
+// It passes over an output that is declared to use only certain columns of the input.
 func (s *scope) widen(job nodes.Number, l link, visit visitor) bool {
 	outputs, stated, cited := slices.Collect(s.onward(job, nodes.Out, l)), false, false
 	for _, out := range outputs {
@@ -160,7 +167,8 @@ func (s *scope) widen(job nodes.Number, l link, visit visitor) bool {
 			stated, cited = true, cited || g.cited[s.chief(l.Asset)]
 		}
 	}
-	if !stated {
+	all := len(outputs)
+	if outputs = slices.DeleteFunc(outputs, func(out nodes.Edge) bool { return s.narrows(out.Asset, l.Asset) }); !stated && len(outputs) == all {
 		return s.enter(job, nodes.Out, l, visit)
 	}
 	for _, out := range outputs {

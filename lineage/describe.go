@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -17,6 +18,11 @@ type Description struct {
 	Facets Facets `json:"facets"`
 	// Withheld is set if a private text was left out.
 	Withheld bool `json:"withheld,omitempty"`
+	// Declarations are those that hold, whose owners, tags and description are among the Facets.
+	Declarations []*Declaration `json:"declarations,omitempty"`
+	// Definitions are the latest first, and TrainedOn is set for a model.
+	Definitions []Period   `json:"definitions,omitempty"`
+	TrainedOn   []Training `json:"trained_on,omitempty"`
 	// SchemaChanges are the latest first.
 	SchemaChanges []SchemaChange `json:"schema_changes"`
 	// Inputs and Outputs are its neighbours, past ones too, and Columns where each column
@@ -74,6 +80,14 @@ func (s *scope) description(r ref) *Description {
 	d := &Description{Node: s.nodeAt(r), SchemaChanges: []SchemaChange{}, Columns: []Neighbour{}, Versions: []*Node{}, Runs: []*Node{}}
 	s.byAssets = r.space() == named
 	d.Inputs, d.Outputs = d.neighbours(s, r, nodes.In), d.neighbours(s, r, nodes.Out)
+	// What is declared of a version is as of the query, and not as its run left it.
+	var declarations []*Facets
+	if d.Kind != KindRun && n != 0 {
+		since := s.since
+		s.since, s.folds = 0, map[nodes.Number]*refolded{}
+		declarations, d.Definitions, d.TrainedOn = s.declarationsOf(n), s.definitionsOf(n), s.trainings([]ref{r})
+		s.since, s.folds = since, map[nodes.Number]*refolded{}
+	}
 	var run *nodes.Run
 	if r.space() == isImplied {
 		if run = s.implied[r>>2].run; d.Kind == KindRun {
@@ -92,6 +106,12 @@ func (s *scope) description(r ref) *Description {
 		d.addRuns(s, s.runsOf(n))
 	case d.Kind != KindRun && n != 0:
 		d.Facets, d.SchemaChanges = s.facets(holders), s.schemaChanges(holders)
+		if declarations != nil {
+			d.Facets.Owners, d.Facets.Tags = s.ownersOf(n), s.tagsOf(n)
+		}
+		for _, f := range slices.Backward(declarations) {
+			d.Facets.Description, d.Declarations = cmp.Or(f.Description, d.Facets.Description), slices.Insert(d.Declarations, 0, f.Declaration)
+		}
 		s.since, s.folds = 0, map[nodes.Number]*refolded{} // columns are shown as they are now
 		if d.addColumns(s, n); run == nil {
 			d.addVersions(s, n)

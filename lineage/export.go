@@ -176,7 +176,7 @@ func (s *scope) sift(facts []*Fact, from Batch, wanted selection) (kept []*Fact)
 		copied := *f
 		copied.Inputs, copied.Outputs = s.joinedOnly(f.Inputs), s.joinedOnly(f.Outputs)
 		if f.Job != (Name{}) || f.record.IsZero() || f.Outputs[0].version() != "" || len(copied.Outputs[0].Facets.Same) > 0 {
-			met[key], kept = true, append(kept, &copied)
+			met[key], kept = true, append(kept, copied.spelledOut(s.own))
 		}
 	}
 	return kept

@@ -28,6 +28,8 @@ type Facets struct {
 	Lifecycle   *Lifecycle `json:"lifecycle,omitzero"`
 	// Same are other names of an asset. They add up, and only an alias undoes one.
 	Same []Symlink `json:"same,omitzero"`
+	// Declaration is set only in a fact with no job.
+	Declaration *Declaration `json:"declaration,omitzero"`
 
 	SQL  *SQL  `json:"sql,omitzero"`
 	Code *Code `json:"code,omitzero"`
@@ -216,6 +218,12 @@ func (f *Facets) check() (err error) {
 	}
 	for _, field := range f.Schema {
 		err = cmp.Or(err, checkText("a column", field.Name))
+	}
+	if d := f.Declaration; d != nil {
+		err = cmp.Or(err, checkText("its source", d.Source))
+		for _, field := range d.Fields {
+			err = cmp.Or(err, checkText("a column", field.Name))
+		}
 	}
 	for column, s := range f.Columns.all() {
 		err = cmp.Or(err, s.check("a column's source"), checkText("a column", column, s.Column))

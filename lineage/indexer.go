@@ -31,7 +31,7 @@ func newIndexer(tx *journal.Tx, own string) *indexer {
 
 // canonical returns an asset's name in the index, where own ones have no namespace.
 func canonical(name Name, own string) Name {
-	if name.Namespace == own || name.Namespace == "" {
+	if name.Namespace == own || name.Namespace == "" || name.Namespace == OwnNamespace {
 		return Name{Name: name.Name}
 	}
 	name.Namespace, name.Name = naming.Canonical(name.Namespace, name.Name)
@@ -86,6 +86,10 @@ func (x *indexer) addOwn(records []*snapshot.Record, facts []*Fact) {
 }
 
 func (x *indexer) add(f *Fact, key string) {
+	if d := f.declaration(); d != nil {
+		x.addDeclaration(f, d, key)
+		return
+	}
 	at := f.Time.UnixNano()
 	var job nodes.Number
 	var run *nodes.Run

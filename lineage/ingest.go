@@ -58,6 +58,11 @@ type Tally struct {
 	Duplicates int `json:"duplicates"`
 }
 
+// Add adds another tally to this one.
+func (t *Tally) Add(more Tally) {
+	t.Accepted, t.Duplicates = t.Accepted+more.Accepted, t.Duplicates+more.Duplicates
+}
+
 // Ingest stores the events that are new, in batches, and indexes them. After an error,
 // those that it counts are stored.
 func (g *Graph) Ingest(ctx context.Context, events iter.Seq2[Event, error]) (t Tally, err error) {
@@ -163,7 +168,11 @@ func (g *Graph) append(ctx context.Context, batches [][]Event) error {
 		return err
 	}, func(tx *snapshot.Tx) (err error) {
 		for i := 0; i < len(batches) && err == nil; i++ {
-			err = tx.Add(ctx, &snapshot.Record{Kind: kindFacts, Keeps: keeps[i], About: []snapshot.ID{bodies[i].Facts}}, bodies[i], "")
+			about := []snapshot.ID{bodies[i].Facts}
+			if batches[i][0].Fact.declaration() != nil {
+				about = append(about, declarationsMark())
+			}
+			err = tx.Add(ctx, &snapshot.Record{Kind: kindFacts, Keeps: keeps[i], About: about}, bodies[i], "")
 		}
 		return err
 	})

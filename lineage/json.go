@@ -44,6 +44,12 @@ func (r *Result) AppendJSON(b []byte) []byte {
 	if r.Owners != nil {
 		b = appendAny(append(b, `,"owners":`...), r.Owners)
 	}
+	if r.Consumers != nil {
+		b = appendAny(append(b, `,"consumers":`...), r.Consumers)
+	}
+	if r.TrainedOn != nil {
+		b = appendAny(append(b, `,"trained_on":`...), r.TrainedOn)
+	}
 	return append(b, '}')
 }
 

@@ -118,7 +118,9 @@ func (s *scope) spelled(class nodes.Class, name Name) (found []nodes.Number) {
 		try(name)
 		return found
 	}
-	if try(name); found != nil {
+	if try(name); found != nil && class == nodes.Asset && s.isPlaceholder(found[0]) {
+		return s.withOutside(found[0], name.Name)
+	} else if found != nil {
 		return found // it is the repository's own
 	}
 	if found = s.Named(class, name.Name); found != nil {
@@ -148,7 +150,7 @@ func (s *scope) only(name Name, found []nodes.Number) (nodes.Number, error) {
 	}
 	var namespaces []string
 	for _, n := range found[:min(len(found), 8)] {
-		namespaces = append(namespaces, s.nameOf(n).Namespace)
+		namespaces = append(namespaces, s.nameOf(n).declared().Namespace)
 	}
 	return 0, fmt.Errorf("%s %w: %s", name.Name, ErrAmbiguousName, strings.Join(namespaces, ", "))
 }

@@ -22,6 +22,7 @@ const (
 	KindRow    = "row"
 
 	kindDataset = "dataset"
+	kindModel   = "model"
 )
 
 // AssetKinds returns the kinds of asset, and of their versions.

@@ -33,6 +33,8 @@ const (
 	keyChild    = "D" // id of a run, job of a child, id of the child
 	keyEnv      = "O" // an environment that is stated, in lower case
 	keyDated    = "Y" // time, asset that a fact with no job tells of
+	keyDeclared = "G" // asset, job of a declaration of it; and the bare letter, once there is one
+	keySource   = "S" // source, 0, asset, job of its declaration
 
 	// fileMark is how much of a file's id a fact's key holds.
 	fileMark = 6

@@ -72,6 +72,10 @@ type Result struct {
 	Counts map[string]int `json:"counts,omitzero"`
 	// Owners are those of what is downstream, sorted.
 	Owners []string `json:"owners,omitzero"`
+	// Consumers sum up what is downstream of a column.
+	Consumers []Consumer `json:"consumers,omitzero"`
+	// TrainedOn is set upstream of a model.
+	TrainedOn []Training `json:"trained_on,omitzero"`
 }
 
 // qualify adds to a result the reasons to doubt it.
@@ -123,6 +127,11 @@ func (g *Graph) Explore(ctx context.Context, subject *Subject, q Query) (r *Resu
 		if err == nil {
 			r, err = newWalk(s, q).result(ctx, from)
 		}
+		if err == nil && !q.Count && q.Direction == Upstream {
+			r.TrainedOn = s.trainings(from)
+		} else if err == nil && !q.Count && q.Column != "" {
+			r.Consumers, err = s.consumers(ctx, from, q, r)
+		}
 		return err
 	})
 	if err != nil {
@@ -134,6 +143,9 @@ func (g *Graph) Explore(ctx context.Context, subject *Subject, q Query) (r *Resu
 			if n.Depth > 0 {
 				r.Owners = append(r.Owners, n.Owners...)
 			}
+		}
+		for _, c := range r.Consumers {
+			r.Owners = append(r.Owners, c.Owners...)
 		}
 		slices.Sort(r.Owners)
 		r.Owners = slices.Compact(r.Owners)

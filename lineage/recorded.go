@@ -32,6 +32,8 @@ func (s *scope) aroundRecorded(from number, side nodes.Side, visit visitor) bool
 		return true
 	case side == nodes.Out:
 		return !s.readOutside(asset) || s.readersOf(recordedRef(from), asset, visit)
+	case s.declares() && !s.declaredSources(asset, s.hasSource(from), visit):
+		return false
 	case node.Kind == "predictions" && len(s.names(asset)) == 1 && !s.hasSource(from):
 		return s.servers(asset, node.Version, visit)
 	case len(s.names(asset)) > 1 && !s.hasSource(from):

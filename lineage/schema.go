@@ -15,7 +15,7 @@ func (s *scope) schemaOf(asset nodes.Number) schema {
 	names, ok := s.schemas[asset]
 	if !ok {
 		names = schema{}
-		for _, field := range facetOf[[]Field](s, asset, facetSchema) {
+		for _, field := range s.fieldsOf(asset) {
 			if lower := strings.ToLower(field.Name); lower != "" {
 				names[lower] = append(names[lower], field.Name)
 			}

@@ -44,6 +44,10 @@ type scope struct {
 	implied   []implied
 	refs      map[implied]ref
 	strings   map[string]string
+	// declarations is nil until one is looked for, and stays so if there are noDeclarations.
+	declarations   map[nodes.Number][]*Facets
+	noDeclarations bool
+	ancestries     map[nodes.Number]*ancestry
 	// interned has the last two strings that intern found, since a walk alternates between
 	// the namespaces of assets and of jobs.
 	interned [2]string
@@ -73,6 +77,7 @@ func (s *scope) forget() {
 	s.folds, s.timelines, s.stated = map[nodes.Number]*refolded{}, map[nodes.Number]*timeline{}, map[string]*Columns{}
 	s.gaps, s.schemas, s.reused = map[*Columns]*gaps{}, map[nodes.Number]schema{}, map[nodes.Number]bool{}
 	s.implied, s.refs, s.strings = nil, map[implied]ref{}, map[string]string{}
+	s.declarations, s.ancestries = nil, nil
 }
 
 // intern returns a string that many nodes share.
@@ -168,7 +173,8 @@ func (s *scope) neighbours(from ref, side nodes.Side, visit visitor) bool {
 		} else if node.asset == 0 {
 			return s.aroundRun(node.run, side, visit)
 		}
-		return s.aroundVersion(from, side, visit) && s.acrossRenames(node.asset, "", side, visit)
+		return s.aroundVersion(from, side, visit) && s.acrossRenames(node.asset, "", side, visit) &&
+			(side == nodes.Out || s.declaredSources(node.asset, true, visit))
 	}
 	if s.Peek(from.named()).Class == nodes.Asset {
 		return s.aroundAsset(from.named(), side, visit)
@@ -210,6 +216,10 @@ func (s *scope) kindOf(r ref) string {
 	n := s.subjectOf(r)
 	if record := s.Peek(n); record.Class != nodes.Asset {
 		return KindJob
+	} else if record.Flags&(nodes.Joined|nodes.Faceted) != 0 && s.declares() {
+		if kind := s.declaredKind(n); kind != "" {
+			return kind
+		}
 	} else if record.Flags&nodes.Joined == 0 && len(record.Kind) == 0 {
 		return kindDataset
 	}
@@ -241,7 +251,7 @@ func (s *scope) outOfScope(r ref) bool {
 		}
 	}
 	n := s.subjectOf(r)
-	return s.env != "" && n != 0 && s.Peek(n).Class == nodes.Asset && s.elsewhere(EnvOf(facetOf[[]Tag](s, n, facetTags)))
+	return s.env != "" && n != 0 && s.Peek(n).Class == nodes.Asset && s.elsewhere(EnvOf(s.tagsOf(n)))
 }
 
 // describe fills in a node, but for its depth.
@@ -264,7 +274,7 @@ func (s *scope) describe(r ref, node *Node) {
 	if names := s.spellings(n); len(names) > 1 && r.space() == named {
 		node.Aliases = names[1:]
 	}
-	for _, owner := range facetOf[[]Owner](s, n, facetOwners) {
+	for _, owner := range s.ownersOf(n) {
 		node.Owners = append(node.Owners, owner.Name)
 	}
 }

@@ -44,6 +44,9 @@ type reading struct {
 func (s *scope) accesses(asset nodes.Number, side nodes.Side) (jobs [][]access) {
 	for _, name := range s.names(asset) {
 		for job := range s.Jobs(name, side) {
+			if side == nodes.In && s.declares() && s.isDeclaration(job) {
+				continue // its sources are those of every version
+			}
 			var all []access
 			for _, r := range s.runsOf(job) {
 				if u := r.Use(side.Other(), name); u != nil {
@@ -250,6 +253,9 @@ func (s *scope) readersOf(version ref, asset nodes.Number, visit visitor) bool {
 		}
 	}
 	for _, read := range t.readers[0] {
+		if job := read.run.Job; s.isDeclaration(job) && s.ran(asset, s.declaredBy(job)) {
+			continue // the runs say which versions
+		}
 		l, ok := s.flow(read.run.Job, nodes.In, read.use.Asset)
 		if l.uncertain = true; ok && s.takes(l.Edge) && !s.enter(read.run.Job, nodes.Out, l, visit) {
 			return false

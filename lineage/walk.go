@@ -202,7 +202,11 @@ func (w *walk) seenAs(to ref, l link) (ref, link) {
 	if to.space() == isImplied && w.failed[w.from] {
 		to = namedRef(w.subjectOf(to))
 	}
-	l.uncertain = l.uncertain || w.exact && !w.byAssets && w.from.space() == named
+	if w.Column != "" {
+		l.uncertain = l.uncertain || w.widened(w.from, to)
+	} else {
+		l.uncertain = l.uncertain || w.exact && !w.byAssets && w.from.space() == named
+	}
 	return to, l
 }
 

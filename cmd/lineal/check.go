@@ -15,7 +15,9 @@ func checkCommand() *command {
 		details: `It finds jobs that stopped reporting, names that say nothing of where they are,
 critical assets with no upstream or downstream, likely duplicates, retired assets that
 are still read, sensitive columns that flow to untagged places, events from the future,
-and models that are trained on their own predictions. It exits 3 if there are any.`,
+and models that are trained on their own predictions. Against declarations, it finds
+assets that are late, edges that never ran or that nobody declared, and models whose
+features have been redefined. It exits 3 if there are any.`,
 		example: "lineal check --rule stopped,retired --stale 2d",
 		flags: []cli.Flag{
 			repeated("rule", "", "apply only a `RULE`: "+strings.Join(question.RuleNames(), ", ")),

@@ -12,7 +12,7 @@ import (
 func demoCommand() *command {
 	return &command{
 		name: "demo", args: "[DIR]", most: 1, summary: "see the whole story on a sample project",
-		details: "It trains a model, changes the data and code, then replays the old run and audits\nits model. It needs python3, and writes only to DIR, by default a temporary folder.",
+		details: "It trains a model, changes the data and code, then replays the old run and audits\nits model. Last it follows a column from a warehouse to that model and a dashboard.\nIt needs python3, and writes only to DIR, by default a temporary folder.",
 		example: "lineal demo",
 		run: func(a *app, c *cli.Context) error {
 			program, err := os.Executable()

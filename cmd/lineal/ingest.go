@@ -3,25 +3,27 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
+	"lineal/lineage/declared"
 	"lineal/lineage/openlineage"
 	"lineal/lineage/warehouse"
 )
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects, query logs and predictions",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects, query logs, declarations and predictions",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
 in, and the exit status is 3.` + warehouseDetails,
 		example: "lineal ingest events.jsonl.gz --env prod",
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, predictions, " + strings.Join(warehouse.Formats(), ", ")},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, predictions, declarations, " + strings.Join(warehouse.Formats(), ", ")},
 			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
 			remoteFlag(),
 		}, warehouseFlags()...),
@@ -33,7 +35,7 @@ in, and the exit status is 3.` + warehouseDetails,
 const printedFaults, listedFaults = 20, 100_000
 
 func (a *app) ingest(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage", "predictions")...); err != nil {
+	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage", "predictions", declared.Format)...); err != nil {
 		return err
 	}
 	paths := c.Args().Slice()
@@ -67,9 +69,16 @@ func (a *app) ingest(c *cli.Context) error {
 			a.warn(f.String())
 		}
 	}}
-	var others []string
-	reader.Skip = func(path string) { others = append(others, path) }
-	files, paths, err := findWarehouse(c, paths, reader.Skip)
+	var others, declarations []string
+	reader.Skip = func(path string) {
+		if !slices.Contains(declarations, path) {
+			others = append(others, path)
+		}
+	}
+	if declarations, paths, err = declared.Find(paths, c.String("format"), reader.Skip); err != nil {
+		return err
+	}
+	files, paths, err := findWarehouse(c, paths, declarations, reader.Skip)
 	if err != nil {
 		return err
 	}
@@ -83,7 +92,7 @@ func (a *app) ingest(c *cli.Context) error {
 		}
 	})
 	if err == nil {
-		err = a.ingestWarehouse(asker, files, &doc.Tally, reader.Reject)
+		err = a.ingestWarehouse(c, asker, files, declarations, &doc.Tally, reader.Reject)
 	}
 	if done(); err != nil {
 		if doc.Accepted > 0 {
@@ -101,6 +110,8 @@ func (a *app) ingest(c *cli.Context) error {
 		a.out.Line("%s accepted, %s, %d rejected", count(doc.Accepted, "event"), count(doc.Duplicates, "duplicate"), doc.Refused)
 		if doc.Refused > printedFaults {
 			a.hint("only the first %d are shown; --json lists more", printedFaults)
+		} else if doc.Refused > 0 && slices.Contains(declarations, doc.Rejected[0].File) {
+			a.hint("a file of declarations with a mistake changes nothing; mend it and ingest it again")
 		} else if doc.Refused > 0 {
 			a.hint("mend those events and ingest the file again; the rest will count as duplicates")
 		}

@@ -19,7 +19,9 @@ import (
 func (a *app) showAny(c *cli.Context) error {
 	var ownErr error
 	if name := nameIn(c); name.Namespace == "" && !strings.Contains(name.Name, "://") && !c.IsSet("at") {
-		if ownErr = a.show(c); !errors.Is(ownErr, snapshot.ErrUnknown) || c.Bool("log") || c.Bool("files") {
+		if ownErr = a.show(c); ownErr == nil && !a.json && !c.Bool("log") && !c.Bool("files") {
+			return a.showDeclared(c)
+		} else if !errors.Is(ownErr, snapshot.ErrUnknown) || c.Bool("log") || c.Bool("files") {
 			return ownErr
 		}
 	}
@@ -52,6 +54,7 @@ func (a *app) printDescription(d *lineage.Description) {
 	}
 	f.add("also", each(d.Aliases, func(name lineage.Name) any { return name })...)
 	f.addFacets(&d.Facets)
+	f.addDeclared(d)
 	f.add("changes", each(d.SchemaChanges[:max(0, len(d.SchemaChanges)-1)], schemaChange)...)
 	f.add("columns", each(d.Columns, func(n lineage.Neighbour) any {
 		return term.Join("  ", term.Sprintf("%s ← %s", n.Feeds, n.Node), term.EdgeNote(&n.Edge))
@@ -136,9 +139,11 @@ func (f *facts) addFacets(set *lineage.Facets) {
 	f.add("tests", each(set.Assertions, func(t lineage.Test) any {
 		return words(map[bool]string{true: "passed", false: "FAILED"}[t.Success], t.Assertion, t.Column)
 	})...)
-	f.add("schema", each(set.Schema, func(field lineage.Field) any {
-		return term.Join("  ", term.Escape(words(field.Name, field.Type)), f.w.Paint(term.Dim, firstLine(field.Description)))
-	})...)
+	f.add("schema", each(set.Schema, f.field)...)
+}
+
+func (f *facts) field(field lineage.Field) any {
+	return term.Join("  ", term.Escape(words(field.Name, field.Type)), f.w.Paint(term.Dim, firstLine(field.Description)))
 }
 
 func quality(q *lineage.Quality) []any {

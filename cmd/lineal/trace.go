@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,13 +27,16 @@ versions and runs.`,
 
 func impactCommand() *command {
 	return &command{
-		name: "impact", args: "FILE|REF|RUN|NAME", least: 1, most: 1, summary: "show what was made from something, and whom to tell",
+		name: "impact", args: "FILE|REF|RUN|NAME", least: 1, most: many, summary: "show what was made from something, and whom to tell",
 		details: `A dataset's name means all its versions. Any other file means every version, and
 every run's code, that holds its bytes. For a run that failed, it shows the assets that
-it should have written, and what depends on them.`,
+it should have written, and what depends on them.
+
+With --schema-change it takes two versions of a table, or files of DDL, and exits 3 if
+a column that is dropped, renamed or retyped has consumers, sure or uncertain.`,
 		example: "lineal impact data/raw@v1 --kind model",
-		flags:   walkFlags(),
-		run:     func(a *app, c *cli.Context) error { return a.walk(c, lineage.Downstream) },
+		flags:   append(walkFlags(), schemaChangeFlags()...),
+		run:     (*app).impact,
 	}
 }
 
@@ -64,8 +68,11 @@ func (a *app) walk(c *cli.Context, way lineage.Direction) error {
 			}
 			return
 		}
-		if a.draw(c, result, way); way == lineage.Downstream && cmp.Or(c.String("format"), "tree") == "tree" {
+		a.draw(c, result, way)
+		if isTree := cmp.Or(c.String("format"), "tree") == "tree"; isTree && way == lineage.Downstream {
 			a.printImpact(result)
+		} else if isTree {
+			a.printTrainings(result)
 		}
 		if result.Truncated {
 			a.hint("the answer is cut at %s, where it says \"more beyond\"; --limit 0 gives all, and --count the totals", count(q.Limit, "node"))
@@ -114,20 +121,32 @@ func (a *app) draw(c *cli.Context, result *lineage.Result, way lineage.Direction
 
 // printImpact sums up what is affected, and who owns it.
 func (a *app) printImpact(r *lineage.Result) {
-	kinds, owned := map[string][]*lineage.Node{}, map[string][]*lineage.Node{}
+	kinds, owned := map[string][]fmt.Stringer{}, map[string][]fmt.Stringer{}
 	for _, n := range r.Nodes {
-		if n.Depth > 0 {
+		if n.Depth > 0 && r.Consumers == nil {
 			kinds[n.Kind] = append(kinds[n.Kind], n)
-			for _, owner := range n.Owners {
+		}
+		for _, owner := range n.Owners {
+			if n.Depth > 0 && (r.Consumers == nil || n.Kind == lineage.KindJob || n.Kind == lineage.KindRun) {
 				owned[owner] = append(owned[owner], n)
 			}
 		}
 	}
-	a.printGroups("Affected", kinds)
+	for _, c := range r.Consumers {
+		for _, owner := range c.Owners {
+			if c.Kind != lineage.KindJob {
+				owned[owner] = append(owned[owner], c.Name)
+			}
+		}
+	}
+	if a.printGroups("Affected", kinds); len(r.Consumers) > 0 {
+		a.out.Line("\n%s", a.out.Paint(term.Bold, "Affected"))
+		a.printConsumers(r.Consumers)
+	}
 	a.printGroups("Owners to tell", owned)
 }
 
-func (a *app) printGroups(title string, groups map[string][]*lineage.Node) {
+func (a *app) printGroups(title string, groups map[string][]fmt.Stringer) {
 	const named = 3
 	var table term.Table
 	for _, key := range slices.Sorted(maps.Keys(groups)) {

@@ -18,7 +18,7 @@ import (
 	"lineal/cmd/lineal/internal/term"
 )
 
-//go:embed project/*.py
+//go:embed project/*.py warehouse
 var project embed.FS
 
 // A Result says where the demo is, and how the replay of its first model ended.
@@ -107,6 +107,20 @@ func (s *story) tell(result *Result) {
 
 	s.say("And where did it come from?")
 	s.do("lineal", "audit", "renamed.json", "--remote", "../bucket")
+
+	s.dir = result.Workspace
+	s.tellOfWarehouse()
+}
+
+func (s *story) tellOfWarehouse() {
+	if files, _ := fs.Sub(project, "warehouse"); s.err == nil {
+		s.err = os.CopyFS(filepath.Join(s.dir, "warehouse"), files)
+	}
+	s.say("The measurements come from a warehouse. Read its SQL, and a YAML file of what nothing reports.")
+	s.do("lineal", "ingest", "warehouse", "--dialect", "postgres", "--namespace", "postgres://lab:5432")
+
+	s.say("What breaks if a column changes there, and who needs to know?")
+	s.do("lineal", "impact", "field.visits", "--column", "mass_g", "--assets")
 }
 
 func (s *story) say(text string) {

@@ -137,16 +137,4 @@ func RuleNames() (names []string) {
 }
 
 // Age reads a duration such as 90m or 24h, or a number of days or weeks.
-func Age(text string) (time.Duration, bool) {
-	age, err := time.ParseDuration(text)
-	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
-		if number, ok := strings.CutSuffix(text, suffix); ok {
-			var n uint64
-			n, err = strconv.ParseUint(number, 10, 16)
-			if age = time.Duration(n) * unit; age/unit != time.Duration(n) {
-				age = -1
-			}
-		}
-	}
-	return age, err == nil && age >= 0
-}
+func Age(text string) (time.Duration, bool) { return lineage.ParseSpan(text) }

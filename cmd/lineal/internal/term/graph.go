@@ -27,16 +27,28 @@ func (w *Writer) Tree(r *lineage.Result, way lineage.Direction, note func(*linea
 		}
 		next[place[e.From]] = append(next[place[e.From]], twig{place[e.To], &r.Edges[i]})
 	}
+	// Each step from a column says how it is known.
+	byColumn := len(r.Nodes) > 0 && r.Nodes[0].Kind == lineage.KindColumn
+	edgeNote := func(e *lineage.Edge) Text {
+		if byColumn {
+			return Join("; ", Escape(string(e.Evidence)), EdgeNote(e))
+		}
+		return EdgeNote(e)
+	}
 	drawn := make([]bool, len(r.Nodes))
 	var draw func(t twig, indent, branch, below Text)
 	draw = func(t twig, indent, branch, below Text) {
 		n, twigs := r.Nodes[t.to], next[t.to]
 		if _, _ = w.WriteString(string(indent)); drawn[t.to] && len(twigs) > 0 {
-			w.twigLine(branch, w.label(n), w.Paint(Dim, "(as above)"))
+			if byColumn {
+				w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(&lineage.Node{}, t.edge)), w.Paint(Dim, Join(" ", edgeNote(t.edge), "(as above)")))
+			} else {
+				w.twigLine(branch, w.label(n), w.Paint(Dim, "(as above)"))
+			}
 			return
 		}
 		drawn[t.to] = true
-		w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", EdgeNote(t.edge), note(n))))
+		w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(n, t.edge)), w.Paint(Dim, Join("; ", edgeNote(t.edge), note(n))))
 		if len(twigs) == 0 {
 			return
 		}
