@@ -50,7 +50,7 @@ func (c *checker) checkUndeclared(asset nodes.Number, declarations []*Facets) {
 	for _, source := range c.inputsIn(declarations) {
 		met[source] = true
 	}
-	for job, l := range c.users(asset, nodes.In) {
+	for job, l := range c.users(asset, nodes.In, false) {
 		if l.Count == 0 || l.Past {
 			continue
 		}

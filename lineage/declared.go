@@ -105,19 +105,25 @@ func (s *scope) declaredKind(asset nodes.Number) (kind string) {
 	return kind
 }
 
-func (s *scope) ownersOf(n nodes.Number) (owners []Owner) {
-	for _, f := range s.declarationsOf(n) {
-		owners = adding(owners, f.Owners, func(a, b Owner) bool { return a.Name == b.Name })
+// addDeclared takes the declarations that hold, the latest first.
+func (f *Facets) addDeclared(declarations []*Facets) {
+	for _, d := range slices.Backward(declarations) {
+		f.Description = cmp.Or(d.Description, f.Description)
+		f.Owners = adding(d.Owners, f.Owners, func(a, b Owner) bool { return a.Name == b.Name })
+		f.Tags = adding(d.Tags, f.Tags, func(a, b Tag) bool { return a.Field == b.Field && strings.EqualFold(a.Key, b.Key) })
 	}
-	return adding(owners, facetOf[[]Owner](s, n, facetOwners), func(a, b Owner) bool { return a.Name == b.Name })
 }
 
-func (s *scope) tagsOf(n nodes.Number) (tags []Tag) {
-	same := func(a, b Tag) bool { return a.Field == b.Field && strings.EqualFold(a.Key, b.Key) }
-	for _, f := range s.declarationsOf(n) {
-		tags = adding(tags, f.Tags, same)
-	}
-	return adding(tags, facetOf[[]Tag](s, n, facetTags), same)
+func (s *scope) ownersOf(n nodes.Number) []Owner {
+	f := Facets{Owners: facetOf[[]Owner](s, n, facetOwners)}
+	f.addDeclared(s.declarationsOf(n))
+	return f.Owners
+}
+
+func (s *scope) tagsOf(n nodes.Number) []Tag {
+	f := Facets{Tags: facetOf[[]Tag](s, n, facetTags)}
+	f.addDeclared(s.declarationsOf(n))
+	return f.Tags
 }
 
 // fieldsOf returns the columns of an asset's schema, and then those that are only declared.
@@ -131,10 +137,8 @@ func (s *scope) fieldsOf(asset nodes.Number) []Field {
 
 // adding returns items with those of more that are not the same as one of them.
 func adding[T any](items, more []T, same func(a, b T) bool) []T {
-	if len(items) == 0 && more != nil {
-		return slices.Clip(more)
-	}
 	known := items
+	items = slices.Clip(items)
 	for _, item := range more {
 		if !slices.ContainsFunc(known, func(other T) bool { return same(item, other) }) {
 			items = append(items, item)
@@ -196,7 +200,7 @@ func (s *scope) ran(source, asset nodes.Number) bool {
 		level := a.rim
 		a.rim = nil
 		for _, n := range level {
-			for job, l := range s.users(n, nodes.In) {
+			for job, l := range s.users(n, nodes.In, false) {
 				if a.depth == 0 && l.Count == 0 || s.isDeclaration(job) {
 					continue
 				}
@@ -213,7 +217,7 @@ func (s *scope) ran(source, asset nodes.Number) bool {
 
 // isMade reports whether any run or commit has written an asset.
 func (s *scope) isMade(asset nodes.Number) bool {
-	for _, l := range s.users(asset, nodes.In) {
+	for _, l := range s.users(asset, nodes.In, false) {
 		if l.Count > 0 {
 			return true
 		}

@@ -1,7 +1,6 @@
 package lineage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -106,11 +105,9 @@ func (s *scope) description(r ref) *Description {
 		d.addRuns(s, s.runsOf(n))
 	case d.Kind != KindRun && n != 0:
 		d.Facets, d.SchemaChanges = s.facets(holders), s.schemaChanges(holders)
-		if declarations != nil {
-			d.Facets.Owners, d.Facets.Tags = s.ownersOf(n), s.tagsOf(n)
-		}
-		for _, f := range slices.Backward(declarations) {
-			d.Facets.Description, d.Declarations = cmp.Or(f.Description, d.Facets.Description), slices.Insert(d.Declarations, 0, f.Declaration)
+		d.Facets.addDeclared(declarations)
+		for _, f := range declarations {
+			d.Declarations = append(d.Declarations, f.Declaration)
 		}
 		s.since, s.folds = 0, map[nodes.Number]*refolded{} // columns are shown as they are now
 		if d.addColumns(s, n); run == nil {

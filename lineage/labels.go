@@ -15,6 +15,7 @@ func (g *Graph) FacetsOf(ctx context.Context, assets []Name) (stated map[Name]*F
 			if n := s.Find(nodes.Asset, name.Namespace, name.Name); n != 0 {
 				if holders := s.holders(n); holders != nil {
 					f := s.facets(holders)
+					f.addDeclared(s.declarationsOf(n))
 					f.SQL, f.Error, stated[name] = nil, nil, &f // of these the index has only digests
 				}
 			}

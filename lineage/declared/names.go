@@ -179,10 +179,10 @@ func pick(f *file, ref reference, all []*lineage.Asset) (_ *lineage.Asset, ok bo
 	for _, a := range all[:min(len(all), 8)] {
 		namespaces = append(namespaces, a.Namespace)
 	}
-	if slices.Sort(namespaces); all != nil {
+	if slices.Sort(namespaces); len(all) > 0 {
 		f.fault(ref.name.line, "%s is in several namespaces: %s; say which, as in namespace: %s", ref.name.text, strings.Join(namespaces, ", "), namespaces[0])
 	}
-	return nil, all == nil
+	return nil, len(all) == 0
 }
 
 // declare finds the asset that an entry is about, which may be new.
