@@ -191,12 +191,12 @@ func (t *Table) Rows(ctx context.Context, columns []int) iter.Seq2[Row, error] {
 		defer func() { _ = p.close() }() // only an early end leaves it open
 		for b := (&Batch{First: 1}); ; b.First += int64(b.Len) {
 			err := p.next(ctx, b)
-			if err == io.EOF { //nolint:errorlint // never wrapped
-				return
-			} else if err == nil {
+			if err == nil {
 				err = b.decode(columns)
 			}
-			if err != nil {
+			if err == io.EOF { //nolint:errorlint // never wrapped
+				return
+			} else if err != nil {
 				yield(Row{}, cmp.Or(p.close(), err))
 				return
 			}
