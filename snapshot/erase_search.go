@@ -142,7 +142,7 @@ func (s *rowSearch) unsettled(t *Target, doubts []Doubt) (open []string) {
 		switch {
 		case slices.ContainsFunc(s.rules, settles) || slices.ContainsFunc(s.older, settles):
 		case !s.multiline:
-			open = append(open, d.Lines.String()+" of "+t.String())
+			open = append(open, d.String()+" of "+t.String())
 		case !settles(*s.adding) && len(s.adding.Settled) < maxSettled:
 			s.adding.Settled, s.known = append(s.adding.Settled, s.adding.hashOf(d)), false
 		}

@@ -56,10 +56,10 @@ func (a *app) showRemovals(removals []snapshot.Removal) (docs []removalJSON) {
 	var long, short []string
 	for _, r := range removals {
 		docs = append(docs, removalJSON{r.File, r.Row, r.Lines.First, r.Lines.Last})
-		switch name := fmt.Sprintf("%s  row %d", r.File, r.Row); {
-		case r.Lines.First == 0:
+		switch name := fmt.Sprintf("%s  row %d", r.File, r.Row); r.Lines.First {
+		case 0:
 			short = append(short, name)
-		case r.Lines.First == r.Lines.Last:
+		case r.Lines.Last:
 			short = append(short, name+", "+r.Lines.String())
 		default:
 			long = append(long, name+", "+r.Lines.String())
