@@ -84,6 +84,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":         {sql.Postgres, strings.ReplaceAll(clean, "\n", " -- note\r\n")},
 		"CR":           {sql.Postgres, strings.ReplaceAll(clean, "\n", " -- note\r")},
 		"no-break":     {sql.Postgres, strings.ReplaceAll(clean, " ", "\u00a0")},
+		"after digits": {sql.Postgres, strings.Replace(clean, "select id", "select top 1\u00a0id", 1)},
 		"UTF-16LE":     {sql.TSQL, wide("\ufeff"+clean, 0)},
 		"UTF-16BE":     {sql.TSQL, wide("\ufeff"+clean, 1)},
 		"bare UTF-16":  {sql.TSQL, wide(clean, 0)},

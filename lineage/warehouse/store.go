@@ -76,9 +76,10 @@ func (in *ingestion) changes(s source) []*lineage.Fact {
 	}
 	before, now, storedAt := map[string]bool{}, map[string]bool{}, time.Time{}
 	for _, tag := range stored.Tags {
-		if tag.Key == definesTag {
+		switch tag.Key {
+		case definesTag:
 			before[tag.Value] = true
-		} else if tag.Key == timeTag {
+		case timeTag:
 			storedAt, _ = time.Parse(time.RFC3339Nano, tag.Value)
 		}
 	}

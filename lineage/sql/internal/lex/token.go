@@ -39,7 +39,7 @@ func (s *Scanner) at(i int) byte {
 }
 
 func (s *Scanner) skipWhile(is func(byte) bool) {
-	for is(s.at(s.pos)) {
+	for c := s.at(s.pos); is(c) && (c < 0x80 || s.wideSpace() == 0); c = s.at(s.pos) {
 		s.pos++
 	}
 }
