@@ -75,7 +75,7 @@ linters:
         repro:
           list-mode: lax
           files: ["${config-path}/repro/*.go", "${config-path}/repro/internal/**", "!$test"]
-          allow: [lineal/objstore, lineal/snapshot, lineal/lineage, lineal/repro/internal]
+          allow: [lineal/objstore, lineal/snapshot, lineal/lineage, lineal/repro/internal, lineal/repro/python]
           deny: *later
         audit:
           list-mode: lax

@@ -88,7 +88,11 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 		for _, in := range of.Inputs {
 			makers, _ := makersOf(ctx, repo, in.Version) // building the stage reports a failure
 			for _, one := range swaps {
-				if one.out.Dataset == in.Dataset && slices.Contains(makers, one.run) {
+				switch {
+				case one.out.Dataset != in.Dataset || !slices.Contains(makers, one.run):
+				case in.Ref != "":
+					repo.Options().Warn(fmt.Sprintf("%s reads %s from the store, and so gets it as it was recorded, not as its replay made it", of, in.Ref))
+				default:
 					t.swaps = append(t.swaps, one)
 				}
 			}

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type codeFilter struct {
 	others []string
 	// console has the files that the command's output goes to.
 	console []fs.FileInfo
+	// of is the run, which may have a notebook.
+	of *recorder
 
 	mu sync.Mutex
 	// left says, by path, why a file that the run may need was left out.
@@ -52,7 +55,7 @@ type codeFilter struct {
 
 func newCodeFilter(ctx context.Context, r *recorder) (*codeFilter, error) {
 	f := &codeFilter{
-		root: r.Root, secrets: r.secrets, traced: r.Watch == Traced, console: r.spec.files(),
+		root: r.Root, secrets: r.secrets, traced: r.Watch == Traced, console: r.spec.files(), of: r,
 		data: map[string]bool{}, left: map[string]string{}, links: map[string]bool{},
 	}
 	if f.traced {
@@ -99,8 +102,15 @@ func (f *codeFilter) undeclared(name string) bool {
 // snapshot stores the code. A file that cannot be read, or that something else is
 // writing, is left out: it should not stop the command.
 func (f *codeFilter) snapshot(ctx context.Context, tx *snapshot.Tx) (snapshot.Node, error) {
+	added := map[string]snapshot.Node{}
+	if f.of.notebook != nil {
+		n, err := tx.Store(ctx, bytes.NewReader(f.of.notebook))
+		if added[f.of.block().Notebook] = n; err != nil {
+			return n, err
+		}
+	}
 	for {
-		n, err := tx.Snapshot(ctx, f.source)
+		n, err := tx.Amend(ctx, f.source, added)
 		var name, why string
 		if changing, ok := errors.AsType[*snapshot.ChangingError](err); ok {
 			name, why = changing.Path, "it kept changing while it was read"
@@ -130,6 +140,10 @@ func (f *codeFilter) exclude(name string, mode fs.FileMode) bool {
 	switch {
 	case left || f.data[name] || mode&fs.ModeIrregular != 0 || observe.IsCache(path.Base(name)):
 		return true
+	case f.of.remade[name]:
+		return true
+	case f.of.notebook != nil && path.Ext(name) == ".ipynb" && !strings.Contains(f.of.sources, path.Base(name)):
+		return true // its cells are the code, and it changes with each of their outputs
 	case (mode.IsDir() || mode&fs.ModeSymlink != 0) && observe.IsInstalled(slash.At(f.root, name)):
 		return true
 	case redact.SecretName(name) && (!mode.IsDir() || strings.HasPrefix(path.Base(name), ".")):

@@ -36,7 +36,7 @@ func (c *closer) addCode(files []*observe.File) {
 		}
 	}
 	for _, in := range c.Inputs {
-		if in.Source == "" {
+		if in.Source == "" && in.Ref == "" {
 			left[in.Dataset] = true
 		}
 	}

@@ -63,6 +63,7 @@ func (r *recorder) end(ctx context.Context) *closer {
 	for _, gap := range r.first.Gaps {
 		r.warn("%s", gap)
 	}
+	r.addLateOutputs(ctx)
 	r.addMatches(ctx, end.Seen)
 	r.Unstored = append(r.Unstored, r.unmatched...)
 	for i := range r.outputs {
@@ -90,7 +91,7 @@ const maxSearchedFiles = 5000
 
 // mentions gathers what the command line and the code name.
 func (r *recorder) mentions(ctx context.Context, seen *observe.Observation) (m observe.Mentions) {
-	m.Add([]byte(strings.Join(r.spec.Command, "\n")))
+	m.Add([]byte(strings.Join(r.spec.Command, "\n") + "\n" + r.sources))
 	for _, f := range seen.Files {
 		m.Merge(f.Mentions)
 	}
@@ -245,7 +246,7 @@ func (c *closer) produce(ctx context.Context, tx *snapshot.Tx, p *product) (*sna
 	if p.Kind == "predictions" {
 		v.Key = c.Declared.Key
 	}
-	in := c.input(p.Dataset)
+	in := c.fileInput(p.Dataset)
 	v.Extends = in == nil && !p.Covers("") || in != nil && in.Appended
 	if c.Status != lineage.Succeeded {
 		v.Standing = snapshot.Failed
@@ -290,7 +291,10 @@ func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, 
 	}
 	c.Listing = list(slices.Concat(c.files, hashed))
 	for i, in := range c.Inputs {
-		if c.Inputs[i].Listing = list(c.reads[in.Dataset]); c.observed[in.Dataset] && !in.Appended {
+		if in.Ref == "" {
+			c.Inputs[i].Listing = list(c.reads[in.Dataset])
+		}
+		if in.Late || c.observed[in.Dataset] && !in.Appended {
 			end.Read = append(end.Read, in.Version)
 		}
 	}

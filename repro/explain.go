@@ -25,6 +25,8 @@ func (s *stage) explain(ctx context.Context, o *Outcome) {
 	case o.Interrupted:
 		add("the command was interrupted")
 		return
+	case s.missedBlock():
+		add("the program ended with exit status %d, and did not get to the end of that run", o.ExitCode)
 	case o.Verdict == Failed && o.ExitCode == *s.of.ExitCode:
 		add("the command ended with exit status %d, as it did in the recorded run", o.ExitCode)
 		found = true
@@ -162,6 +164,9 @@ func (s *stage) causesIn(ctx context.Context, message string) (causes []string) 
 		why := "which the recorded run did not open"
 		if !s.of.sawAll() {
 			why = "which the run did not declare with -i"
+		}
+		if s.of.block() != nil {
+			why = "which the run did not declare with run.input"
 		}
 		if i := slices.IndexFunc(datasets, func(dataset string) bool { return slash.Under(name, dataset) }); i >= 0 && s.of.input(datasets[i]) == nil {
 			causes = append(causes, fmt.Sprintf("that names the dataset %s, %s", datasets[i], why))

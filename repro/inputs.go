@@ -59,7 +59,7 @@ func (c *closer) addInputs(ctx context.Context) error {
 
 // addVisit makes an input of a dataset that the command used.
 func (c *closer) addVisit(ctx context.Context, visit *observe.Visit) (*snapshot.Version, error) {
-	in := c.input(visit.Dataset)
+	in := c.fileInput(visit.Dataset)
 	if in == nil && (!visit.Used || visit.Version.IsZero()) {
 		c.Blind = c.Blind || visit.Used
 		return nil, nil
@@ -70,7 +70,7 @@ func (c *closer) addVisit(ctx context.Context, visit *observe.Visit) (*snapshot.
 	}
 	if in == nil {
 		c.Inputs = append(c.Inputs, Input{Dataset: v.Dataset, Version: v.ID, Committed: visit.Committed, Source: visit.Source})
-		in = c.input(v.Dataset)
+		in = c.fileInput(v.Dataset)
 	}
 	if in.Touched = len(visit.Touched) > 0; !visit.Used {
 		return v, nil
@@ -146,7 +146,7 @@ func (c *closer) absentFrom(ctx context.Context, v *snapshot.Version, paths map[
 // known which of their files were read.
 func (c *closer) checkInputs(ctx context.Context) {
 	for _, in := range c.Inputs {
-		if c.sawAll() || in.Touched || slices.ContainsFunc(c.Settled, func(out product) bool { return out.Dataset == in.Dataset }) {
+		if c.sawAll() || in.Touched || in.Ref != "" || in.Earlier || slices.ContainsFunc(c.Settled, func(out product) bool { return out.Dataset == in.Dataset }) {
 			continue
 		}
 		if changes, err := changesOnDisk(ctx, c.w, in); err == nil && changes.Count() > 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lineal/repro/internal/observe"
+	"lineal/repro/internal/refs"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -85,8 +86,13 @@ func (x *inspector) reasons(ctx context.Context, r *Run, overlook map[string]boo
 
 // changedInput returns the paths in an input that have changed and that the run used.
 func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]string, error) {
-	if out := r.output(in.Dataset); out != nil {
+	if out := r.output(in.Dataset); out != nil && !strings.Contains(in.Ref, "@") {
 		in.Version = out.Version // the run's own change is none
+	}
+	if in.Ref != "" {
+		return x.movedRef(ctx, in)
+	} else if in.Earlier && in.Touched {
+		return nil, nil // an earlier run of the same program changed it
 	}
 	if x.changes[in.Version] == nil {
 		changes, err := x.diff(ctx, r, in)
@@ -105,6 +111,18 @@ func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]strin
 	return seenBy(files, changed, x.changes[in.Version], func(entry string) bool {
 		return was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
 	}), err
+}
+
+// movedRef returns the path "" if the name by which an input was read means other files now.
+func (x *inspector) movedRef(ctx context.Context, in Input) ([]string, error) {
+	was, err := x.w.Version(ctx, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	if now, err := refs.Resolve(ctx, x.w.Repository, in.Ref); err != nil || now.Root != was.Root {
+		return []string{""}, context.Cause(ctx)
+	}
+	return nil, nil
 }
 
 func isGone(place string) bool {
@@ -230,7 +248,7 @@ func (x *inspector) changedCode(ctx context.Context, r *Run) (changed []string, 
 		if err != nil {
 			return nil, err
 		}
-		if item.Type.IsFile() && x.hasChanged(ctx, r, File{Path: item.Path, Use: Code, ID: item.ID}) {
+		if item.Type.IsFile() && item.Path != cmp.Or(r.block(), &Block{}).Notebook && x.hasChanged(ctx, r, File{Path: item.Path, Use: Code, ID: item.ID}) {
 			changed = append(changed, item.Path)
 		}
 	}

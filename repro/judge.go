@@ -84,7 +84,8 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 			return fmt.Errorf("compare %s: %w", out.Dataset, err)
 		}
 	}
-	o.Outputs = slices.Concat(o.Outputs, s.judgeHashed(ctx), s.extras())
+	logged := s.judgeLogged()
+	o.Outputs = slices.Concat(o.Outputs, s.judgeHashed(ctx), s.extras(), logged)
 	onlyLogs := !slices.ContainsFunc(s.outputKeys(), func(key string) bool { return !observe.IsLog(key) })
 	for i, j := range o.Outputs {
 		if o.Outputs[i].Log = j.Log && !onlyLogs; !o.Outputs[i].Log {
@@ -97,13 +98,13 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	s.readMetrics(s.find)
 	if len(s.of.Unstored) > 0 {
 		s.warn("not compared, since the recorded run stored no file of them: %s", slash.Some(s.of.Unstored))
-	} else if len(s.before) == 0 && len(s.of.Outputs) == 0 {
+	} else if len(s.before)+len(s.of.Outputs)+len(logged) == 0 {
 		if s.warn("the run has no outputs, so what it printed was compared"); !s.sameLog() {
 			o.Verdict = Different
 		}
 	}
 	switch o.Interrupted = s.Status == lineage.Interrupted; {
-	case s.Status != lineage.Succeeded:
+	case s.Status != lineage.Succeeded || s.missedBlock():
 		o.Verdict = Failed
 	case s.of.Status != lineage.Succeeded:
 		o.Verdict = Different
@@ -115,6 +116,9 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 }
 
 func (s *stage) sameLog() bool {
+	if s.of.block() != nil {
+		return s.prompter.printed() == s.of.Log
+	}
 	hash := blake3.New()
 	_, err := io.Copy(hash, io.NewSectionReader(s.log, 0, 1<<62))
 	return err == nil && snapshot.ID(hash.Sum(nil)) == s.of.Log
@@ -226,6 +230,9 @@ func (s *stage) extras() (all []Judgement) {
 		f := s.wrote.Written[key]
 		if _, recorded := slash.Enclosing(made, key); recorded || f.Litter || !f.Stamp.Mode.IsRegular() || observe.IsLog(key) || len(all) == maxJudgedPaths {
 			continue
+		}
+		if b := s.of.block(); b != nil && (b.Number == 0 || observe.IsProgram(key)) {
+			continue // the program's other runs made it, or the record would have passed over it
 		}
 		matches := slices.ContainsFunc(s.of.Patterns, func(text string) bool { return pattern{text: text}.covers(key) })
 		if (matches || s.of.sawAll() || s.of.Watch == Scanned) && !s.props[filepath.ToSlash(f.Real)] && !rules.Ignores(key) {

@@ -2,6 +2,7 @@ package repro
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,6 +47,9 @@ type Manifest struct {
 	// Scripts has the installed Python commands that it ran, less their first lines. An
 	// environment that is rebuilt lacks those of the project's own package.
 	Scripts map[string]string `json:"scripts,omitempty"`
+
+	// Client is set if the command used the Python client.
+	Client *Client `json:"client,omitempty"`
 
 	// Watch says how the files were known, and Untraced why that was not by tracing.
 	Watch    Watch   `json:"watch,omitempty"`
@@ -123,10 +127,25 @@ type Input struct {
 	// ends of files. Nothing else that it made then depends on the input.
 	Touched  bool `json:"touched,omitempty"`
 	Appended bool `json:"appended,omitempty"`
+	// Ref is the name by which the Python client read it from the store, and not from disk.
+	Ref string `json:"ref,omitempty"`
+	// Late is set if the client added it after the start, Earlier if the program read it only
+	// before the run, and Remade if the program had made it, as it will in a replay.
+	Late    bool `json:"late,omitempty"`
+	Earlier bool `json:"earlier,omitempty"`
+	Remade  bool `json:"remade,omitempty"`
 }
 
+// input returns that of a dataset: the one on disk, or else the first that was read by a ref.
 func (m *Manifest) input(dataset string) *Input {
 	if i := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Dataset == dataset }); i >= 0 {
+		return cmp.Or(m.fileInput(dataset), &m.Inputs[i])
+	}
+	return nil
+}
+
+func (m *Manifest) fileInput(dataset string) *Input {
+	if i := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Dataset == dataset && in.Ref == "" }); i >= 0 {
 		return &m.Inputs[i]
 	}
 	return nil

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -72,5 +73,8 @@ func (e *execution) readMetrics(written func(name string) string) {
 			}
 			e.Metrics[key] = value
 		}
+	}
+	if e.Client != nil {
+		maps.Copy(e.Metrics, e.Client.Metrics)
 	}
 }

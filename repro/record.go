@@ -35,6 +35,12 @@ type recorder struct {
 	watching
 	// unmatched are the patterns that stand for less than they should.
 	unmatched []string
+	told
+	// notebook is added to the code, and sources is the text of its cells. Remade has the
+	// folders that the program made before the run, and so makes again in a replay.
+	notebook []byte
+	sources  string
+	remade   map[string]bool
 }
 
 // Record runs a command, and stores its inputs, code, environment and outputs. A
@@ -56,12 +62,9 @@ func record(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []string
 		return nil, err
 	}
 	defer r.close()
-	outer := strings.Fields(os.Getenv(claimsVariable))
-	if r.claim, err = w.Claim(r.outputPaths(), spec.Group, outer); err != nil {
+	if err := r.stake(withParams(vars, w.Dir(), spec.Params)); err != nil {
 		return nil, err
 	}
-	defer r.claim.Release()
-	r.vars = append(withParams(vars, w.Dir(), spec.Params), claimsVariable+"="+strings.Join(append(outer, r.claim.Name()), " "))
 	r.chooseWatch()
 	defer r.stopTracing()
 	for i := range r.outputs {
@@ -76,9 +79,28 @@ func record(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []string
 	if err := r.watch(ctx, &command); err != nil {
 		return nil, err
 	}
+	dismiss := r.welcome(ctx, &command)
 	ctx, stop := r.execute(ctx, command, spec.Console)
 	defer stop()
-	return r.Run, r.end(ctx).conclude(ctx)
+	dismiss()
+	if err := r.end(ctx).conclude(ctx); err != nil {
+		return r.Run, err
+	}
+	return r.Run, r.recordRows(ctx)
+}
+
+// stake claims the declared outputs, and settles the command's variables.
+func (r *recorder) stake(vars []string) (err error) {
+	outer := strings.Fields(getVariable(vars, claimsVariable))
+	r.claim, err = r.w.Claim(r.outputPaths(), r.spec.Group, outer)
+	r.vars = append(vars, claimsVariable+"="+strings.Join(append(outer, r.claim.Name()), " "))
+	return err
+}
+
+func (r *recorder) close() {
+	r.claim.Release()
+	r.release()
+	r.execution.close()
 }
 
 func newRecorder(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []string) (*recorder, error) {
@@ -97,7 +119,11 @@ func newRecorder(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []s
 		return nil, err
 	}
 	e, err := newExecution(w.Repository, r, secrets)
-	return &recorder{execution: e, w: w, spec: spec, declared: d}, err
+	if err != nil {
+		return nil, err
+	}
+	began, _ := observe.StampOf(e.log.Name()) // it has just been made
+	return &recorder{execution: e, w: w, spec: spec, declared: d, told: told{since: began.Changed}}, nil
 }
 
 // start stores all that is known to be given to the command, in one entry. From then
@@ -107,7 +133,7 @@ func (r *recorder) start(ctx context.Context) (err error) {
 	defer probes.Wait()
 	probeCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r.query = env.Query{Root: r.Root, Dir: r.w.Dir(), Args: r.spec.Command, Env: r.vars, Exact: r.Watch == Traced}
+	r.query = env.Query{Root: r.Root, Dir: r.w.Dir(), Args: r.spec.Command, Env: r.vars, Exact: r.Watch == Traced || r.block() != nil}
 	probes.Go(func() { r.first = env.Capture(probeCtx, r.query) })
 	probes.Go(func() { r.Git = gitinfo.Read(probeCtx, r.Root) })
 	if r.code, err = newCodeFilter(ctx, r); err != nil {
@@ -117,7 +143,7 @@ func (r *recorder) start(ctx context.Context) (err error) {
 	var captures []*snapshot.Capture
 	var added []*snapshot.Version
 	err = r.w.Update(ctx, "run", func(tx *snapshot.Tx) (err error) {
-		if captures, err = r.captureInputs(ctx, tx); err != nil {
+		if captures, err = r.captureInputs(ctx, tx, r.inputs); err != nil {
 			return err
 		}
 		if r.Code, err = r.code.snapshot(ctx, tx); err != nil {
@@ -125,6 +151,9 @@ func (r *recorder) start(ctx context.Context) (err error) {
 		}
 		probes.Wait()
 		r.Machine, r.Place = r.first.Machine, r.first.Place
+		if r.block() != nil { // its inputs are yet to be declared
+			return context.Cause(ctx)
+		}
 		for _, gap := range r.code.gaps(r.Code) {
 			r.warn("%s", gap)
 		}
@@ -134,18 +163,9 @@ func (r *recorder) start(ctx context.Context) (err error) {
 			}
 		}
 		return context.Cause(ctx)
-	}, func(tx *snapshot.Tx) error {
-		r.Inputs, added = nil, nil
-		for _, files := range captures {
-			v, isNew, err := r.w.Adopt(ctx, tx, files, r.foundMessage())
-			if err != nil {
-				return err
-			}
-			if isNew {
-				added = append(added, v)
-			}
-			source := cmp.Or(r.captured[v.Dataset], observe.NewVisit(r.w, v.Dataset).Source)
-			r.Inputs = append(r.Inputs, Input{Dataset: v.Dataset, Version: v.ID, Committed: isNew, Source: source})
+	}, func(tx *snapshot.Tx) (err error) {
+		if r.Inputs, added, err = r.adoptInputs(ctx, tx, captures); err != nil {
+			return err
 		}
 		return r.addStart(ctx, tx, r.first.Environment)
 	})
@@ -155,11 +175,27 @@ func (r *recorder) start(ctx context.Context) (err error) {
 	return err
 }
 
+// adoptInputs returns the inputs that hold some captures, and the versions that it had to add.
+func (r *recorder) adoptInputs(ctx context.Context, tx *snapshot.Tx, captures []*snapshot.Capture) (inputs []Input, added []*snapshot.Version, err error) {
+	for _, files := range captures {
+		v, isNew, err := r.w.Adopt(ctx, tx, files, r.foundMessage())
+		if err != nil {
+			return nil, nil, err
+		}
+		if isNew {
+			added = append(added, v)
+		}
+		source := cmp.Or(r.captured[v.Dataset], observe.NewVisit(r.w, v.Dataset).Source)
+		inputs = append(inputs, Input{Dataset: v.Dataset, Version: v.ID, Committed: isNew, Source: source})
+	}
+	return inputs, added, nil
+}
+
 // foundMessage is that of the versions that a run makes of its inputs.
 func (r *Run) foundMessage() string { return "as found by a run of " + r.Job }
 
-func (r *recorder) captureInputs(ctx context.Context, tx *snapshot.Tx) (captures []*snapshot.Capture, err error) {
-	for _, dataset := range r.inputs {
+func (r *recorder) captureInputs(ctx context.Context, tx *snapshot.Tx, datasets []string) (captures []*snapshot.Capture, err error) {
+	for _, dataset := range datasets {
 		files := &snapshot.Capture{Dataset: dataset, Outside: true}
 		if place := r.captured[dataset]; place != "" {
 			source, _ := snapshot.SourceAt(place, "")

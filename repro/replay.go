@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -164,6 +165,8 @@ func (r *Run) checkReplayable() error {
 		return fmt.Errorf("%s has not finished, so it has no result to compare with", r)
 	case len(r.Command) == 0 || r.ExitCode == nil:
 		return fmt.Errorf("%w: the manifest of %s has no command or no exit status", snapshot.ErrDamaged, r)
+	case r.block() != nil && r.block().NoCode:
+		return fmt.Errorf("%s cannot be replayed: its code was typed or piped into Python, and was not captured", r)
 	case r.Status == lineage.Succeeded && len(r.Unstored) > 0 && !slices.ContainsFunc(r.Outputs, func(out Output) bool { return !slices.Contains(r.Unstored, out.key("")) }):
 		return fmt.Errorf("%s stored no file of its outputs, so a replay has nothing to compare with: %s", r, strings.Join(r.Warnings, "; "))
 	}
@@ -190,9 +193,9 @@ func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial
 		Dir: of.Dir, Git: of.Git, Inputs: slices.Clone(of.Inputs), MetricsFiles: of.MetricsFiles, Sandbox: t.Sandbox,
 	}}
 	for i, in := range r.Inputs {
-		r.Inputs[i] = Input{Dataset: in.Dataset, Version: in.Version, Source: in.Source}
+		r.Inputs[i] = Input{Dataset: in.Dataset, Version: in.Version, Source: in.Source, Ref: in.Ref}
 	}
-	e, err := newExecution(repo, r, redact.New(os.Environ(), slices.Concat(of.Declared.Secrets, redact.Needs(of.Command...))))
+	e, err := newExecution(repo, r, redact.New(os.Environ(), slices.Concat(of.Declared.Secrets, redact.Needs(of.Command...), cmp.Or(of.block(), &Block{}).Secrets)))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -202,7 +205,7 @@ func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial
 		return nil, nil, err
 	}
 	defer func() {
-		if err != nil {
+		if s.prompter.close(); err != nil {
 			s.remove()
 		}
 	}()

@@ -52,6 +52,8 @@ type stage struct {
 	// suspects say what else is known to be unlike the record.
 	suspects []string
 
+	prompter *prompter
+
 	// baseline and before are how the stage and the outputs were as the command started.
 	baseline *observe.Baseline
 	before   map[string]uint64
@@ -140,6 +142,7 @@ func (s *stage) build(ctx context.Context) (c child.Command, err error) {
 		s.redirectLinks,
 		s.addProps,
 		func() (err error) { c, err = s.equip(ctx); return err },
+		func() error { return s.prompt(ctx, &c) },
 		func() error { return s.confine(&c) },
 		func() error { return s.noteBefore(ctx) },
 		s.openStdin,
@@ -208,7 +211,7 @@ func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, n
 	for i, v := range versions {
 		in := s.of.Inputs[i]
 		key := inputKey(in)
-		if !now(v) || s.place(key) == "" {
+		if !now(v) || s.place(key) == "" || in.Ref != "" || in.Remade {
 			continue
 		}
 		if w := s.repo.Workspace(); w != nil && in.Source == "" && s.mayMount(in, v) && s.isWhole(ctx, v) {
@@ -232,6 +235,9 @@ func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, n
 
 // mayMount reports whether an input is worth mounting, and will only be read.
 func (s *stage) mayMount(in Input, v *snapshot.Version) bool {
+	if s.of.Client != nil && slices.ContainsFunc(s.of.Client.Files, func(p Pin) bool { return p.Dataset == in.Dataset && !p.Input }) {
+		return false // the program is given another version of it first
+	}
 	return s.Sandbox == Namespaces && (v.Root.Size >= largeInput || v.Root.Files >= manyInputFiles) && !s.writesIn(in)
 }
 
@@ -287,7 +293,9 @@ func (s *stage) within(key string, do func(root *os.Root, rest string) error) er
 func (s *stage) noteBefore(ctx context.Context) (err error) {
 	skip := map[string]bool{}
 	for _, in := range s.of.Inputs {
-		skip[in.Dataset] = in.Source == "" && !s.writesIn(in)
+		if in.Ref == "" {
+			skip[in.Dataset] = in.Source == "" && !s.writesIn(in)
+		}
 	}
 	for place := range s.props {
 		if root := filepath.ToSlash(s.Root); slash.Under(place, root) {
@@ -334,6 +342,7 @@ func (s *stage) openStdin() error {
 
 // strike takes away, once the command has ended, what only served to run it.
 func (s *stage) strike() {
+	s.prompter.close()
 	if file, ok := s.console.Stdin.(*os.File); ok && s.console.Stdin != s.trial.Stdin {
 		file.Close()
 	}

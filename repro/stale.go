@@ -279,6 +279,9 @@ func (p *pipeline) usedBy(ctx context.Context, runs []*Run) (map[string]bool, er
 // link finds the steps that wrote what one read.
 func (p *pipeline) link(ctx context.Context, step *Step) (err error) {
 	for _, in := range step.Run.used() {
+		if in.Ref != "" && in.Ref != in.Dataset && !strings.HasSuffix(in.Ref, "@latest") {
+			continue // it names a version, whatever is made next
+		}
 		var files []File
 		for _, maker := range p.makers[in.Dataset] {
 			out := maker.Run.output(in.Dataset)

@@ -35,7 +35,7 @@ func (c *closer) addGlobs(bundles []*bundle, hashed []*observe.File) {
 		}
 	}
 	for _, in := range c.Inputs {
-		if _, isFolder := c.reads[in.Dataset]; !isFolder && in.Source == "" {
+		if _, isFolder := c.reads[in.Dataset]; !isFolder && in.Source == "" && in.Ref == "" {
 			note([]*observe.File{{Key: in.Dataset}})
 		}
 	}

@@ -83,6 +83,9 @@ func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
 	if r.Stdin == pipe {
 		return fmt.Errorf("%s read a pipe, which update cannot give it again; run that by hand, or name the datasets to update", r)
 	}
+	if b := r.block(); b != nil && (b.NoCode || b.Notebook != "") {
+		return fmt.Errorf("%s was recorded in a notebook or at a prompt; run it again there, or name the datasets to update", r)
+	}
 	if _, err := r.checkSecrets(); err != nil || u.opts.Force {
 		return err
 	}
@@ -128,7 +131,7 @@ func (x *inspector) edits(ctx context.Context, r *Run, out Output) ([]string, er
 		return nil, err
 	}
 	read := map[string]bool{}
-	if in := r.input(out.Dataset); in != nil {
+	if in := r.fileInput(out.Dataset); in != nil {
 		if in.Listing.IsZero() {
 			return nil, nil
 		}
@@ -271,7 +274,7 @@ func (step *Step) again(root string) (spec Spec, vars []string) {
 func restoreInputs(ctx context.Context, x *inspector, r *Run) error {
 	var absent []*snapshot.Target
 	for _, in := range r.Inputs {
-		if st := x.statuses[in.Dataset]; st != nil && st.State == snapshot.Absent && in.Source == "" && st.Tip != nil {
+		if st := x.statuses[in.Dataset]; st != nil && st.State == snapshot.Absent && in.Source == "" && in.Ref == "" && st.Tip != nil {
 			t, err := x.w.Head(ctx, in.Dataset)
 			if absent = append(absent, t); err != nil {
 				return err

@@ -93,7 +93,11 @@ func lacking(texts ...string) []string {
 // checkSecrets fails unless the command can be filled in. It returns the secrets that
 // only variables lack, since a command often does without those.
 func (r *Run) checkSecrets() (unset []string, err error) {
-	if names := lacking(slices.AppendSeq(slices.Clone(r.Command), maps.Values(r.Given))...); len(names) > 0 {
+	texts := slices.AppendSeq(slices.Clone(r.Command), maps.Values(r.Given))
+	if b := r.block(); b != nil {
+		texts = append(texts, mapped(b.Secrets, func(name string) string { return "{secret:" + name + "}" })...)
+	}
+	if names := lacking(texts...); len(names) > 0 {
 		return nil, fmt.Errorf("the command of %s %w; set %s", r, ErrSecret, strings.Join(names, ", "))
 	}
 	return slices.DeleteFunc(lacking(slices.Collect(maps.Values(r.Variables))...), func(secret string) bool {

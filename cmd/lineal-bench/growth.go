@@ -28,6 +28,7 @@ var checks = []check{
 	{"cores", (*bench).cores},
 	{"gc", (*bench).gc},
 	{"tracing", (*bench).tracing},
+	{"fsspec", (*bench).fsspec},
 	{"tenfold", (*bench).tenfold},
 	{"tables", (*bench).tables},
 	{"big-tables", (*bench).bigTables},

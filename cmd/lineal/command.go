@@ -39,7 +39,7 @@ func commands() []group {
 			diffCommand(), restoreCommand(), tagCommand(), branchCommand(), mergeCommand(), importCommand(),
 			profileCommand(), blameCommand(),
 		}},
-		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), whyCommand(), envCommand()}},
+		{"Runs", []*command{runCommand(), runsCommand(), reproCommand(), updateCommand(), whyCommand(), envCommand(), pipeCommand()}},
 		{"Lineage", []*command{
 			traceCommand(), impactCommand(), pathCommand(), searchCommand(), auditCommand(),
 			rowsCommand(), ingestCommand(), aliasCommand(), checkCommand(), skewCommand(), exportCommand(), serveCommand(), demoCommand(),

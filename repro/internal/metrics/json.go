@@ -47,7 +47,7 @@ func (all values) next(decoder *json.Decoder, name string, depth int) error {
 	}
 	delim, ok := token.(json.Delim)
 	if !ok {
-		if v, ok := parseValue(fmt.Sprint(token)); ok && all != nil && name != "" {
+		if v, ok := Parse(fmt.Sprint(token)); ok && all != nil && name != "" {
 			return all.set(name, v)
 		}
 		delete(all, name) // an earlier line's value is not the last

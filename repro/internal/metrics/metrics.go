@@ -61,8 +61,8 @@ func isNumber(s string) bool {
 	return s != "" && strings.Trim(s, "0123456789+-.eE") == "" && json.Valid([]byte(s))
 }
 
-// parseValue keeps the digits as they are where it can, so that none is lost.
-func parseValue(s string) (Value, bool) {
+// Parse reads a number. It keeps the digits as they are where it can, so that none is lost.
+func Parse(s string) (Value, bool) {
 	if s = strings.TrimSpace(s); isNumber(s) {
 		return Value(s), true
 	}
@@ -117,7 +117,7 @@ func parse(data []byte) (all values, err error) {
 	}
 	text := strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	all = values{}
-	if v, ok := parseValue(text); ok {
+	if v, ok := Parse(text); ok {
 		all["value"] = v
 	} else if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 		err = all.fromJSON(text)

@@ -69,7 +69,7 @@ func column(heading []string, names ...string) int {
 
 // setText sets a name to a number, or forgets its earlier value if text is none.
 func (all values) setText(name, text string) error {
-	v, ok := parseValue(text)
+	v, ok := Parse(text)
 	if !ok && grouped.MatchString(text) {
 		return fmt.Errorf("%s is %q, which can be read in two ways; write it with a decimal point and no separators", name, strings.TrimSpace(text))
 	}
@@ -92,7 +92,7 @@ func (all values) fromTable(text string, separator rune) error {
 		}
 		return cell
 	}
-	isValue := func(cell string) bool { _, ok := parseValue(number(cell)); return ok }
+	isValue := func(cell string) bool { _, ok := Parse(number(cell)); return ok }
 	var heading []string
 	for {
 		row, err := reader.Read()

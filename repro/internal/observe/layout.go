@@ -70,6 +70,16 @@ func (l *Layout) IsTemp(place string) bool {
 	})
 }
 
+// IsEquipment reports whether a key is the system's, or in an environment, a cache, or a
+// program's own folder or settings.
+func (l *Layout) IsEquipment(key string) bool {
+	if !IsOutside(key) {
+		return l.isTool(path.Join(l.Root, key))
+	}
+	holds := func(dir string) bool { return slash.Under(key, dir) }
+	return slices.ContainsFunc(System, holds) && !slices.ContainsFunc(NotSystem, holds) || l.isTool(slash.Real(key))
+}
+
 // isTool reports whether a real path is in an environment, a cache, or a program's
 // own folder or settings.
 func (l *Layout) isTool(place string) bool {
