@@ -167,6 +167,7 @@ func (s *scope) widen(job nodes.Number, l link, visit visitor) bool {
 			stated, cited = true, cited || g.cited[s.chief(l.Asset)]
 		}
 	}
+	cited = cited && !s.takesWhole(job, l.Asset)
 	all := len(outputs)
 	if outputs = slices.DeleteFunc(outputs, func(out nodes.Edge) bool { return s.narrows(out.Asset, l.Asset) }); !stated && len(outputs) == all {
 		return s.enter(job, nodes.Out, l, visit)

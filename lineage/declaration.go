@@ -40,7 +40,9 @@ type Declaration struct {
 // An Input is an asset that another is declared to be made from.
 type Input struct {
 	Name
-	// Narrow is set if no columns of it are used but those that are cited.
+	// Whole is set if any column of it may be used, and Narrow if none is but those that are
+	// cited. With neither, it is only a source of some columns.
+	Whole  bool `json:"whole,omitempty"`
 	Narrow bool `json:"narrow,omitempty"`
 	// Definition is the id of its definition that was used, if that is stated.
 	Definition string `json:"definition,omitempty"`

@@ -161,15 +161,26 @@ func (s *scope) narrows(output, input nodes.Number) (narrow bool) {
 	return narrow
 }
 
+// takesWhole reports whether a job is a declaration that any column of an input may be used.
+func (s *scope) takesWhole(job, input nodes.Number) bool {
+	return s.isDeclaration(job) && slices.ContainsFunc(s.declarationsOf(s.declaredBy(job)), func(f *Facets) bool {
+		return slices.ContainsFunc(f.Declaration.Inputs, func(in Input) bool { return in.Whole && s.assetNamed(in.Name) == s.chief(input) })
+	})
+}
+
 // declaredSources visits what the asset of a version is declared to be made from. What runs
 // show is left to them, unless none made this version.
 func (s *scope) declaredSources(asset nodes.Number, byRun bool, visit visitor) bool {
 	if !s.declares() {
 		return true
 	}
-	for _, source := range s.inputsIn(s.declarationsOf(s.chief(asset))) {
-		if (!byRun || !s.ran(source, asset)) && !visit(namedRef(source), link{uncertain: true}) {
-			return false
+	for _, name := range s.names(asset) {
+		for job := range s.Scan(keyDeclared + name.Key()) {
+			for _, e := range slices.Collect(s.onward(nodes.NumberAt(job), nodes.In, link{})) {
+				if (!byRun || !s.ran(e.Asset, asset)) && !visit(namedRef(s.chief(e.Asset)), link{Edge: e, uncertain: true}) {
+					return false
+				}
+			}
 		}
 	}
 	return true

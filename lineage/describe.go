@@ -82,10 +82,7 @@ func (s *scope) description(r ref) *Description {
 	// What is declared of a version is as of the query, and not as its run left it.
 	var declarations []*Facets
 	if d.Kind != KindRun && n != 0 {
-		since := s.since
-		s.since, s.folds = 0, map[nodes.Number]*refolded{}
 		declarations, d.Definitions, d.TrainedOn = s.declarationsOf(n), s.definitionsOf(n), s.trainings([]ref{r})
-		s.since, s.folds = since, map[nodes.Number]*refolded{}
 	}
 	var run *nodes.Run
 	if r.space() == isImplied {

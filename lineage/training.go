@@ -2,7 +2,6 @@ package lineage
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -24,29 +23,16 @@ type Training struct {
 	Now *Period `json:"now,omitempty"`
 }
 
-// TrainedOn returns the definitions behind some of the repository's versions or runs. It
-// needs the index of the whole platform only if anything was ever declared.
-func (g *Graph) TrainedOn(ctx context.Context, subjects []snapshot.ID) (all []Training, err error) {
-	if declared, err := g.HasDeclarations(ctx); err != nil || !declared {
-		return nil, err
-	}
-	err = g.explore(ctx, Query{}, func(s *scope) error {
-		refs, err := s.recordsOf(subjects)
-		all = nil
-		for _, r := range refs {
-			if err == nil {
-				all = append(all, s.trainedOn(r)...)
-			}
-		}
-		return err
-	})
-	return all, err
-}
-
-// trainings is trainedOn for each of some nodes that is a model.
+// trainings is trainedOn for each of some nodes that is a model. The edges that a period
+// brings back say nothing of what a model had, so it leaves them out.
 func (s *scope) trainings(refs []ref) (all []Training) {
+	if !s.declares() {
+		return nil
+	}
+	defer func(since int64, folds map[nodes.Number]*refolded) { s.since, s.folds = since, folds }(s.since, s.folds)
+	s.since, s.folds = 0, map[nodes.Number]*refolded{}
 	for _, r := range refs {
-		if s.declares() && s.isModel(r) {
+		if s.isModel(r) {
 			all = append(all, s.trainedOn(r)...)
 		}
 	}

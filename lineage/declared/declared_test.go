@@ -194,6 +194,28 @@ func TestEachFileRetiresOnlyItsOwnEdges(t *testing.T) {
 	}
 }
 
+func TestWhatAColumnReaches(t *testing.T) {
+	c := newClone(t)
+	c.declare("d.yaml", `assets:
+  t:
+  traced: {columns: {x: {from: t.a}, one: {from: []}}}
+  partly: {columns: {x: {from: t.a}, y: }}
+  whole: {from: t, columns: {x: {from: t.a}}}
+  narrow: {from: t.a, columns: [y]}`)
+	for column, want := range map[string]string{
+		"a": "narrow[] false, partly[x y] false, traced[x] false, whole[x] false",
+		"b": "partly[y] true, whole[] true",
+	} {
+		var got []string
+		for _, user := range c.explore("t", lineage.Query{Direction: lineage.Downstream, Column: column}).Consumers {
+			got = append(got, fmt.Sprint(user.Name.Name, user.Columns, user.Uncertain))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s reaches %q", column, got)
+		}
+	}
+}
+
 func TestATableThatIsDeclaredBeforeItIsKnownIsNotHidden(t *testing.T) {
 	c, text := newClone(t), "assets: {orders: , board: {kind: dashboard, from: orders}}"
 	c.declare("d.yaml", text)

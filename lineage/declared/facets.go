@@ -104,7 +104,7 @@ func (e *edges) sources(refs []reference, ofColumn bool) (sources []lineage.Sour
 func (e *edges) listed() []lineage.Input {
 	inputs := []lineage.Input{}
 	for _, a := range slices.SortedFunc(maps.Keys(e.inputs), func(a, b *lineage.Asset) int { return compareNames(a.Name, b.Name) }) {
-		inputs = append(inputs, lineage.Input{Name: a.Name, Narrow: e.inputs[a].narrow != 0})
+		inputs = append(inputs, lineage.Input{Name: a.Name, Whole: e.inputs[a].whole != 0, Narrow: e.inputs[a].narrow != 0})
 	}
 	return inputs
 }

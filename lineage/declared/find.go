@@ -37,7 +37,9 @@ func Find(paths []string, format string, skip func(path string)) (found, rest []
 				rest, others = append(rest, path), nil
 			}
 			for _, other := range others {
-				skip(other)
+				if format == "" {
+					skip(other)
+				}
 			}
 		case format == Format || isYAML(path):
 			found = append(found, path)
