@@ -77,6 +77,11 @@ linters:
           files: ["${config-path}/repro/*.go", "${config-path}/repro/internal/**", "!$test"]
           allow: [lineal/objstore, lineal/snapshot, lineal/lineage, lineal/repro/internal, lineal/repro/python]
           deny: *later
+        adopt:
+          list-mode: lax
+          files: ["${config-path}/repro/adopt/**", "!$test"]
+          allow: [lineal/objstore, lineal/snapshot, lineal/lineage, lineal/repro]
+          deny: *later
         audit:
           list-mode: lax
           files: ["${config-path}/repro/audit/**", "!$test"]

@@ -64,19 +64,23 @@ func (x edges) add(r *snapshot.Record) {
 	if v, ok := r.Version(); ok {
 		version := x.describe(Node{ID: v.ID, Kind: v.Kind, Name: v.Dataset, Version: v.ID.String(), Time: v.Time, Status: string(v.Standing)})
 		if !v.Run.IsZero() {
-			x.link(x.number(v.Run), version, Declared)
+			x.link(x.number(v.Run), version, Declared.unlessReported(v.Past != nil))
 		}
 		if v.Extends && len(v.Parents) > 0 {
 			x.link(x.number(v.Parents[0]), version, Observed)
 		}
 		if v.Origin != nil {
-			x.link(x.mention(assetAt(v.Origin.Name)), version, Observed)
+			x.link(x.mention(assetAt(v.Origin.Name)), version, Observed.unlessReported(v.Past != nil))
 		}
 	}
 	if s, ok := StartOf(r); ok {
 		run := x.describe(Node{ID: r.ID, Kind: KindRun, Name: s.Job, Time: r.Time, Replay: !s.Replays.IsZero()})
-		x.ranOn(run, keyBegan, KindCode, s.Code.ID)
-		x.ranOn(run, keyBegan, KindEnv, s.Env)
+		if !s.Reported {
+			x.ranOn(run, keyBegan, KindCode, s.Code.ID)
+			x.ranOn(run, keyBegan, KindEnv, s.Env)
+		} else if s.Code.Files > 0 {
+			x.link(x.mention(Node{ID: s.Code.ID, Kind: KindCode, Name: KindCode}), run, Reported)
+		}
 		for _, input := range s.Inputs {
 			x.link(x.number(input), run, Declared)
 		}
@@ -97,11 +101,13 @@ func (x edges) add(r *snapshot.Record) {
 
 func (x edges) addEnd(e End) {
 	run := x.number(e.Run)
-	x.Put(keyStatus+string(run), []byte(e.Status))
+	if e.Status != Unfinished {
+		x.Put(keyStatus+string(run), []byte(e.Status))
+	}
 	x.ranOn(run, keyEnded, KindCode, e.Code.ID)
 	x.ranOn(run, keyEnded, KindEnv, e.Env)
 	for _, input := range e.Read {
-		x.link(x.number(input), run, Observed)
+		x.link(x.number(input), run, Observed.unlessReported(e.Reported))
 	}
 	for _, output := range e.Wrote {
 		x.link(run, x.number(output), Observed)
@@ -109,8 +115,16 @@ func (x edges) addEnd(e End) {
 	for _, u := range e.Upstream {
 		asset := assetAt(u.String())
 		asset.Kind = u.kind()
-		x.link(x.mention(asset), run, Observed)
+		x.link(x.mention(asset), run, Observed.unlessReported(e.Reported))
 	}
+}
+
+// unlessReported returns the evidence for an edge that may have come from another tool's history.
+func (e Evidence) unlessReported(reported bool) Evidence {
+	if reported {
+		return Reported
+	}
+	return e
 }
 
 // ranOn links a run to its code or environment. The word of its end counts,

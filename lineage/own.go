@@ -73,7 +73,7 @@ func (t *restater) use(v *snapshot.Version) Use {
 }
 
 func (t *restater) commit(v *snapshot.Version) *Fact {
-	f := &Fact{Time: v.Time, Evidence: Observed, Producer: producer, Outputs: []Use{t.use(v)}, record: v.ID}
+	f := &Fact{Time: v.Time, Evidence: Observed.unlessReported(v.Past != nil), Producer: producer, Outputs: []Use{t.use(v)}, record: v.ID}
 	if v.Origin != nil {
 		f.Inputs = []Use{{Name: nameAt(v.Origin.Name)}}
 	}
@@ -108,7 +108,7 @@ func (t *restater) run(ctx context.Context, id snapshot.ID) ([]*Fact, error) {
 	if !ok || !start.Replays.IsZero() {
 		return nil, nil
 	}
-	began := Fact{Time: record.Time, Evidence: Declared, Producer: producer, Job: Name{t.own, start.Job}, Run: runIDFor(id), State: StateStart, record: id}
+	began := Fact{Time: record.Time, Evidence: Declared.unlessReported(start.Reported), Producer: producer, Job: Name{t.own, start.Job}, Run: runIDFor(id), State: StateStart, record: id}
 	if began.Inputs, err = t.uses(ctx, start.Inputs, nil); err != nil {
 		return nil, err
 	}
@@ -129,11 +129,14 @@ func (t *restater) run(ctx context.Context, id snapshot.ID) ([]*Fact, error) {
 			if ended.State = end.Status.state(); r.Time.After(ended.Time) {
 				ended.Time = r.Time
 			}
+			if end.Reported {
+				start.Inputs, end.Read = end.Read, nil
+			}
 			if ended.Inputs, err = t.uses(ctx, start.Inputs, end.Read); err == nil {
 				ended.Outputs, err = t.uses(ctx, made, end.Wrote)
 			}
 			for _, u := range end.Upstream {
-				ended.Inputs = append(ended.Inputs, Use{Name: nameAt(u.String()), Facets: &Facets{Kind: u.kind()}, observed: true})
+				ended.Inputs = append(ended.Inputs, Use{Name: nameAt(u.String()), Facets: &Facets{Kind: u.kind()}, observed: !end.Reported})
 			}
 			if facts = append(facts, &ended); err != nil {
 				return nil, err
@@ -159,6 +162,8 @@ func (s Status) state() State {
 		return StateComplete
 	case Interrupted:
 		return StateAbort
+	case Unfinished:
+		return StateRunning
 	}
 	return StateFail
 }

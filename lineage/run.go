@@ -26,6 +26,9 @@ type Start struct {
 	Replays snapshot.ID `json:"replays,omitzero"`
 	// Group is shared by the processes of one run, which the graph shows as one node.
 	Group snapshot.ID `json:"group,omitzero"`
+	// Reported is set if the run came from another tool's history. Its inputs are then
+	// in its ends, of which the latest counts.
+	Reported bool `json:"reported,omitempty"`
 }
 
 // An End is the body of the record that ends a run.
@@ -42,6 +45,8 @@ type End struct {
 	Wrote []snapshot.ID `json:"wrote,omitempty"`
 	// Upstream are the models and datasets that it read from a hub.
 	Upstream []Published `json:"upstream,omitempty"`
+	// Reported is set if all that is another tool's word.
+	Reported bool `json:"reported,omitempty"`
 }
 
 // A Published is a model or dataset that a hub publishes.
@@ -79,7 +84,7 @@ func EndOf(r *snapshot.Record) (e End, ok bool) {
 }
 
 // FindRun returns the id of the run that an id prefix names, or "last": the newest
-// run made in this store that is no replay.
+// run made in this store that is no replay, and was not imported.
 func FindRun(ctx context.Context, repo *snapshot.Repository, name string) (snapshot.ID, error) {
 	if name != "last" {
 		record, err := repo.FindRecord(ctx, KindRun, name)
@@ -92,7 +97,7 @@ func FindRun(ctx context.Context, repo *snapshot.Repository, name string) (snaps
 		if err != nil {
 			return snapshot.ID{}, err
 		}
-		if start, ok := StartOf(record); ok && record.Own && start.Replays.IsZero() {
+		if start, ok := StartOf(record); ok && record.Own && start.Replays.IsZero() && !start.Reported {
 			return record.ID, nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -28,9 +29,20 @@ type webSource struct {
 	url    *url.URL
 	policy transfer.Policy
 	client *http.Client
+	// header goes with each request, and a body makes it a POST.
+	header http.Header
+	body   []byte
 }
 
 func openWebSource(location string) (Source, error) {
+	s, err := newWebSource(location, "")
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func newWebSource(location, caBundle string) (*webSource, error) {
 	u, err := url.Parse(location)
 	if err != nil || u.Host == "" {
 		return nil, errors.New("a web source has the form https://host/path")
@@ -39,11 +51,11 @@ func openWebSource(location string) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport, err := transfer.NewTransport(policy, "")
+	transport, err := transfer.NewTransport(policy, caBundle)
 	if err != nil {
 		return nil, err
 	}
-	return &webSource{u, policy, &http.Client{Transport: transport, CheckRedirect: checkRedirect}}, nil
+	return &webSource{url: u, policy: policy, client: &http.Client{Transport: transport, CheckRedirect: checkRedirect}}, nil
 }
 
 func checkRedirect(req *http.Request, via []*http.Request) error {
@@ -129,9 +141,16 @@ func (s *webSource) Open(ctx context.Context, file SourceFile) (io.ReadCloser, e
 }
 
 func (s *webSource) fetch(ctx context.Context, byteRange string) (transfer.Reply, error) {
-	req, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, s.url.String(), nil)
+	method, body := http.MethodGet, any(nil)
+	if s.body != nil {
+		method, body = http.MethodPost, s.body
+	}
+	req, err := retryablehttp.NewRequestWithContext(ctx, method, s.url.String(), body)
 	if err != nil {
 		return transfer.Reply{}, transfer.WithoutURL(err)
+	}
+	if maps.Copy(req.Header, s.header); s.body != nil {
+		req.Header.Set("Content-Type", "application/json")
 	}
 	req.Header.Set("User-Agent", "lineal")
 	req.Header.Set("Accept-Encoding", "identity")

@@ -39,7 +39,11 @@ func (s *stage) equip(ctx context.Context) (c child.Command, err error) {
 			s.present.Packages = append(s.present.Packages, p)
 		}
 	}
-	s.Drift = append(s.Drift, env.Drift(s.recorded, s.present, s.of.Machine, s.Machine)...)
+	if s.of.Reported == nil {
+		s.Drift = append(s.Drift, env.Drift(s.recorded, s.present, s.of.Machine, s.Machine)...)
+	} else {
+		s.warn("%s kept no environment, so the present one is used", s.of.Reported.Tool)
+	}
 	for _, gap := range chosen.Gaps {
 		s.warn("%s", gap)
 	}

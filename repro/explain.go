@@ -97,6 +97,8 @@ func (s *stage) guess(o *Outcome) []string {
 	software := slices.ContainsFunc(s.Drift, func(d Drift) bool { return !d.IsAddition() && d.Kind != "machine" })
 	var guess string
 	switch {
+	case s.of.Reported != nil:
+		guess = "the software that it ran on is not known, and may differ; else look for a file that " + s.of.Reported.Tool + " was not told of, the network, an unseeded random number, or the clock"
 	case software:
 		guess = "the code, inputs and parameters match, and the software does not; if that drift is not to blame, look for " + unseen
 	case slices.ContainsFunc(s.Drift, func(d Drift) bool { return d.Kind == "machine" }):

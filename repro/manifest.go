@@ -86,6 +86,9 @@ type Manifest struct {
 	// Log names a file with all that the command printed.
 	Log snapshot.ID `json:"log,omitzero"`
 
+	// Reported is set if it came from another tool's history.
+	Reported *Report `json:"reported,omitempty"`
+
 	// Verdict, Drift and Sandbox are set for a replay.
 	Verdict Verdict `json:"verdict,omitempty"`
 	Drift   []Drift `json:"drift,omitempty"`

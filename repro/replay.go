@@ -160,6 +160,9 @@ func (opts *ReplayOptions) prepare(repo *snapshot.Repository, runs []*Run) error
 }
 
 func (r *Run) checkReplayable() error {
+	if err := r.checkReported(); err != nil {
+		return err
+	}
 	switch {
 	case r.Status == lineage.Unfinished:
 		return fmt.Errorf("%s has not finished, so it has no result to compare with", r)

@@ -90,7 +90,7 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest of %s: %w", r, err)
 	}
-	if ends > 1 {
+	if ends > 1 && !start.Reported {
 		r.ExitCode, r.Warnings = nil, append(r.Warnings, "several records claim to end this run, so what it says of itself cannot be trusted")
 	}
 	r.fill()

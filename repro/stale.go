@@ -226,7 +226,7 @@ func (p *pipeline) current(ctx context.Context) (steps []*Step, err error) {
 	}
 	for _, step := range slices.SortedFunc(maps.Values(p.byRun), func(a, b *Step) int { return cmp.Or(b.Run.Started.Compare(a.Run.Started), a.Run.ID.Compare(b.Run.ID)) }) {
 		r := step.Run
-		if r.Status != lineage.Succeeded || !r.Replays.IsZero() {
+		if r.Status != lineage.Succeeded || !r.Replays.IsZero() || r.Reported != nil {
 			continue
 		}
 		var forms []string

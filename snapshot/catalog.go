@@ -186,7 +186,7 @@ func (c catalog) addMove(m *move) {
 	if !c.replaced(m) {
 		c.Put(keyHead+ref+string(m.id[:]), nil)
 	}
-	if m.own {
+	if m.own && m.Tool == "" {
 		c.Put(keyOwnMove+ref, m.id[:])
 	}
 }

@@ -94,7 +94,7 @@ func (w *Workspace) base(c catalog, dataset string) base {
 	if !b.ref.Exists() {
 		b.tip = c.newestGood(dataset)
 		// With no branch, no move tells that a run here replaced the files.
-		if b.tip != nil && b.tip.Origin == nil {
+		if b.tip != nil && b.tip.Origin == nil && b.tip.Past == nil {
 			if r := c.record(b.tip.ID); r.Own && r.entry > b.Entry {
 				b.Version, b.Partial = b.tip.ID, false
 			}

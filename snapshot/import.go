@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lineal/objstore"
-	"lineal/snapshot/internal/chunk"
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/tree"
 )
@@ -172,8 +170,8 @@ func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[st
 		group.Go(func() error {
 			if old, ok := known[p.Path]; ok && old.Pin == p.Pin {
 				*p = old
-				if ok, err := tx.writer.HasFile(old.ID, old.Size <= int64(chunk.Default.Max)); ok || err != nil {
-					return cmp.Or(err, tx.keepStandIn(ctx, old.ID, ""))
+				if ok, err := tx.Reuse(ctx, Node{ID: old.ID, Size: old.Size}); ok || err != nil {
+					return err
 				}
 			}
 			body, err := source.Open(ctx, file)

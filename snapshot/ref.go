@@ -49,6 +49,8 @@ type move struct {
 	// of the people's moves that it came After is not replaced.
 	ByRun bool `json:"by_run,omitempty"`
 	After []ID `json:"after,omitempty"`
+	// Tool is set if the move only follows another tool's history.
+	Tool string `json:"tool,omitempty"`
 }
 
 func (r *Record) move() (*move, bool) {
@@ -98,7 +100,7 @@ func settle(dataset, name string, heads []*move) Ref {
 	}
 	for _, m := range heads {
 		if m.ByRun && (people == nil || slices.ContainsFunc(m.After, func(id ID) bool { return slices.Contains(people, id) })) {
-			ref.Version = m.Target
+			ref.Version, ref.Tag = m.Target, ref.Tag || people == nil && m.Tag
 		}
 	}
 	return ref

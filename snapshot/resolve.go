@@ -267,6 +267,9 @@ func (r *Repository) versionAsOf(c catalog, dataset string, asOf time.Time) (*Ve
 		}
 	}
 	for v != nil && v.Time.After(asOf) && len(v.Parents) > 0 {
+		if !v.unknownFrom.IsZero() && !v.unknownFrom.After(asOf) {
+			return nil, fmt.Errorf("%w ref: the version that %s had by %s could not be imported from %s", ErrUnknown, dataset, asOf.Format(time.RFC3339), v.Past.Tool)
+		}
 		if v, err = c.versionOf(dataset, v.Parents[0]); err != nil {
 			return nil, err
 		}

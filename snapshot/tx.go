@@ -207,7 +207,15 @@ func (tx *Tx) StoreMetadata(ctx context.Context, data []byte) (Keep, error) {
 // Add adds a record with the given body, and a note with the author and message.
 // It sets the record's other fields, keeping a Time that is later than now.
 func (tx *Tx) Add(ctx context.Context, r *Record, body any, message string) error {
-	note, err := json.Marshal(Note{Author: tx.repo.opts.Author(), Message: message})
+	if r.Time.Before(tx.now) {
+		r.Time = tx.now
+	}
+	return tx.AddAs(ctx, r, body, Note{Author: tx.repo.opts.Author(), Message: message})
+}
+
+// AddAs is Add for what someone else did, at the record's own Time.
+func (tx *Tx) AddAs(ctx context.Context, r *Record, body any, by Note) error {
+	note, err := json.Marshal(by)
 	if err != nil {
 		return err
 	}
@@ -218,10 +226,7 @@ func (tx *Tx) Add(ctx context.Context, r *Record, body any, message string) erro
 	if err != nil {
 		return err
 	}
-	r.Note, r.Keeps = keep.ID, append(slices.Clip(r.Keeps), keep)
-	if r.Time = r.Time.UTC(); r.Time.Before(tx.now) {
-		r.Time = tx.now
-	}
+	r.Note, r.Keeps, r.Time = keep.ID, append(slices.Clip(r.Keeps), keep), r.Time.UTC()
 	if r.Body, err = json.Marshal(body); err != nil {
 		return err
 	}

@@ -43,6 +43,11 @@ type Version struct {
 	Outside bool `json:"outside,omitempty"`
 	// Origin says where an import found it.
 	Origin *Origin `json:"origin,omitempty"`
+	// Past is set if it came from another tool's history.
+	Past *Past `json:"past,omitempty"`
+
+	// unknownFrom is when its first parent gave way to a version that was not imported.
+	unknownFrom time.Time
 }
 
 // A Standing says whether a version may become what its dataset's name means.
@@ -122,7 +127,9 @@ func (c catalog) version(id ID) *Version {
 	if !ok {
 		return nil
 	}
-	v.Expired = c.expired(id)
+	if v.Expired = c.expired(id); v.Past != nil {
+		c.findParents(v)
+	}
 	return v
 }
 

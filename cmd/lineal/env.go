@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 
 	"github.com/urfave/cli/v2"
@@ -33,6 +34,9 @@ func (a *app) env(c *cli.Context) error {
 	r, err := repro.ToReplay(a.ctx, repo, c.Args().First())
 	if err != nil {
 		return err
+	}
+	if r.Reported != nil {
+		return fmt.Errorf("%s was imported from %s, which kept no environment; look for a list of packages in its code or its model", r, r.Reported.Tool)
 	}
 	software, err := r.Environment(a.ctx, repo)
 	if err != nil {

@@ -67,6 +67,8 @@ func (a *app) journal(c *cli.Context) error {
 func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, subject string) {
 	if v, ok := r.Version(); ok {
 		switch {
+		case v.Past != nil:
+			return "import", fmt.Sprintf("%s from %s", v, v.Past.Tool)
 		case !v.Run.IsZero():
 			return "output", fmt.Sprintf("%s of run %s", v, v.Run.Short())
 		case v.Origin != nil:

@@ -80,7 +80,7 @@ func (a *app) log(c *cli.Context) error {
 func (a *app) versionLine(d *inspect.Version) term.Text {
 	why := term.Escape(firstLine(d.Message))
 	if d.Run != nil {
-		why = term.Sprintf("by run %s", d.Run.Short())
+		why = term.Join(": ", term.Sprintf("by run %s", d.Run.Short()), why)
 	}
 	return term.Join("  ", a.out.Paint(term.Bold, d.Version.Short()),
 		a.out.Paint(term.Dim, when(d.Time)), a.out.Paint(term.Dim, d.Author), a.out.Paint(term.Yellow, marksOf(d)), why)

@@ -213,6 +213,8 @@ func (a *app) ending(r *repro.Run) term.Text { return ending(r, a.out.Paint) }
 
 func ending(r *repro.Run, paint func(term.Style, any) term.Text) term.Text {
 	switch {
+	case r.Reported != nil && r.Status != lineage.Unfinished:
+		return term.Join(" after ", term.Sprintf("%s", r.Status), term.Escape(took(r)))
 	case r.Status == lineage.Unfinished || r.ExitCode == nil:
 		return paint(term.Yellow, "unfinished")
 	case r.Status == lineage.Succeeded:

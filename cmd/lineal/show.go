@@ -62,7 +62,9 @@ func (a *app) show(c *cli.Context) error {
 	if !c.Bool("log") {
 		return a.showRun(repo, r)
 	}
-	if r.Log.IsZero() {
+	if r.Log.IsZero() && r.Reported != nil {
+		return fmt.Errorf("%s has no log, since %s kept none", r, r.Reported.Tool)
+	} else if r.Log.IsZero() {
 		return fmt.Errorf("%s has no log, since it has not finished", r)
 	}
 	return a.answerBytes(object{"run": r.ID, "log": r.Log}, "base64", func(w io.Writer) error {

@@ -32,7 +32,13 @@ func (a *app) showRun(repo *snapshot.Repository, r *repro.Run) error {
 func (a *app) runFacts(r *repro.Run, software repro.Environment, repeats []*repro.Run) *facts {
 	f := &facts{w: a.out}
 	f.add("status", a.ending(r))
-	f.add("started", fmt.Sprintf("%s by %s on %s", when(r.Started), r.Author, r.Host))
+	if r.Reported == nil {
+		f.add("started", fmt.Sprintf("%s by %s on %s", when(r.Started), r.Author, r.Host))
+	} else {
+		f.add("started", fmt.Sprintf("%s by %s", when(r.Started), r.Author))
+		f.add("reported", fmt.Sprintf("by %s, as %s", r.Reported.Tool, r.Reported.Name))
+		f.add("tags", pairs(r.Reported.Tags))
+	}
 	if f.add("command", term.Quote(r.Command...)); r.Dir != "." {
 		f.add("folder", r.Dir)
 	}
@@ -46,13 +52,18 @@ func (a *app) runFacts(r *repro.Run, software repro.Environment, repeats []*repr
 		f.add("untraced", r.Untraced)
 	}
 	code := r.Code.ID.Short() + ": " + extent(r.Code)
+	if r.Reported != nil && r.Code.Files == 0 {
+		code = "not kept"
+	}
 	if r.Git != nil && r.Git.Commit != "" {
 		if code += "; git " + r.Git.Commit[:min(len(r.Git.Commit), 10)]; r.Git.Dirty {
 			code += " with uncommitted changes"
 		}
 	}
 	f.add("code", code)
-	f.add("env", r.Env.Short()+": "+software.Summary())
+	if r.Reported == nil {
+		f.add("env", r.Env.Short()+": "+software.Summary())
+	}
 	f.add("machine", r.Machine.Summary())
 	if !r.Replays.IsZero() {
 		f.add("replays", term.Sprintf("run %s: %s", r.Replays.Short(), a.verdict(r.Verdict)))

@@ -96,7 +96,9 @@ func (r *Report) findProcessGaps(ctx context.Context, node snapshot.ID, run *rep
 	for _, text := range erased {
 		r.gapAt(node, Erased, "%s", text)
 	}
-	if run.Watch != repro.Traced && run.Replays.IsZero() {
+	if run.Reported != nil {
+		r.gapAt(node, OnlyDeclared, "%s was imported from %s, so all that is known of it is as that tool reported; its environment was not recorded", run, run.Reported.Tool)
+	} else if run.Watch != repro.Traced && run.Replays.IsZero() {
 		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so its %d inputs are as declared; other datasets, ignored files and the network were not watched", run, run.Untraced, len(run.Inputs))
 	}
 	if len(run.Hosts) > 0 && !slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, run.Hosts[0]) }) {

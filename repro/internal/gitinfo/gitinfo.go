@@ -47,7 +47,7 @@ func Read(ctx context.Context, dir string) *Info {
 }
 
 func readStatus(ctx context.Context, dir string) (*Info, error) {
-	cmd := git(ctx, dir, "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind", "--no-renames")
+	cmd := Command(ctx, dir, "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind", "--no-renames")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func readStatus(ctx context.Context, dir string) (*Info, error) {
 // which applies insteadOf rules, a common place for tokens.
 func readRemote(ctx context.Context, dir, branch string) string {
 	ask := func(args ...string) string {
-		out, _ := git(ctx, dir, args...).Output() // an unset key is an error
+		out, _ := Command(ctx, dir, args...).Output() // an unset key is an error
 		first, _, _ := strings.Cut(string(out), "\n")
 		return first
 	}
@@ -115,7 +115,8 @@ func withoutSecrets(remote string) string {
 	return scheme + "://" + rest
 }
 
-func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
+// Command returns a git command on the repository that holds dir. It takes no locks.
+func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	// A file system monitor would start a daemon or a hook.
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.fsmonitor="}, args...)...)
 	cmd.Dir = dir

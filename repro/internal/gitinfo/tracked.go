@@ -16,10 +16,10 @@ func Tracked(ctx context.Context, dir string) map[string]bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	out, err := git(ctx, dir, "ls-files", "-z", "--recurse-submodules").Output()
+	out, err := Command(ctx, dir, "ls-files", "-z", "--recurse-submodules").Output()
 	if err != nil {
 		// One broken submodule must not hide the other files.
-		if out, err = git(ctx, dir, "ls-files", "-z").Output(); err != nil {
+		if out, err = Command(ctx, dir, "ls-files", "-z").Output(); err != nil {
 			return nil
 		}
 	}

@@ -101,10 +101,11 @@ func ReadFile(path string) (map[string]Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(data)
+	return Decode(data)
 }
 
-func parse(data []byte) (all values, err error) {
+// Decode is ReadFile for the bytes of a file.
+func Decode(data []byte) (all values, err error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("it is above the limit of %d MiB", maxSize>>20)
 	}

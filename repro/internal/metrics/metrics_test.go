@@ -32,7 +32,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 	for name, text := range samples {
 		wide, _ := utf16.String(text)
 		for _, form := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), wide} {
-			if got, err := parse([]byte(form)); err != nil || !maps.Equal(got, want) {
+			if got, err := Decode([]byte(form)); err != nil || !maps.Equal(got, want) {
 				t.Errorf("%s: %q gave %v, %v", name, form, got, err)
 			}
 		}
@@ -47,7 +47,7 @@ func TestValuesAreKeptExactly(t *testing.T) {
 		"pr\xe9cision=1": `{"précision":1}`,
 		"loss\n3\n2\n":   `{"loss":2}`,
 	} {
-		all, err := parse([]byte(text))
+		all, err := Decode([]byte(text))
 		if got, _ := json.Marshal(all); err != nil || string(got) != want {
 			t.Errorf("%q gave %s, %v", text, got, err)
 		}
@@ -66,7 +66,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 		"a,b\n1,\"1,234\"\n":              "two ways",
 		"a,b\n0,93,0,5\n":                 "line 2",
 	} {
-		if got, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if got, err := Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gave %v, %v", text, got, err)
 		}
 	}
@@ -77,7 +77,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		all, _ := parse(data)
+		all, _ := Decode(data)
 		encoded, err := json.Marshal(all)
 		var back values
 		if err != nil || json.Unmarshal(encoded, &back) != nil || len(back) > len(all) {
