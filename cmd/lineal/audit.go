@@ -1,116 +1,105 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
-	"lineal/cmd/lineal/internal/term"
-	"lineal/lineage"
+	"lineal/cmd/lineal/internal/question"
+	"lineal/lineage/rows"
 	"lineal/repro/audit"
 )
 
 func auditCommand() *command {
 	return &command{
 		name: "audit", args: "[FILE|REF|RUN]", most: 1, summary: "show the evidence behind a model or a prediction",
-		details: "A file is found by its bytes, under any name. The answer has the run that made it,\nevery version upstream, and what was not captured. --row adds the rows behind a table's\nrow, or the rows with that key that are behind a model.",
-		example: "lineal audit renamed.json --remote s3://bucket/project",
-		flags:   append(startFlags(), &cli.StringFlag{Name: "prediction", Usage: "audit each prediction that has this `ID`"}, remoteFlag()),
-		run: func(a *app, c *cli.Context) error {
-			if !c.Args().Present() && !c.IsSet("prediction") {
-				return usageError("audit needs a file, a ref, a run or --prediction ID")
-			} else if c.IsSet("prediction") || c.IsSet("row") || c.IsSet("key") {
-				return a.auditRows(c)
-			}
-			repo, err := a.repository(c)
-			if err != nil {
-				return err
-			}
-			report, err := audit.Of(a.ctx, repo, c.Args().First())
-			if err != nil {
-				return err
-			}
-			return a.answer(report, func() { a.printAudit(c.Args().First(), report) })
-		},
+		details: `A file is found by its bytes, under any name. The answer has the run that made it,
+everything upstream, and the gaps. --row adds the rows behind a table's row, or the
+rows with that key that are behind a model. The exit status is 3 if a rule of
+--require or --forbid-tag fails. An encrypted key's passphrase is asked for, or is
+taken from ` + passphraseVariable + `.`,
+		example: "lineal audit renamed.json --html audit.html --require reproduced --forbid-tag pii",
+		flags: append(startFlags(),
+			&cli.StringFlag{Name: "prediction", Usage: "audit each prediction that has this `ID`"},
+			&cli.BoolFlag{Name: "profile", Usage: "read the data, for profiles and the overlap of training and evaluation data"},
+			&cli.StringFlag{Name: "html", Usage: "also write the report, with profiles, as one page in `FILE`"},
+			&cli.StringFlag{Name: "bundle", Usage: "also write the report and its records to `FILE`, signed"},
+			&cli.StringFlag{Name: "sign", Usage: "sign the bundle with the private SSH or PEM key in the file `KEY`"},
+			&cli.BoolFlag{Name: "with-data", Usage: "put the code and data in the bundle too, for lineal repro"},
+			repeated("require", "", "fail unless the `RULES` hold: "+strings.Join(audit.Requirements(), ", ")),
+			repeated("forbid-tag", "", "fail if it or anything upstream has the `TAG`, a name or KEY=VALUE"),
+			remoteFlag()),
+		run: (*app).audit,
 	}
 }
 
-// fullSubjects is how many subjects get all their facts. The rest get a line.
-const fullSubjects = 3
-
-func (a *app) printAudit(name string, r *audit.Report) {
-	if !r.Content.IsZero() {
-		a.out.Line("%s has the id %s", name, r.Content)
-	}
-	if len(r.Subjects) > 1 {
-		a.out.Line("%s hold these bytes, so it may have come from any of them.", count(len(r.Subjects), "version"))
-	}
-	for i, s := range r.Subjects {
-		if !r.Content.IsZero() && i < fullSubjects+1 {
-			a.out.Line("")
-		}
-		a.printSubject(r, s, i < fullSubjects)
-	}
-	if len(r.Edges) > 0 {
-		a.out.Line("\n%s", a.out.Paint(term.Bold, "Made from"))
-		a.out.Tree(r.Data(), lineage.Upstream, func(n *lineage.Node) term.Text { return auditNote(r, n) })
-	}
-	if len(r.Gaps) > 0 {
-		a.out.Line("\n%s", a.out.Paint(term.Bold, "Not captured"))
-	}
-	for _, gap := range r.Gaps {
-		a.out.Line("  %s", gap)
-	}
+// An audited is a report, and how to give it.
+type audited struct {
+	*audit.Report
+	doc   any
+	print func()
 }
 
-func (a *app) printSubject(r *audit.Report, s audit.Subject, inFull bool) {
-	var title, how term.Text
-	run := r.Run(s.Run)
-	if v := r.Version(s.Version); v != nil {
-		title = term.Join(":", a.out.Paint(term.Bold, r.Node(v.ID)), term.Escape(s.Path)) + term.Sprintf(" (%s; %s)", v.Kind, extent(v.Root))
-		switch {
-		case run != nil:
-			how = "made by "
-		case v.Origin != nil:
-			how = term.Sprintf("imported on %s by %s", when(v.Time), v.Author)
-		default:
-			how = term.Sprintf("committed on %s by %s", when(v.Time), v.Author)
+func (a *app) audit(c *cli.Context) error {
+	row, err := question.ParseRow(a.parameters(c))
+	if err != nil {
+		return asFlag(err)
+	}
+	policy, err := audit.NewPolicy(c.StringSlice("require"), c.StringSlice("forbid-tag"))
+	switch isPrediction := c.IsSet("prediction"); {
+	case err != nil:
+		return usageError("%v", err)
+	case !c.Args().Present() && !isPrediction:
+		return usageError("audit needs a file, a ref, a run or --prediction ID")
+	case isPrediction && (c.Args().Present() || row.Values != nil || c.String("prediction") == ""):
+		return usageError("--prediction takes an id, and no other name or --row")
+	}
+	files, err := a.auditFilesOf(c)
+	if err != nil {
+		return err
+	}
+	asker, err := a.asker(c)
+	if err != nil {
+		return err
+	}
+	r, err := a.gather(c, asker.Rows(), row)
+	if err == nil && (c.Bool("profile") || files.page+files.bundle != "") {
+		err = r.AddTables(a.ctx)
+	}
+	if err != nil {
+		return err
+	}
+	r.Judge(policy)
+	if err := a.writeAuditFiles(files, asker.Repo, r.Report); err != nil {
+		return err
+	}
+	err = a.answer(r.doc, func() {
+		if r.print(); r.Gate != nil {
+			a.printGate(r.Gate)
 		}
+	})
+	if err == nil && r.Gate != nil && !r.Gate.Passed {
+		return exitStatus(exitNo)
 	}
-	if run != nil {
-		how += a.out.Paint(term.Bold, run)
-	}
-	if a.out.Line("%s", term.Join(", ", title, how)); run == nil || !inFull {
-		return
-	}
-	f := a.runFacts(run.Run, run.Software, run.Repeats)
-	if len(run.Repeats) == 0 && run.Replays.IsZero() {
-		f.add("replayed", "never")
-	}
-	a.out.Table(f.table)
+	return err
 }
 
-func auditNote(r *audit.Report, n *lineage.Node) term.Text {
-	if run := r.Run(n.ID); run != nil {
-		return term.Escape(term.Quote(run.Command...))
-	}
-	v := r.Version(n.ID)
-	if v == nil && n.Namespace != "" {
-		return "outside source"
-	} else if v == nil {
-		return briefly(n)
-	}
-	note := term.Escape(extent(v.Root))
-	for _, run := range r.Runs {
-		for _, in := range run.Inputs {
-			if in.Version == v.ID && !in.Listing.IsZero() && in.Read < v.Root.Files {
-				note += term.Sprintf(", of which run %s read %d", run.ID.Short(), in.Read)
-			}
+func (a *app) gather(c *cli.Context, l rows.Lineage, row question.Row) (*audited, error) {
+	name := c.Args().First()
+	switch {
+	case c.IsSet("prediction"):
+		r, err := audit.OfPrediction(a.ctx, l, c.String("prediction"))
+		if err != nil {
+			return nil, err
 		}
+		return &audited{r.Report, r, func() { a.printPredictions(r) }}, nil
+	case row.Values != nil:
+		r, err := audit.OfRow(a.ctx, l, name, row.Key, row.Values)
+		if err != nil {
+			return nil, err
+		}
+		return &audited{r.Report, r, func() { a.printRowAudit(name, r) }}, nil
 	}
-	if len(n.Tags) > 0 {
-		note = term.Sprintf("%s; %s", v.ID.Short(), note)
-	}
-	if !v.Run.IsZero() {
-		return note
-	}
-	return term.Join(": ", term.Sprintf("%s; %s by %s", note, when(v.Time), v.Author), term.Escape(firstLine(v.Message)))
+	r, err := audit.OfName(a.ctx, l, name)
+	return &audited{r, r, func() { a.printAudit(name, r) }}, err
 }

@@ -4,46 +4,19 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
-	"lineal/cmd/lineal/internal/question"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/repro/audit"
 )
 
-// auditRows audits a prediction or a row.
-func (a *app) auditRows(c *cli.Context) error {
-	row, err := question.ParseRow(a.parameters(c))
-	if err != nil {
-		return asFlag(err)
-	} else if c.IsSet("prediction") && (c.Args().Present() || row.Values != nil || c.String("prediction") == "") {
-		return usageError("--prediction takes an id, and no other name or --row")
+func (a *app) printRowAudit(name string, r *audit.RowReport) {
+	versions := *r.Report
+	versions.Result = withoutRows(r.Result)
+	a.printAudit(name, &versions)
+	a.heading("The row")
+	if a.out.Tree(r.Rows.Data(), r.Way, briefly); !r.Found {
+		a.out.Line("  is in none of the tables that were searched")
 	}
-	asker, err := a.asker(c)
-	if err != nil {
-		return err
-	}
-	if c.IsSet("prediction") {
-		r, err := audit.OfPrediction(a.ctx, asker.Rows(), c.String("prediction"))
-		if err != nil {
-			return err
-		}
-		return a.answer(r, func() { a.printPredictions(r) })
-	}
-	r, err := audit.OfRow(a.ctx, asker.Rows(), c.Args().First(), row.Key, row.Values)
-	if err != nil {
-		return err
-	}
-	return a.answer(r, func() {
-		versions := *r.Report
-		versions.Result = withoutRows(r.Result)
-		a.printAudit(c.Args().First(), &versions)
-		a.out.Line("\n%s", a.out.Paint(term.Bold, "The row"))
-		if a.out.Tree(r.Rows.Data(), r.Way, briefly); !r.Found {
-			a.out.Line("  is in none of the tables that were searched")
-		}
-	})
 }
 
 func withoutRows(r *lineage.Result) *lineage.Result {
@@ -97,11 +70,6 @@ func (a *app) printPredictions(r *audit.PredictionReport) {
 		a.out.Table(lines)
 		a.out.Line("")
 	}
-	a.out.Line("%s", a.out.Paint(term.Bold, "Made from"))
-	if a.out.Tree(r.Data(), lineage.Upstream, briefly); len(r.Gaps) > 0 {
-		a.out.Line("\n%s", a.out.Paint(term.Bold, "Not captured"))
-	}
-	for _, gap := range r.Gaps {
-		a.out.Line("  %s", gap)
-	}
+	a.out.Line("%s", r.Answer.Replay)
+	a.printEvidence(r.Report)
 }

@@ -16,6 +16,7 @@ import (
 	"lineal/objstore/journal"
 	"lineal/repro"
 	"lineal/repro/audit"
+	"lineal/repro/audit/bundle"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -151,6 +152,9 @@ func advice() []adviceOn {
 	return []adviceOn{
 		{errNeedsYes, "", "pass --yes to go ahead, or --dry-run to see only the plan"},
 		{errUnconfined, "", "read it, and pass --yes if you trust it"},
+		{errNoPassphrase, "", "set " + passphraseVariable + " to it"},
+		{bundle.ErrKey, "", "ssh-keygen -t ed25519 -f KEY makes a private key for --sign, and KEY.pub for --key"},
+		{bundle.ErrNoData, "", "ask for one made with audit --bundle FILE --sign KEY --with-data, or replay the model with --remote URL"},
 		{snapshot.ErrUnscrubbed, "", "the erasure is recorded; mend the cause, use keys that may delete, and run lineal erase --finish"},
 		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
 		{snapshot.ErrNoWorkspace, "commit run update status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},

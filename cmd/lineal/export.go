@@ -6,20 +6,24 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
 	"lineal/lineage/openlineage"
 	"lineal/lineage/prov"
+	"lineal/repro/audit/cyclonedx"
 )
 
 func exportCommand() *command {
 	return &command{
-		name: "export", args: "[FILE|REF|RUN|NAME]", most: 1, summary: "write the lineage as OpenLineage or W3C PROV",
+		name: "export", args: "[FILE|REF|RUN|NAME]", most: 1, summary: "write the lineage as OpenLineage, W3C PROV or CycloneDX",
 		details: `With a name, it writes only that and what is upstream. openlineage is JSON Lines that
 pass the published schemas, with own runs and versions too; under --json they are the list
-"events". raw is every ingested event as it came.`,
+"events". raw is every ingested event as it came. cyclonedx is the bill of materials of a
+model or a prediction: its datasets, runs and packages.`,
 		example: "lineal export --format prov-json model.json",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: openlineage (default), prov-json, raw"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: openlineage (default), prov-json, cyclonedx, raw"},
+			&cli.StringFlag{Name: "prediction", Usage: "write the bill of materials of the prediction with this `ID`"},
 			&cli.BoolFlag{Name: "send", Usage: "only send to $OPENLINEAGE_URL the events that runs could not"},
 			namespaceFlag(), remoteFlag(),
 		},
@@ -29,12 +33,16 @@ pass the published schemas, with own runs and versions too; under --json they ar
 
 func (a *app) export(c *cli.Context) error {
 	format := cmp.Or(c.String("format"), "openlineage")
-	if err := oneOf("format", format, "openlineage", "prov-json", "raw"); err != nil {
+	if err := oneOf("format", format, "openlineage", "prov-json", "cyclonedx", "raw"); err != nil {
 		return err
 	}
 	switch {
 	case c.Bool("send") && (c.NArg() > 0 || format != "openlineage" || c.IsSet("remote")):
 		return usageError("--send sends what waits in this workspace, and takes no name, format or remote")
+	case c.IsSet("prediction") && format != "cyclonedx":
+		return usageError("--prediction is only for --format cyclonedx")
+	case format == "cyclonedx":
+		return a.exportBill(c)
 	case c.Bool("send"):
 		return a.sendWaiting()
 	case format == "raw" && (c.NArg() > 0 || a.json):
@@ -66,6 +74,25 @@ func (a *app) export(c *cli.Context) error {
 		}
 	}
 	return answerList(a, object{}, "events", events, func(e json.RawMessage) { _, _ = a.out.Write(append(e, '\n')) })
+}
+
+func (a *app) exportBill(c *cli.Context) error {
+	if c.Args().Present() == c.IsSet("prediction") || c.IsSet("namespace") {
+		return usageError("--format cyclonedx takes either a file, a ref or a run of this repository, or --prediction ID")
+	}
+	asker, err := a.asker(c)
+	if err != nil {
+		return err
+	}
+	r, err := a.gather(c, asker.Rows(), question.Row{})
+	if err != nil {
+		return err
+	}
+	bill, err := json.MarshalIndent(cyclonedx.Of(r.Report, asker.Repo.Options().Now()), "", "  ")
+	if a.answered = err == nil; err == nil {
+		_, err = a.out.Tame(a.out).Write(append(bill, '\n'))
+	}
+	return err
 }
 
 func (a *app) sendWaiting() error {

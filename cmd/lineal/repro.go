@@ -11,22 +11,25 @@ import (
 
 	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
+	"lineal/repro/audit/bundle"
 	"lineal/snapshot"
 )
 
 func reproCommand() *command {
 	return &command{
-		name: "repro", args: "RUN|FILE|REF", least: 1, most: 1, summary: "replay a run in a fresh folder, and judge the result",
+		name: "repro", args: "RUN|FILE|REF|BUNDLE", least: 1, most: 1, summary: "replay a run in a fresh folder, and judge the result",
 		details: `A file or ref stands for the run that made it. The recorded code, inputs and
 variables run in a sandbox, in the recorded environment, which is built if it is
 not here. What still differs is listed as drift. The exit status is 3 unless the
-outputs are identical, or equivalent within --tolerance.`,
+outputs are identical, or equivalent within --tolerance. A bundle from audit
+--with-data is replayed with no repository.`,
 		example: "lineal repro model.json --remote s3://bucket/project",
 		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "replay in the new or empty folder `DIR`, and keep it"},
 			&cli.Float64Flag{Name: "tolerance", Usage: "accept numbers that differ by up to `X`, or that share of their size"},
 			&cli.IntFlag{Name: "repeat", Usage: "replay `N` times, and measure the run's own noise"},
 			&cli.BoolFlag{Name: "deep", Usage: "replay the whole chain from its sources, and name the first step that departs"},
+			publicKeyFlag(),
 		}, replayFlags()...),
 		run: (*app).repro,
 	}
@@ -49,7 +52,8 @@ var errUnconfined = errors.New("someone else recorded that command, and there is
 // from a terminal that needs --yes, unless it is confined.
 func (a *app) approve(c *cli.Context, repo *snapshot.Repository, doing string, r *repro.Run, confined bool) error {
 	a.notices.Line("%s %s of %s: %s", doing, r, when(r.Started), a.notices.Paint(term.Bold, term.Quote(r.Command...)))
-	if r.Author == repo.Options().Author() {
+	// Anyone can make a bundle that claims any author.
+	if r.Author == repo.Options().Author() && !bundle.Is(repo.String()) {
 		return nil
 	}
 	if len(r.Variables) > 0 {
@@ -65,6 +69,11 @@ func (a *app) approve(c *cli.Context, repo *snapshot.Repository, doing string, r
 }
 
 func (a *app) replayOptions(c *cli.Context) (*snapshot.Repository, repro.ReplayOptions, error) {
+	return a.replayOptionsOn(c, a.repository)
+}
+
+// replayOptionsOn checks the flags before it opens the repository.
+func (a *app) replayOptionsOn(c *cli.Context, open func(*cli.Context) (*snapshot.Repository, error)) (*snapshot.Repository, repro.ReplayOptions, error) {
 	opts := repro.ReplayOptions{
 		To: c.String("to"), Sandbox: repro.Sandbox(c.String("sandbox")), Network: c.Bool("network"), Force: c.Bool("force"), KeepEnv: c.Bool("keep-env"),
 		Tolerance: c.Float64("tolerance"), Repeat: c.Int("repeat"), Deep: c.Bool("deep"), Console: a.console(),
@@ -76,7 +85,7 @@ func (a *app) replayOptions(c *cli.Context) (*snapshot.Repository, repro.ReplayO
 	if err := oneOf("sandbox", c.String("sandbox"), string(repro.Namespaces), string(repro.Landlock), string(repro.NoSandbox)); err != nil {
 		return nil, opts, err
 	}
-	repo, err := a.repository(c)
+	repo, err := open(c)
 	opts.Approve = func(r *repro.Run, in repro.Sandbox) error {
 		return a.approve(c, repo, "replaying", r, in != repro.NoSandbox)
 	}
@@ -84,11 +93,15 @@ func (a *app) replayOptions(c *cli.Context) (*snapshot.Repository, repro.ReplayO
 }
 
 func (a *app) repro(c *cli.Context) error {
-	repo, opts, err := a.replayOptions(c)
-	if err != nil {
-		return err
-	}
-	r, err := repro.ToReplay(a.ctx, repo, c.Args().First())
+	var r *repro.Run
+	repo, opts, err := a.replayOptionsOn(c, func(c *cli.Context) (repo *snapshot.Repository, err error) {
+		if c.IsSet("key") || bundle.Is(c.Args().First()) {
+			repo, r, err = a.bundledRun(c)
+		} else if repo, err = a.repository(c); err == nil {
+			r, err = repro.ToReplay(a.ctx, repo, c.Args().First())
+		}
+		return repo, err
+	})
 	if err != nil {
 		return err
 	}

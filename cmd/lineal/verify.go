@@ -8,18 +8,26 @@ import (
 
 func verifyCommand() *command {
 	return &command{
-		name: "verify", summary: "check the journal, every reference and every byte",
-		details: "It names the versions and files that damage affects, and then exits with 3.",
+		name: "verify", args: "[MODEL]", most: 1, summary: "check the journal, every reference and every byte",
+		details: `It names the versions and files that damage affects, and then exits with 3. With
+--bundle it needs no repository: it checks that the key signed that file as it is,
+and that MODEL, if given, is what the bundle is about.`,
 		example: "lineal verify --remote origin --repair",
 		flags: []cli.Flag{
 			&cli.BoolFlag{Name: "repair", Usage: "mend it from any good copy: the workspace's store, remotes and files"},
-			remoteFlag(),
+			&cli.StringFlag{Name: "bundle", Usage: "check the audit bundle in `FILE` instead"},
+			publicKeyFlag(), remoteFlag(),
 		},
 		run: (*app).verify,
 	}
 }
 
 func (a *app) verify(c *cli.Context) error {
+	if c.IsSet("bundle") {
+		return a.verifyBundle(c)
+	} else if c.IsSet("key") || c.Args().Present() {
+		return usageError("verify takes a model and --key only with --bundle FILE")
+	}
 	repo, err := a.repository(c)
 	if err != nil {
 		return err

@@ -21,8 +21,10 @@ type Answer struct {
 	// that no recorded run made.
 	Data    []snapshot.ID `json:"data"`
 	Sources []snapshot.ID `json:"sources"`
-	// Confirmed is set if a replay made it again, and Replay says so in a sentence.
+	// Confirmed is set if a replay made it again, and Exact if that was byte for byte. Replay
+	// says so in a sentence.
 	Confirmed bool   `json:"confirmed"`
+	Exact     bool   `json:"exact"`
 	Replay    string `json:"replay"`
 }
 
@@ -92,7 +94,11 @@ func (r *Report) answer() {
 	}
 	confirmed, doubts := r.confirmation()
 	if a.Confirmed = doubts == nil; a.Confirmed {
-		a.Replay = "A replay confirmed it: " + strings.Join(confirmed, "; ") + "."
+		a.Exact = !slices.ContainsFunc(r.Subjects, func(s Subject) bool { return r.Run(s.Run) != nil && r.Run(s.Run).Replay.Verdict == repro.Equivalent })
+		a.Replay = "A replay confirmed it: " + some(confirmed, "; ") + "."
+		if r.Predictions != nil && r.logs[r.Predictions[0].Version] {
+			a.Replay = "A replay confirmed the model, though not the logged output: " + some(confirmed, "; ") + "."
+		}
 	} else {
 		a.Replay = "No replay confirms it: " + some(textsOf(doubts), "; ") + "."
 	}

@@ -26,10 +26,12 @@ func (a *Asset) Stated() bool {
 	return a.Description != "" || a.Licence != "" || len(a.Owners)+len(a.Tags) > 0
 }
 
-// TagNames writes each tag as KEY or KEY=VALUE, and then its column if it has one.
+// TagNames writes each tag but the licence as KEY or KEY=VALUE, and then its column if it has one.
 func (a *Asset) TagNames() (names []string) {
 	for _, t := range a.Tags {
-		names = append(names, tagName(t))
+		if !isLicence(t) {
+			names = append(names, tagName(t))
+		}
 	}
 	return names
 }
@@ -61,7 +63,12 @@ func (r *Report) addAssets(ctx context.Context) error {
 	for _, name := range names {
 		a := &Asset{Name: name, Nodes: nodes[name], Owners: []string{}, Tags: []lineage.Tag{}}
 		if f := stated[name]; f != nil {
-			a.Description, a.Licence, a.Tags = f.Description, licenceIn(f), append(a.Tags, f.Tags...)
+			a.Description, a.Tags = f.Description, append(a.Tags, f.Tags...)
+			for _, t := range f.Tags {
+				if isLicence(t) {
+					a.Licence = strings.TrimPrefix(a.Licence+"; "+t.Value, "; ")
+				}
+			}
 			for _, owner := range f.Owners {
 				a.Owners = append(a.Owners, owner.Name)
 			}
@@ -73,14 +80,9 @@ func (r *Report) addAssets(ctx context.Context) error {
 	return err
 }
 
-// licenceIn also takes a tag, since OpenLineage has no facet for a licence.
-func licenceIn(f *lineage.Facets) string {
-	for _, t := range f.Tags {
-		if t.Field == "" && (strings.EqualFold(t.Key, "licence") || strings.EqualFold(t.Key, "license")) {
-			return t.Value
-		}
-	}
-	return ""
+// isLicence reports whether a tag is the one by which events and declarations state a licence.
+func isLicence(t lineage.Tag) bool {
+	return t.Field == "" && (strings.EqualFold(t.Key, "licence") || strings.EqualFold(t.Key, "license"))
 }
 
 // AssetsByNode leads from each node that is an asset of the report, or a version of one, to that.

@@ -132,13 +132,23 @@ func (r *Report) audit(ctx context.Context, name string) error {
 	return r.describe(ctx)
 }
 
-// upstream follows past edges too, since what a job once read may be in the subject.
+// upstream follows past edges too, since what a job once read may be in the subject. A
+// declaration that was taken back tells of nothing that happened, and so does not count.
 func (r *Report) upstream(ctx context.Context, subject *lineage.Subject) (*lineage.Result, error) {
 	result, err := r.graph.Explore(ctx, subject, lineage.Query{Limit: r.limit, Since: time.Unix(0, 1)})
-	if err == nil {
-		result.Counts = nil
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	all := len(result.Edges)
+	result.Counts = nil
+	result.Edges = slices.DeleteFunc(result.Edges, func(e lineage.Edge) bool { return e.Past && e.Evidence == lineage.Declared })
+	if len(result.Edges) < all {
+		onward := onward(result)
+		isLoose := func(id snapshot.ID) bool { _, reached := onward[id]; return !reached }
+		result.Nodes = slices.DeleteFunc(result.Nodes, func(n *lineage.Node) bool { return isLoose(n.ID) })
+		result.Edges = slices.DeleteFunc(result.Edges, func(e lineage.Edge) bool { return isLoose(e.To) })
+	}
+	return result, nil
 }
 
 // describe fills in the report from its graph and its subjects.

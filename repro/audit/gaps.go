@@ -158,6 +158,8 @@ func (r *Report) findGraphGaps() {
 			r.gapAt(e.From, OnlyDeclared, "%s was declared as an input of %s, which was not seen to read it", from, to)
 		case r.runs[e.From] != nil:
 			r.gapAt(e.To, OnlyDeclared, "%s was declared as an output of %s, which was not seen to write it", to, from)
+		case r.versions[e.To] != nil && len(from.Aliases) > 0 && from.Name == to.Name:
+			r.gapAt(e.To, OnlyDeclared, "%s is said to be %s too, but no import shows that its bytes came from there", to, from.Aliases[0])
 		default:
 			r.gapAt(e.From, OnlyDeclared, "that %s leads to %s is only declared", from, to)
 		}

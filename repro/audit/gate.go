@@ -78,7 +78,7 @@ func (r *Report) Judge(p Policy) {
 	}
 	r.findGraphGaps() // rows may have been added since
 	r.Gate = &Gate{Passed: true}
-	onward, cuts := r.onward(), r.FindingsOf(Cut)
+	onward, cuts := onward(r.Result), r.FindingsOf(Cut)
 	rule := func(name, basis string, faults []Finding) {
 		faults = slices.Concat(cuts, slices.DeleteFunc(faults, func(f Finding) bool { return f.Kind == Cut }))
 		ruling := Ruling{Rule: name, Passed: len(faults) == 0, Failures: []Failure{}, Total: len(faults)}
@@ -154,7 +154,7 @@ func (r *Report) tagBasis() string {
 }
 
 // onward leads from each node to the next on a shortest way to a subject.
-func (r *Report) onward() map[snapshot.ID]snapshot.ID {
+func onward(r *lineage.Result) map[snapshot.ID]snapshot.ID {
 	feeders, next := map[snapshot.ID][]snapshot.ID{}, map[snapshot.ID]snapshot.ID{}
 	for _, e := range r.Edges {
 		feeders[e.To] = append(feeders[e.To], e.From)

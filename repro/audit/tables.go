@@ -3,9 +3,12 @@ package audit
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
+	"lineal/lineage"
 	"lineal/lineage/rows"
+	"lineal/repro/internal/redact"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -19,9 +22,9 @@ type Table struct {
 const (
 	// maxProfiled bounds the versions that are read, nearest first, and maxTables the tables of each.
 	maxProfiled, maxTables = 50, 8
-	// fewestQuoted is how many rows must share a value for a profile to quote it. A report
-	// goes to people who may not see the data.
-	fewestQuoted = 10
+	// A column is one of categories if it has no more than mostCategories values. A category
+	// is quoted if fewestQuoted rows have it.
+	mostCategories, fewestQuoted = 20, 10
 )
 
 // AddTables adds the profile of each table, and the overlap between training and evaluation
@@ -62,15 +65,27 @@ func (r *Report) profile(ctx context.Context, v *Version) error {
 		v.Unprofiled, tables = fmt.Sprintf("only %d of its %d tables are read", maxTables, len(tables)), tables[:maxTables]
 	}
 	v.Tables = nil
+	secrets := redact.New(os.Environ(), nil)
 	for _, t := range tables {
 		p, err := table.ProfileOf(ctx, table.Stored(r.repo, t), r.tableOptions())
 		if err != nil {
 			return err
 		}
 		for _, c := range p.Columns {
-			c.Odd, c.Top = nil, slices.DeleteFunc(c.Top, func(f table.Frequency) bool { return f.Count < fewestQuoted })
+			r.withhold(c, secrets)
 		}
 		v.Tables = append(v.Tables, Table{t.Path, p})
 	}
 	return nil
+}
+
+// withhold takes out of a profile what may be personal or secret, since a report goes to people
+// who may not see the data. A sensitive tag anywhere in the graph counts, as values are copied.
+func (r *Report) withhold(c *table.Column, secrets *redact.Secrets) {
+	if slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, c.Name) }) {
+		*c = table.Column{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Top: []table.Frequency{}, Estimated: c.Estimated}
+	}
+	c.Odd, c.Top = nil, slices.DeleteFunc(c.Top, func(f table.Frequency) bool {
+		return c.Distinct > mostCategories || f.Count < fewestQuoted || redact.SecretVariable(c.Name) || secrets.Holds([]byte(f.Value)) != ""
+	})
 }

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
+	"lineal/repro/audit"
+	"lineal/repro/audit/bundle"
+	"lineal/snapshot"
+)
+
+func publicKeyFlag() cli.Flag {
+	return &cli.StringFlag{Name: "key", Usage: "the file `PUB` with the public key of a bundle's signer, or with several"}
+}
+
+// openBundle checks the signature if --key is set.
+func (a *app) openBundle(c *cli.Context, path string) (b *bundle.Bundle, err error) {
+	var keys []bundle.PublicKey
+	if c.IsSet("remote") {
+		return nil, usageError("a bundle is read by itself, and takes no --remote")
+	} else if c.IsSet("key") {
+		if keys, err = bundle.ReadPublicKeys(c.String("key")); err != nil {
+			return nil, err
+		}
+	}
+	if b, err = bundle.Open(a.ctx, path, keys, a.options()); err == nil {
+		a.closers = append(a.closers, b.Close)
+	}
+	return b, err
+}
+
+func (a *app) verifyBundle(c *cli.Context) error {
+	path := c.String("bundle")
+	if path == "" || c.String("key") == "" || c.IsSet("repair") {
+		return usageError("--bundle takes a file, needs the signer's public key as --key PUB, and takes no --repair")
+	}
+	var model *bundle.Resource
+	b, err := a.openBundle(c, path)
+	if err == nil {
+		err = b.CheckRecords(a.ctx)
+	}
+	if err == nil && c.Args().Present() {
+		model, err = b.CheckFile(a.ctx, c.Args().First())
+	}
+	if failed, ok := errors.AsType[*bundle.FaultError](err); ok {
+		return cmp.Or[error](a.answer(object{"bundle": path, "sound": false, "faults": failed.Faults}, func() {
+			for _, text := range failed.Faults {
+				a.out.Line("%s %s", a.out.Paint(term.Red, "fault:"), text)
+			}
+			a.out.Line("%s %s", path, a.out.Paint(term.Red, "fails verification"))
+		}), exitStatus(exitNo))
+	} else if err != nil {
+		return err
+	}
+	doc := object{"bundle": path, "sound": true, "faults": []string{}, "signer": b.Signer, "model": model, "statement": b.Statement}
+	return a.answer(doc, func() { a.printBundle(path, b, c.Args().First(), model) })
+}
+
+func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bundle.Resource) {
+	p, f := b.Predicate, facts{w: a.out}
+	f.add("signer", b.Signer)
+	f.add("signed", when(p.Signed)+", by the signer's clock")
+	f.add("subject", p.Answer.Subject)
+	if model != nil {
+		f.add("model", fmt.Sprintf("%s has the bytes of %s", name, model.Name))
+	}
+	f.add("it says", p.Answer.Made, p.Answer.Replay)
+	var gaps []any
+	for _, kind := range audit.GapKinds() {
+		if p.Gaps[kind] > 0 {
+			gaps = append(gaps, fmt.Sprintf("%s: %d", kind, p.Gaps[kind]))
+		}
+	}
+	if gaps == nil {
+		gaps = []any{"none recorded"}
+	}
+	f.add("gaps", gaps...)
+	f.add("data", map[bool]string{true: "included", false: "only its hashes"}[p.WithData])
+	f.add("lacks", each(p.Lacks, func(text string) any { return text })...)
+	a.out.Line("%s is %s: checked its signature and its %s", path, a.out.Paint(term.Green, "sound"), count(len(p.Parts), "part"))
+	if a.out.Table(f.table); p.Gate != nil {
+		a.printGate(p.Gate)
+	}
+	if model == nil {
+		a.hint("to check a model's bytes too, name its file; tar -xf %s report.html gives the report", term.Quote(path))
+	}
+}
+
+// bundledRun returns the run to replay of the bundle that repro was given.
+func (a *app) bundledRun(c *cli.Context) (*snapshot.Repository, *repro.Run, error) {
+	b, err := a.openBundle(c, c.Args().First())
+	if _, failed := errors.AsType[*bundle.FaultError](err); failed {
+		return nil, nil, errors.Join(err, exitStatus(exitNo))
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if a.warnOfLacks(&b.Statement); b.Signer == "" {
+		a.warn("who signed the bundle was not checked; give the signer's public key as --key PUB")
+	}
+	r, err := b.Run(a.ctx)
+	return b.Repo, r, err
+}
+
+func (a *app) warnOfLacks(s *bundle.Statement) {
+	for _, text := range s.Predicate.Lacks {
+		a.warn("the bundle cannot supply all that a replay needs: " + text)
+	}
+}

@@ -1,0 +1,179 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"lineal/objstore"
+	"lineal/snapshot/internal/content"
+)
+
+// An Excerpt is some of a repository's records, to be copied with nothing of the others.
+type Excerpt struct {
+	// Records go byte for byte, with their metadata and the names and ids of their files.
+	Records []ID
+	// Data has the ids of those of their keeps whose bytes go too, unless erased or expired.
+	Data map[ID]bool
+}
+
+// WriteExcerpt makes an empty store a repository of its own that holds an excerpt, and the
+// tags of its versions. Cache is an empty folder to work in.
+//
+// An erasure or an expiry may name other records' files too, so each that bears on the
+// excerpt is restated for the excerpt alone, with no author, message or row key.
+func (r *Repository) WriteExcerpt(ctx context.Context, e Excerpt, to objstore.Store, cache string) error {
+	records, err := query(ctx, r, func(c catalog) ([]*Record, error) { return c.excerpt(e.Records) })
+	if err != nil {
+		return err
+	}
+	roots, erased, err := r.excerptRoots(ctx, records, e.Data)
+	if err != nil {
+		return err
+	}
+	erasures, err := r.restateErasures(ctx, erased)
+	if err != nil {
+		return err
+	}
+	f := format{Version: formatVersion, Repository: rand.Text(), Store: rand.Text()}
+	if err := f.write(ctx, to, objstore.IfAbsent); err != nil {
+		return err
+	}
+	excerpt := newRepository(to, "the excerpt", f, cache, r.opts)
+	defer excerpt.Close()
+	excerpt.probed = true
+	store := func(tx *Tx) error {
+		add, done := r.opts.Progress("copying", 0)
+		defer done()
+		return content.Copy{From: r.reader, To: tx.writer, Erasing: erased, Progress: add}.Run(ctx, roots)
+	}
+	// As after a pull, the store need not hold every file of its records.
+	for records = append(erasures, records...); len(records) > 0; store = nil {
+		next := batch(records)
+		err := excerpt.Update(ctx, opPull, store, func(tx *Tx) error {
+			for _, record := range next {
+				tx.entry.Records = append(tx.entry.Records, record.raw)
+			}
+			return nil
+		})
+		if records = records[len(next):]; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// excerpt returns the records, oldest first, then their expiries and their tags.
+func (c catalog) excerpt(ids []ID) ([]*Record, error) {
+	var records, others []*Record
+	wanted, datasets := map[ID]bool{}, map[string]bool{}
+	for _, id := range ids {
+		record := c.record(id)
+		if record == nil {
+			return nil, fmt.Errorf("%w record %s", ErrUnknown, id.Short())
+		} else if wanted[id] {
+			continue
+		}
+		if wanted[id], records = true, append(records, record); c.expired(id) {
+			expiry, err := restate(c.record(ID(c.Get(keyExpired+string(id[:])))), Record{About: []ID{id}}, struct{}{})
+			if others = append(others, expiry); err != nil {
+				return nil, err
+			}
+		}
+		if v, ok := record.Version(); ok {
+			datasets[v.Dataset] = true
+		}
+	}
+	for _, dataset := range slices.Sorted(maps.Keys(datasets)) {
+		for _, ref := range c.refs(dataset) {
+			for _, m := range ref.heads {
+				if ref.Tag && wanted[ref.Version] && m.Target == ref.Version {
+					others = append(others, c.record(m.id))
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *Record) int { return a.Time.Compare(b.Time) })
+	return append(records, others...), nil
+}
+
+// restate makes a record of the kind and time of another.
+func restate(original *Record, r Record, body any) (_ *Record, err error) {
+	r.Kind, r.Time = original.Kind, original.Time
+	if r.Body, err = json.Marshal(body); err != nil {
+		return nil, err
+	}
+	raw, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	return DecodeRecord(raw)
+}
+
+// excerptRoots returns what to copy, and the erased files that lie under the records.
+func (r *Repository) excerptRoots(ctx context.Context, records []*Record, data map[ID]bool) (roots []content.Root, erased map[ID]bool, err error) {
+	all, erased := r.current().erased, map[ID]bool{}
+	search := r.finder(ctx, all.files.Has)
+	for _, record := range records {
+		for _, root := range record.roots(content.Outline) {
+			if data[root.ID] && record.extent != content.Outline {
+				root.Extent = content.Full
+			}
+			top := Node{ID: root.ID}
+			if roots = append(roots, root); all.files == nil {
+				continue
+			} else if root.Tree {
+				top.Type = Folder
+			}
+			files, err := search.find(top, 0)
+			if err != nil {
+				return nil, nil, err
+			}
+			for _, file := range files {
+				for _, id := range all.chain(file.ID) {
+					erased[id] = all.files.Has(id)
+				}
+				if left, ok := all.left(file.Node); ok && root.Extent == content.Full {
+					roots = append(roots, content.Root{ID: left.ID, Extent: content.Full, Name: root.Name})
+				}
+			}
+		}
+	}
+	return roots, erased, nil
+}
+
+func (r *Repository) restateErasures(ctx context.Context, files map[ID]bool) (restated []*Record, err error) {
+	for _, id := range r.current().erased.records {
+		original, err := r.Record(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		e, _ := original.erasure()
+		own, record := slices.DeleteFunc(e.Files, func(f erasedFile) bool { return !files[f.ID] }), Record{About: []ID{id}}
+		for _, f := range own {
+			if !f.Redacted.ID.IsZero() {
+				record.Keeps = append(record.Keeps, KeepOf(f.Redacted))
+			}
+		}
+		if len(own) > 0 {
+			one, err := restate(original, record, erasure{Files: own})
+			if restated = append(restated, one); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return restated, nil
+}
+
+// OpenExcerpt opens the repository in a store that has no location. Name stands for it in
+// errors, and its indexes go in the empty folder cache, which the caller removes.
+func OpenExcerpt(ctx context.Context, store objstore.Store, name, cache string, opts Options) (*Repository, error) {
+	f, err := readFormat(ctx, store, name)
+	if err != nil {
+		return nil, err
+	}
+	return newRepository(store, name, f, cache, opts.withDefaults()), nil
+}
