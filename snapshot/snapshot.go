@@ -54,8 +54,6 @@ type Options struct {
 	OpenStore func(ctx context.Context, location string) (objstore.Store, error)
 	// MatchRows is needed to erase a row, and afterwards to write to or from its dataset.
 	MatchRows RowFinder
-	// FindRows stands in if MatchRows is nil. It sees only stored files, and takes no Reading.
-	FindRows func(ctx context.Context, repo *Repository, file *Target, columns []string, match func(key [][]byte) bool) (FoundRows, error)
 	// Now replaces time.Now for the times in records.
 	Now func() time.Time
 }
@@ -72,14 +70,6 @@ func (o Options) withDefaults() Options {
 	}
 	if o.OpenStore == nil {
 		o.OpenStore = objstore.Open
-	}
-	if find := o.FindRows; o.MatchRows == nil && find != nil {
-		o.MatchRows = func(ctx context.Context, repo *Repository, q RowQuery) (FoundRows, error) {
-			if q.File == nil {
-				return FoundRows{}, nil
-			}
-			return find(ctx, repo, q.File, q.Columns, q.Match)
-		}
 	}
 	if o.Now == nil {
 		o.Now = time.Now

@@ -26,7 +26,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{Cache: t.TempDir(), FindRows: table.FindRows}))
+	w := must(snapshot.Init(t.Context(), t.TempDir(), snapshot.Options{Cache: t.TempDir(), MatchRows: table.MatchRows}))
 	t.Cleanup(func() { w.Close() })
 	return &world{t, rows.Lineage{Repo: w.Repository, Graph: lineage.Open(w.Repository)}}
 }

@@ -8,47 +8,12 @@ import (
 	"io"
 	"math"
 	"os"
-	"path"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/zeebo/blake3"
 
 	"lineal/snapshot"
 )
-
-// FindRows is the [snapshot.RowFinder] for tables. A key must match as the file
-// writes it, so 007 is not 7.
-func FindRows(ctx context.Context, repo *snapshot.Repository, file *snapshot.Target, columns []string, match func(key [][]byte) bool) (found snapshot.FoundRows, err error) {
-	if name := path.Base(file.Path); file.Path != "" && formatByName(name) == 0 && !strings.HasPrefix(name, "part-") {
-		return snapshot.FoundRows{Unsearched: file.String() + " is not named as a table"}, nil
-	}
-	t, err := Open(ctx, Stored(repo, file), Options{})
-	if err == nil && len(t.Columns()) > 0 {
-		found.Columns = t.Columns()
-		found.Numbers, err = t.matching(ctx, columns, match)
-	}
-	if _, malformed := errors.AsType[*Error](err); malformed || errors.Is(err, ErrNoColumn) {
-		return snapshot.FoundRows{Unsearched: err.Error()}, nil
-	}
-	// The table is opened again so that a long history does not stay in memory.
-	found.WriteWithout = func(ctx context.Context, w io.Writer) error {
-		t, err := Open(ctx, Stored(repo, file), Options{})
-		if err != nil {
-			return err
-		}
-		parts, err := t.Parts(ctx)
-		if err != nil {
-			return err
-		}
-		if t.formats == parquetFile {
-			return t.writeChecked(ctx, w, parts[0], found.Numbers)
-		}
-		return t.WriteWithout(ctx, w, parts[0], found.Numbers)
-	}
-	return found, err
-}
 
 // writeChecked is WriteWithout that first reads its work back. Parquet is encoded
 // afresh, and the original is about to be deleted.
@@ -98,30 +63,6 @@ func (t *Table) digest(ctx context.Context, without []int64) (snapshot.ID, error
 		_, _ = hash.Write(cells)
 	}
 	return snapshot.ID(hash.Sum(nil)), nil
-}
-
-func (t *Table) matching(ctx context.Context, names []string, match func([][]byte) bool) (numbers []int64, err error) {
-	columns, err := t.Select(names...)
-	if err != nil {
-		return nil, err
-	}
-	var mu sync.Mutex
-	err = t.Scan(ctx, columns, func(b *Batch) error {
-		key := make([][]byte, len(columns))
-		for row := range b.Len {
-			for i := range key {
-				key[i] = b.Value(row, i).Text
-			}
-			if match(key) {
-				mu.Lock()
-				numbers = append(numbers, b.First+int64(row))
-				mu.Unlock()
-			}
-		}
-		return nil
-	})
-	slices.Sort(numbers)
-	return numbers, err
 }
 
 // remains returns what erasures have left of a stored part, and notes what they took.
