@@ -98,7 +98,7 @@ func (a *app) printConsumers(all []lineage.Consumer) {
 		if c.Uncertain {
 			sure = a.out.Paint(term.Yellow, "uncertain")
 		}
-		name := term.Escape(c.Name.String())
+		name := term.Escape(c.String())
 		if len(c.Columns) > 0 {
 			name += term.Sprintf(" (%s)", strings.Join(c.Columns, ", "))
 		}

@@ -84,8 +84,9 @@ func (f *file) asset(e entry, d defaults) *asset {
 	} else {
 		f.fault(kind.line, "there is no kind %.80s; %s", kind.text, suggest(kind.text, lineage.AssetKinds()))
 	}
-	if fresh, ok := text("fresh"), false; fresh.text != "" {
-		if a.fresh, ok = lineage.ParseSpan(fresh.text); !ok || a.fresh < time.Second {
+	if fresh := text("fresh"); fresh.text != "" {
+		span, ok := lineage.ParseSpan(fresh.text)
+		if a.fresh = span; !ok || span < time.Second {
 			f.fault(fresh.line, "fresh takes a length of time such as 90m, 12h, 1d or 2w, not %.80q", fresh.text)
 		}
 	}
