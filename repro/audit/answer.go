@@ -130,10 +130,14 @@ func (r *Report) howMade(s Subject) string {
 	if inputs == nil {
 		inputs = []string{"no recorded dataset"}
 	}
-	if v == nil {
-		return fmt.Sprintf("It ran on %s, with %s.", some(inputs, ", "), run.CodeName())
+	it := "It"
+	if run.Reported != nil {
+		it = "As " + run.Reported.Tool + " reports, it"
 	}
-	return fmt.Sprintf("It was made by %s from %s, with %s.", run, some(inputs, ", "), run.CodeName())
+	if v == nil {
+		return fmt.Sprintf("%s ran on %s, with %s.", it, some(inputs, ", "), run.CodeName())
+	}
+	return fmt.Sprintf("%s was made by %s from %s, with %s.", it, run, some(inputs, ", "), run.CodeName())
 }
 
 // How says where a version came from, as in "imported from URL on DATE by AUTHOR".
@@ -144,12 +148,21 @@ func (v *Version) How() string {
 	} else if v.Origin != nil {
 		how = "imported from " + v.Origin.Name
 	}
-	return fmt.Sprintf("%s on %s by %s", how, When(v.Made), v.Author)
+	if how = fmt.Sprintf("%s on %s by %s", how, When(v.Made), v.Author); v.Past != nil {
+		how += ", as " + v.Past.Tool + " reports"
+	}
+	return how
 }
+
+// HasCode reports whether the records show its code. Another tool's history may not.
+func (r *Run) HasCode() bool { return r.Reported == nil || r.Code.Files > 0 }
 
 // CodeName names the run's code, and its git commit if it has one.
 func (r *Run) CodeName() string {
 	name := "code " + r.Code.ID.Short()
+	if !r.HasCode() {
+		name = "code that was not kept"
+	}
 	if r.Git == nil || r.Git.Commit == "" {
 		return name
 	}

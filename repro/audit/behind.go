@@ -56,11 +56,9 @@ func (w *widening) addPrediction(ctx context.Context, p *Prediction) error {
 	for i := 0; i < len(p.Models) && err == nil; i++ {
 		err = w.addSubject(ctx, p.Models[i].ID, 1)
 	}
-	for i := 0; i < len(p.Sources) && err == nil && w.logs[holder.ID]; i++ {
-		if table, notID := snapshot.ParseID(p.Sources[i].Version); notID == nil {
-			w.link(lineage.Edge{From: table, To: holder.ID, Evidence: lineage.Reported, Uncertain: p.Sources[i].Assumed})
-			err = w.walk(ctx, table, 1)
-		}
+	for i := 0; i < len(p.parents) && err == nil; i++ {
+		w.link(p.parents[i])
+		err = w.walk(ctx, p.parents[i].From, 1)
 	}
 	return err
 }

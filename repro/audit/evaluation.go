@@ -103,9 +103,12 @@ func (r *Report) evaluationsOf(ctx context.Context, model snapshot.ID) (runs []*
 	if err != nil {
 		return nil, err
 	}
-	trains := map[snapshot.ID]bool{}
+	isModel, trains := map[snapshot.ID]bool{}, map[snapshot.ID]bool{}
+	for _, n := range readers.Nodes {
+		isModel[n.ID] = n.Kind == "model"
+	}
 	for _, e := range readers.Edges {
-		trains[e.From] = trains[e.From] || e.From != model && readers.Node(e.To).Kind == "model"
+		trains[e.From] = trains[e.From] || isModel[e.To]
 	}
 	slices.SortStableFunc(readers.Nodes, func(a, b *lineage.Node) int { return b.Time.Compare(a.Time) })
 	for _, n := range readers.Nodes {

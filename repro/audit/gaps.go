@@ -98,6 +98,9 @@ func (r *Report) findProcessGaps(ctx context.Context, node snapshot.ID, run *rep
 	}
 	if run.Reported != nil {
 		r.gapAt(node, OnlyDeclared, "%s was imported from %s, so all that is known of it is as that tool reported; its environment was not recorded", run, run.Reported.Tool)
+		if run.Reported.Partial {
+			r.gapAt(node, Cut, "%s was imported only in part, so it may have had inputs that are not listed; import it again", run)
+		}
 	} else if run.Watch != repro.Traced && run.Replays.IsZero() {
 		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so its %d inputs are as declared; other datasets, ignored files and the network were not watched", run, run.Untraced, len(run.Inputs))
 	}

@@ -46,6 +46,9 @@ type Prediction struct {
 	Sources  []SourceRow     `json:"sources"`
 	// TrainedOn are the versions upstream of the models.
 	TrainedOn []*lineage.Node `json:"trained_on"`
+
+	// parents lead from the versions that its log names, whether or not their rows were found.
+	parents []lineage.Edge
 }
 
 // A SourceRow is one that a prediction was made from.

@@ -38,6 +38,7 @@ func (r *PredictionReport) addServed(s *predictions.Served) error {
 		}
 		in, err := r.Repo.Version(r.ctx, parent.Version)
 		if err == nil {
+			p.parents = append(p.parents, lineage.Edge{From: in.ID, To: v.ID, Evidence: lineage.Reported, Uncertain: parent.Assumed})
 			err = r.follow(p, v.ID, rows.Start{Target: &snapshot.Target{Version: in, Path: parent.Path}, Row: []string{parent.Key}}, lineage.Reported, parent.Assumed)
 		}
 		if r.ctx.Err() != nil {

@@ -120,6 +120,11 @@ func (c *choice) supplyCode(ctx context.Context, id snapshot.ID) error {
 	if err != nil {
 		return err
 	}
+	if run.Reported != nil {
+		for _, obstacle := range run.Reported.Obstacles {
+			c.lacks = append(c.lacks, fmt.Sprintf("%s: %s", run, obstacle))
+		}
+	}
 	if c.Data[run.Code.ID] = true; run.Watch != repro.Traced || run.Status == lineage.Unfinished {
 		return nil
 	}

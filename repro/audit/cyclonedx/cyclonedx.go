@@ -179,11 +179,15 @@ func (b *bill) addVersion(c object, facts *properties, v *audit.Version) {
 
 func addRun(c object, facts *properties, run *audit.Run) {
 	c["version"] = run.ID
-	facts.add("code", run.Code.ID.String())
+	if run.HasCode() {
+		facts.add("code", run.Code.ID.String())
+	}
 	if run.Git != nil {
 		facts.add("git", run.Git.Commit)
 	}
-	facts.add("environment", run.Software.Summary())
+	if run.Reported == nil {
+		facts.add("environment", run.Software.Summary())
+	}
 	facts.add("replay", string(run.Replay.Verdict))
 	for _, name := range slices.Sorted(maps.Keys(run.Params)) {
 		facts.add("parameter", name+"="+run.Params[name])

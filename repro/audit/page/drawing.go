@@ -14,7 +14,7 @@ import (
 )
 
 // The measures of a drawing, in which data flows down the page.
-const boxWidth, boxHeight, boxGap, layerHeight, margin = 184, 44, 18, 76, 14
+const boxWidth, boxHeight, boxGap, layerHeight, margin = 184, 44, 18, 84, 14
 
 // A drawing is a graph laid out for SVG.
 type drawing struct {
