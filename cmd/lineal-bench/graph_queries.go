@@ -101,6 +101,9 @@ func (t *graphTrial) overHTTP(ctx context.Context, use func(asking) error) error
 		return err
 	}
 	defer s.stop()
+	if err := t.page(ctx, s); err != nil {
+		return err
+	}
 	return use(func(start int, q lineage.Query) error {
 		route := fmt.Sprintf("/api/v1/%s?node=t%d&namespace=%s&depth=%d&limit=%d", ways[q.Direction], start, graphNamespace, q.Depth, q.Limit)
 		for _, kind := range q.Kinds {
