@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -171,7 +172,11 @@ func (w *Writer) Dot(r *lineage.Result) {
 
 // Mermaid writes a walk as a flowchart.
 func (w *Writer) Mermaid(r *lineage.Result) {
-	quote := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "%", "#37;", `\`, "#92;", "$", "#36;")
+	quote := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "%", "#37;", `\`, "#92;", "$", "#36;",
+		"*", "#42;", "~", "#126;", "](", "]#40;", ":fa-", "#58;fa-")
+	// A label is read as Markdown, where these begin a list or emphasis.
+	marks := regexp.MustCompile(`^[-+] |^\d+[.)] |\b_+|_+\b`)
+	quoteMarks := strings.NewReplacer("-", "#45;", "+", "#43;", ".", "#46;", ")", "#41;", "_", "#95;")
 	fmt.Fprintln(w, "flowchart LR")
 	numbers := map[snapshot.ID]int{}
 	for i, n := range r.Nodes {
@@ -179,7 +184,7 @@ func (w *Writer) Mermaid(r *lineage.Result) {
 		if numbers[n.ID] = i; n.Kind == lineage.KindRun || n.Kind == lineage.KindJob {
 			shape = "  n%d([\"%s\"])\n"
 		}
-		fmt.Fprintf(w, shape, i, quote.Replace(caption(n)))
+		fmt.Fprintf(w, shape, i, marks.ReplaceAllStringFunc(quote.Replace(caption(n)), quoteMarks.Replace))
 	}
 	for _, e := range r.Edges {
 		fmt.Fprintf(w, "  n%d -->|%s| n%d\n", numbers[e.From], edgeCaption(&e), numbers[e.To])
