@@ -11,8 +11,9 @@ import (
 
 func serveCommand() *command {
 	return &command{
-		name: "serve", summary: "take OpenLineage events, and answer questions, over HTTP",
-		details: `An event is acknowledged once it is durable in the workspace or the remote. LINEAL_TOKEN
+		name: "serve", summary: "serve the web page, the API and the OpenLineage endpoint",
+		details: `Open the address in a browser to explore the graph, datasets, runs and audits.
+An event is acknowledged once it is durable in the workspace or the remote. LINEAL_TOKEN
 holds a token that may write, and LINEAL_READ_TOKEN one that may only read; an address that
 is not loopback needs one of them. GET /api/v1/openapi.yaml describes the routes. It logs
 JSON to standard error, and stops on an interrupt or SIGTERM.`,

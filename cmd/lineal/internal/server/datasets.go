@@ -1,8 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"encoding/hex"
 	"net/http"
+	"slices"
 
 	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/question"
@@ -54,6 +56,7 @@ func (s *Server) datasets(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	all = slices.DeleteFunc(all, func(name string) bool { return name != cmp.Or(r.Form.Get("name"), name) })
 	names, more := cut(all, p)
 	datasets := make([]inspect.Dataset, len(names))
 	for i, name := range names {

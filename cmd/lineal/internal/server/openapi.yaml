@@ -133,6 +133,7 @@ paths:
         - $ref: "#/components/parameters/row"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/prediction"
+        - $ref: "#/components/parameters/profile"
       responses:
         "200":
           description: The JSON of the command `lineal audit`.
@@ -183,6 +184,7 @@ paths:
       operationId: datasets
       summary: The repository's own datasets, by name
       parameters:
+        - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/pageSize"
       responses:
@@ -407,12 +409,14 @@ components:
     row: {name: row, in: query, schema: {type: string}, description: "Follow the row that has this key. It needs the token that may write."}
     key: {name: key, in: query, schema: {type: string}, description: "Look for the row in this column."}
     prediction: {name: prediction, in: query, schema: {type: string}, description: "An id to audit, in place of a node. It needs the token that may write."}
+    profile: {name: profile, in: query, schema: {type: boolean}, description: "Add the tables' profiles, and the overlap of training and evaluation data. A reader gets neither."}
     rule: {name: rule, in: query, schema: {type: string}, description: "Apply only these rules, separated by commas."}
     stale: {name: stale, in: query, schema: {type: string}, description: "How long a job may be silent, such as 2d."}
     ref: {name: node, in: query, required: true, schema: {type: string}, description: "A ref such as data/raw@v1:a.csv, or the id of a version or a run."}
     hash: {name: node, in: query, required: true, schema: {type: string}, description: "The 64 hex digits that b3sum prints."}
     old: {name: from, in: query, required: true, schema: {type: string}, description: "The earlier side, as a ref or an id."}
     new: {name: to, in: query, required: true, schema: {type: string}, description: "The later side."}
+    name: {name: name, in: query, schema: {type: string}, description: "List only the dataset that has exactly this name."}
     offset: {name: offset, in: query, schema: {type: integer}, description: "How many to pass over."}
     pageSize: {name: limit, in: query, schema: {type: integer, default: 100}, description: "The most to list. 0, or any more, means 1000."}
     start: {name: start, in: query, schema: {type: string}, description: "Begin at this name, or at the one after it."}

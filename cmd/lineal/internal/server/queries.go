@@ -10,7 +10,6 @@ import (
 
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
-	"lineal/repro/audit"
 )
 
 // maxListed bounds an answer whose limit is lifted, since each is held in memory.
@@ -128,38 +127,8 @@ func (s *Server) show(r *request) (any, error) {
 		if err := s.asker.Graph.Reveal(r.Context(), d); err != nil {
 			s.config.Log.Warn("a private text cannot be read", "error", err)
 		}
+	} else if err == nil && len(d.Definitions)+len(d.TrainedOn) > 0 { // a definition may be SQL
+		d.Declarations, d.Definitions, d.TrainedOn, d.Withheld = nil, nil, nil, true
 	}
 	return d, err
-}
-
-// audit gives a reader only the graph, since the rest tells of commands and their output.
-func (s *Server) audit(r *request) (any, error) {
-	if r.Form.Has("prediction") {
-		return s.auditPrediction(r)
-	}
-	row, err := r.row()
-	if err != nil {
-		return nil, err
-	}
-	if err := s.asker.Repo.Refresh(r.Context()); err != nil {
-		return nil, err
-	}
-	subject, err := s.asker.Graph.FindStored(r.Context(), r.Form.Get("node"), lineage.Upstream)
-	if err != nil {
-		return nil, err
-	}
-	if len(subject.Matches) > 1 {
-		return nil, refusal(http.StatusBadRequest, "several versions hold those bytes; trace lists them, and audit takes the id of one")
-	}
-	if row.Values != nil {
-		return audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(subject.Matches[0]), row.Key, row.Values)
-	}
-	report, err := audit.Of(r.Context(), s.asker.Repo, question.RefOf(subject.Matches[0]))
-	if err != nil || r.right == writer {
-		return report, err
-	}
-	return struct {
-		*lineage.Result
-		Withheld bool `json:"withheld"`
-	}{report.Result, true}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"lineal/cmd/lineal/internal/web"
 	"lineal/lineage"
 )
 
@@ -40,11 +41,11 @@ func (s *Server) table() []route {
 		{http.MethodGet, "/api/v1/trace", reader, walk(lineage.Upstream)},
 		{http.MethodGet, "/api/v1/impact", reader, walk(lineage.Downstream)},
 		{http.MethodGet, "/api/v1/path", reader, s.query(scope+"from to", s.path)},
-		{http.MethodGet, "/api/v1/audit", reader, s.query("node row key prediction", s.audit)},
+		{http.MethodGet, "/api/v1/audit", reader, s.stored("node row key prediction profile", s.audit)},
 		{http.MethodGet, "/api/v1/show", reader, s.query("node namespace at", s.show)},
 		{http.MethodGet, "/api/v1/search", reader, s.query("text kind env limit", s.search)},
 		{http.MethodGet, "/api/v1/check", reader, s.query("rule stale limit", s.check)},
-		{http.MethodGet, "/api/v1/datasets", reader, s.stored("offset limit", s.datasets)},
+		{http.MethodGet, "/api/v1/datasets", reader, s.stored("name offset limit", s.datasets)},
 		{http.MethodGet, "/api/v1/log", reader, s.stored("node all offset limit", s.history)},
 		{http.MethodGet, "/api/v1/version", reader, s.stored("node", s.version)},
 		{http.MethodGet, "/api/v1/origin", reader, s.stored("node", s.origin)},
@@ -76,6 +77,9 @@ func (s *Server) routes() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if found, ok := table[r.URL.Path]; ok {
 			s.serve(w, r, found)
+		} else if file, ok := web.Open(r.URL.Path); ok {
+			// The page holds no data, so it needs no token. It asks for one.
+			s.serve(w, r, route{http.MethodGet, "page", anyone, func(*request) (any, error) { return document{file.Type, file.Text, file.Policy}, nil }})
 		} else {
 			s.serve(w, r, unknown)
 		}

@@ -78,13 +78,10 @@ func (s *Server) runs(r *request) (any, error) {
 
 // maker returns the run that a parameter names, or the one that made what it names.
 func (s *Server) maker(r *request, parameter string) (*repro.Run, error) {
-	subject, err := repro.FindStored(r.Context(), s.asker.Repo, r.Form.Get(parameter))
+	m, err := s.only(r, parameter)
 	if err != nil {
 		return nil, err
-	} else if len(subject.Matches) > 1 {
-		return nil, refusal(http.StatusBadRequest, "several versions hold those bytes; origin lists them, and this route takes the id of one")
 	}
-	m := subject.Matches[0]
 	if m.Version != nil && m.Version.Run.IsZero() {
 		return nil, refusal(http.StatusNotFound, "no recorded run made %s", m.Version)
 	} else if m.Version != nil {

@@ -167,6 +167,8 @@ func TestListsComeInPages(t *testing.T) {
 	for route, parts := range map[string][]string{
 		"datasets?limit=1":                      {`"dataset":"a.csv"`, `"more":true`},
 		"datasets?offset=1":                     {`"dataset":"b"`, `"more":false`},
+		"datasets?name=b":                       {`"dataset":"b"`, `"more":false`},
+		"datasets?name=a":                       {`"datasets":[]`},
 		"datasets?offset=9":                     {`"datasets":[]`},
 		"log?node=a.csv&limit=1":                {`"parents":["` + first.ID.String(), `"more":true`},
 		"log?node=a.csv&offset=1":               {`"parents":[]`, `"more":false`},

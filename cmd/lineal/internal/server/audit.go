@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"lineal/cmd/lineal/internal/question"
+	"lineal/lineage"
+	"lineal/repro"
+	"lineal/repro/audit"
+)
+
+// audit gives a reader only the graph, since the rest tells of commands and their output.
+func (s *Server) audit(r *request) (any, error) {
+	profile, err := question.Flag(r.Form, "profile")
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.gather(r)
+	if err != nil {
+		return nil, err
+	}
+	if report, ok := found.(*audit.Report); ok && r.right != writer { // gather refuses a reader the other sorts
+		return struct {
+			*lineage.Result
+			Withheld bool `json:"withheld"`
+		}{report.Result, true}, nil
+	}
+	if report, ok := found.(interface{ AddTables(context.Context) error }); ok && profile {
+		err = report.AddTables(r.Context())
+	}
+	return found, err
+}
+
+func (s *Server) gather(r *request) (any, error) {
+	if r.Form.Has("prediction") {
+		return s.auditPrediction(r)
+	}
+	row, err := r.row()
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.only(r, "node")
+	if err != nil {
+		return nil, err
+	} else if row.Values != nil {
+		return audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(m), row.Key, row.Values)
+	}
+	return audit.OfName(r.Context(), s.asker.Rows(), question.RefOf(m))
+}
+
+// only returns the one version or run that a parameter stands for.
+func (s *Server) only(r *request, parameter string) (lineage.Match, error) {
+	subject, err := repro.FindStored(r.Context(), s.asker.Repo, r.Form.Get(parameter))
+	if err != nil {
+		return lineage.Match{}, err
+	} else if len(subject.Matches) > 1 {
+		return lineage.Match{}, refusal(http.StatusBadRequest, "several versions hold those bytes; origin lists them, and this route takes the id of one")
+	}
+	return subject.Matches[0], nil
+}
