@@ -116,6 +116,7 @@ func (p *past) begin(ctx context.Context, r *recorder) {
 			}
 		}
 	}
+	r.reported = maps.Clone(p.uncaptured)
 	if clear(p.opened); len(p.uncaptured) > 0 {
 		r.warn("these files were read before the run began, and so were not captured as they were read: %s; read them inside the run, or by a lineal:// ref", slash.Some(slices.Sorted(maps.Keys(p.uncaptured))))
 	}
@@ -147,6 +148,11 @@ func (p *past) addInputs(ctx context.Context, r *recorder) {
 		}
 		lost = append(lost, keys...)
 	}
+	for key := range p.uncaptured { // a run that overlaps this one may have heard of it first
+		if _, stored := slash.Enclosing(p.inputs, key); !stored && !r.reported[key] && !r.hasAsRead(ctx, key, 0) {
+			lost = append(lost, key)
+		}
+	}
 	for _, key := range lost {
 		p.uncaptured[key] = true
 	}
@@ -156,7 +162,7 @@ func (p *past) addInputs(ctx context.Context, r *recorder) {
 		}
 	}
 	if clear(p.opened); len(lost) > 0 {
-		r.warn("the program read %s, which was not captured; call run.input on it first", slash.Some(slices.Sorted(slices.Values(lost))))
+		r.warn("the program read %s, which was not captured; call run.input on it first", slash.Some(slices.Compact(slices.Sorted(slices.Values(lost)))))
 	}
 	for _, in := range r.Inputs {
 		p.inputs[in.Dataset] = in

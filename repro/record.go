@@ -41,6 +41,8 @@ type recorder struct {
 	notebook []byte
 	sources  string
 	remade   map[string]bool
+	// reported has the files that the program was known to have read as the run began.
+	reported map[string]bool
 }
 
 // Record runs a command, and stores its inputs, code, environment and outputs. A

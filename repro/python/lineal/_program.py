@@ -50,7 +50,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
             path = importlib.util.source_from_cache(path)
     except (TypeError, ValueError, OSError):
         return  # a descriptor, or a folder that is gone
-    if path.startswith(_installed) or path in _written or len(_opened) >= _MOST_FILES:
+    if path.startswith(_installed) or path in _written and not path.endswith(".py") or len(_opened) >= _MOST_FILES:
         return
     if event == "os.mkdir":
         if len(_made) < _MOST_FILES and not os.path.lexists(path):
@@ -65,6 +65,7 @@ def news() -> dict[str, Any]:
     """Return what has been opened and made since the last call."""
     global _opened, _made
     opened, made, _opened, _made = _opened, _made, {}, []
+    _written.clear()  # what one run wrote is an input to the next
     gaps = [f"only the first {_MOST_FILES} files that Python opened were noted"] if len(opened) >= _MOST_FILES else []
     for module in list(sys.modules.values()):
         path = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
