@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/md5"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -178,4 +180,43 @@ func TestDVCSaysWhatIsNoProject(t *testing.T) {
 		_, err := adopt.DVC(t.Context(), d.Workspace, place, adopt.DVCOptions{})
 		has(t, place, err, want)
 	}
+}
+
+func TestDVCTakesTheFirstSoundCopyOfALargeFile(t *testing.T) {
+	dir, shelf, d := crafted(t), t.TempDir(), newDesk(t)
+	text := strings.Repeat("0123456789", 100_000)
+	sum := cache(t, shelf, text, "")
+	write(t, filepath.Join(dir, ".dvc", "cache", "files", "md5", sum[:2], sum[2:]), text[:600_000])
+	track(t, dir, "large", "large", sum)
+	track(t, dir, "small", "small", cache(t, dir, "small", ""))
+	commit(t, dir, "both")
+	r := d.dvc(dir)
+	has(t, "the report", r.Missing, "large in commit", "wrong checksum")
+	equal(t, "datasets", r.Datasets, []string{"small"})
+
+	files := http.FileServer(http.Dir(filepath.Join(shelf, ".dvc", "cache")))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Key") != "opensesame" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		files.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	write(t, filepath.Join(dir, ".dvc", "config.local"), "[remote \"web\"]\nurl = "+server.URL+"\nauth = custom\ncustom_auth_header = X-Key\npassword = opensesame\n")
+	whole(t, d.dvc(dir))
+	equal(t, "the file", d.files("large"), filesAt(t, filepath.Join(shelf, ".dvc", "cache", "files", "md5", sum[:2], sum[2:])))
+}
+
+func TestDVCStartsNoProcessForEachFile(t *testing.T) {
+	dir, trace := crafted(t), filepath.Join(t.TempDir(), "trace")
+	for i := range 30 {
+		track(t, dir, fmt.Sprint(i), fmt.Sprint(i), cache(t, dir, fmt.Sprint(i), ""))
+		if i%10 == 9 {
+			commit(t, dir, "ten more")
+		}
+	}
+	t.Setenv("GIT_TRACE", trace)
+	equal(t, "versions", whole(t, newDesk(t).dvc(dir)).Versions, 30)
+	equal(t, "git's processes", strings.Count(string(must(os.ReadFile(trace))(t)), "built-in: git"), 5)
 }

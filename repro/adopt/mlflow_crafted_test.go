@@ -1,6 +1,7 @@
 package adopt_test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -97,4 +98,33 @@ func TestMLflowOutlastsAShortOutage(t *testing.T) {
 		return true
 	}, nil)
 	equal(t, "versions", whole(t, newDesk(t).mlflow(flaky)).Versions, 1)
+}
+
+func TestMLflowTakesItsCertificateAndWorkspace(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-MLflow-Workspace") != "team" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, "{}")
+	}))
+	defer server.Close()
+	d, bundle := newDesk(t), filepath.Join(t.TempDir(), "ca.pem")
+	write(t, bundle, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	for _, step := range [][3]string{{"certificate", "MLFLOW_TRACKING_SERVER_CERT_PATH", bundle}, {"403", "MLFLOW_WORKSPACE", "team"}} {
+		_, err := adopt.MLflow(t.Context(), d.Workspace, server.URL, adopt.MLflowOptions{})
+		has(t, "without "+step[1], err, step[0])
+		t.Setenv(step[1], step[2])
+	}
+	whole(t, d.mlflow(server.URL))
+}
+
+func TestMLflowFindsAServersArtifactsBesideItsFolder(t *testing.T) {
+	d, top := newDesk(t), t.TempDir()
+	write(t, filepath.Join(top, "mlruns", "1", "meta.yaml"), "\uFEFFexperiment_id: '1'\r\nname: churn\r\n")
+	write(t, filepath.Join(top, "mlruns", "1", "abc", "meta.yaml"), "run_uuid: abc\nstatus: 3\nend_time: null\nartifact_uri: mlflow-artifacts:/1/abc/artifacts\n")
+	has(t, "the report", d.mlflow(top).Missing, "import from the server, or name its artifact folder")
+	artifacts := filepath.Join(top, "mlartifacts", "1", "abc", "artifacts")
+	write(t, filepath.Join(artifacts, "model.pkl"), "weights")
+	equal(t, "amended runs", whole(t, d.mlflow(top)).Amended, 1)
+	equal(t, "files", d.files(churn+"artifacts"), filesAt(t, artifacts))
 }

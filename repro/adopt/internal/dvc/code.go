@@ -63,18 +63,6 @@ func (r *run) code(_ context.Context, m *repro.Manifest) (files []history.File, 
 	return files, nil
 }
 
-// learn notes the secrets in a stage's command and parameters, so that no code is stored with them.
-func (p *project) learn(st *stage) {
-	p.secrets.MaskArgs([]string{"bash", "-c", st.Cmd.script()})
-	values := map[string]string{}
-	for _, inFile := range st.Params {
-		_ = flatten(values, "", inFile) // its run reports a failure
-	}
-	for name, value := range values {
-		p.secrets.Mask(value, name)
-	}
-}
-
 // vet says why a file must be left out, if it must, and fills in the target of a link.
 func (p *project) vet(e entry, f *history.File) (why string, err error) {
 	why, known := p.vetted[e.id]

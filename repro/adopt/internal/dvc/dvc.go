@@ -38,6 +38,7 @@ type project struct {
 	runs     []*history.Run
 	byKey    map[snapshot.ID]*history.Run
 	// vetted says why each blob of code that was looked at must be left out, if it must.
+	// Secrets has those of every stage.
 	vetted  map[string]string
 	secrets *redact.Secrets
 	// last has the files of the folder that was listed last.

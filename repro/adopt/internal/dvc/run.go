@@ -16,6 +16,7 @@ import (
 	"lineal/repro"
 	"lineal/repro/adopt/internal/history"
 	"lineal/repro/internal/metrics"
+	"lineal/repro/internal/redact"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -39,7 +40,9 @@ func (p *project) runOf(c *commit, st *stage) (r *history.Run, isNew bool) {
 		return nil, false
 	}
 	if st.key.IsZero() {
-		parts := []string{"dvc run", p.prefix, st.file, st.name, st.dir, st.Cmd.script(), fmt.Sprint(st.Params)}
+		parts := []string{"dvc run", p.prefix, st.file, st.name, st.dir}
+		// The key is in the journal, where it must give no way to test a guess at a secret.
+		parts = append(parts, st.masked(redact.New(nil, nil))...)
 		for _, d := range slices.Concat(st.Deps, []data{{}}, st.Outs) {
 			parts = append(parts, d.Path, d.revision())
 		}
@@ -52,9 +55,23 @@ func (p *project) runOf(c *commit, st *stage) (r *history.Run, isNew bool) {
 		Command: []string{"bash", "-c", st.Cmd.script()}, Dir: path.Join(p.prefix, st.dir), Git: &repro.Git{Commit: c.id},
 		Started: c.time, ExitCode: new(0), Reported: &repro.Report{Name: fmt.Sprintf("%s in %s", st, c)},
 	}}
-	p.learn(st)
+	st.masked(p.secrets) // no code is stored that holds one of them
 	p.byKey[st.key], p.runs = r, append(p.runs, r)
 	return r, true
+}
+
+// masked returns the stage's parameters and command without their secrets, which it learns.
+func (st *stage) masked(secrets *redact.Secrets) (parts []string) {
+	for _, file := range slices.Sorted(maps.Keys(st.Params)) {
+		values := map[string]string{}
+		if flatten(values, "", st.Params[file]) != nil {
+			continue // its run reports that
+		}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			parts = append(parts, file, name, secrets.Mask(values[name], name))
+		}
+	}
+	return append(parts, secrets.MaskArgs([]string{"bash", "-c", st.Cmd.script()})...)
 }
 
 // see notes what the run will need of its commit's state.
@@ -135,6 +152,7 @@ func (r *run) readMetrics(ctx context.Context, t *snapshot.Target, name string) 
 	}
 	text, err := r.to.Repo.ReadFile(ctx, t.Node.ID, maxText)
 	if err != nil {
+		r.Reported.Partial = true // it may be on a remote that is out of reach
 		return nil, err
 	}
 	var nested any
