@@ -108,9 +108,10 @@ func openRemote(ctx context.Context, name string, settings map[string]string) (p
 		}
 	case scheme == "http" || scheme == "https":
 		header := http.Header{}
-		if settings["auth"] == "basic" {
+		switch settings["auth"] {
+		case "basic":
 			header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(settings["user"]+":"+settings["password"])))
-		} else if settings["auth"] == "custom" {
+		case "custom":
 			header.Set(settings["custom_auth_header"], settings["password"])
 		}
 		var web *objstore.Web

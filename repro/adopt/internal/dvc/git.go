@@ -103,7 +103,7 @@ func (g *git) open(id string) (*object, error) {
 
 func (o *object) Read(p []byte) (int, error) {
 	n, err := o.rest.Read(p)
-	if err == io.EOF && o.rest.N > 0 {
+	if errors.Is(err, io.EOF) && o.rest.N > 0 {
 		err = errors.New("git stopped in the middle of an object")
 	}
 	return n, err

@@ -134,7 +134,7 @@ func (p *project) versionOf(c *commit, st *stage, out output, r *history.Run, be
 	for _, parent := range after {
 		v.After = append(v.After, &parent.Version)
 	}
-	v.Version.Files = func(ctx context.Context) ([]history.File, error) { return p.files(ctx, v) }
+	v.Files = func(ctx context.Context) ([]history.File, error) { return p.files(ctx, v) }
 	p.versions = append(p.versions, v)
 	return v
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/md5"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -108,7 +109,7 @@ func check(body io.ReadCloser, want sum, where string) io.ReadCloser {
 
 func (c *checked) Read(p []byte) (int, error) {
 	n, err := c.ReadCloser.Read(p)
-	if _, _ = c.seen.Write(p[:n]); err == io.EOF {
+	if _, _ = c.seen.Write(p[:n]); errors.Is(err, io.EOF) {
 		if sums := c.seen.sums(); !slices.Contains(sums, strings.TrimSuffix(c.want.md5, ".dir")) {
 			return n, fmt.Errorf("wrong checksum: the copy of %s in %s has the md5 %s", c.want.md5, c.where, sums[0])
 		}
