@@ -58,7 +58,7 @@ func (a *app) printAssets(r *audit.Report) {
 	}
 	var lines term.Table
 	for _, asset := range stated {
-		lines.Add("  "+asset.Name.String(), "owner: "+cmp.Or(strings.Join(asset.Owners, ", "), "not stated"), "licence: "+cmp.Or(asset.Licence, "not stated"), strings.Join(asset.TagNames(), ", "))
+		lines.Add("  "+asset.String(), "owner: "+cmp.Or(strings.Join(asset.Owners, ", "), "not stated"), "licence: "+cmp.Or(asset.Licence, "not stated"), strings.Join(asset.TagNames(), ", "))
 	}
 	a.heading("Owners, licences and tags")
 	a.out.Table(lines)

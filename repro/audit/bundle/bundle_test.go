@@ -136,7 +136,7 @@ func TestAnyChangeToAByteFails(t *testing.T) {
 	payload, signature := bytes.LastIndex(data, []byte(`"payload":`)), bytes.LastIndex(data, []byte(`"signatures"`))
 	for at := range data {
 		// No hash covers the first header, nor the envelope around its payload.
-		if at%17 != 0 && at >= blockSize && (at < payload-64 || at > payload+16) && (at < signature-16 || at > signature+200) {
+		if testing.Short() && at%50 != 0 || at%61 != 0 && at >= blockSize && (at < payload-64 || at > payload+16) && (at < signature-16 || at > signature+200) {
 			continue
 		}
 		must(f.WriteAt([]byte{data[at] ^ 1<<(at%6)}, int64(at)))

@@ -18,7 +18,7 @@ func (b *Bundle) CheckRecords(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return faults.add("its records cannot be read: %v", err)
+		return fault(faults.Path, "its records cannot be read: %v", err)
 	}
 	for _, text := range report.Faults {
 		faults.add("%s", text)
@@ -71,7 +71,7 @@ func (b *Bundle) CheckFile(ctx context.Context, path string) (*Resource, error) 
 	if i := slices.IndexFunc(b.Subject, func(s Resource) bool { return s.id() == n.ID.String() }); i >= 0 {
 		return &b.Subject[i], nil
 	}
-	return nil, (&FaultError{Path: b.Repo.String()}).add("%s is not what it is about: that has the id %s, which no subject has", path, n.ID)
+	return nil, fault(b.Repo.String(), "%s is not what it is about: that has the id %s, which no subject has", path, n.ID)
 }
 
 // ErrNoData reports a bundle that was made without the bytes that a replay needs.

@@ -41,11 +41,14 @@ func (e *FaultError) Error() string {
 
 const maxFaults = 20
 
-func (e *FaultError) add(format string, args ...any) *FaultError {
+func (e *FaultError) add(format string, args ...any) {
 	if len(e.Faults) < maxFaults {
 		e.Faults = append(e.Faults, fmt.Sprintf(format, args...))
 	}
-	return e
+}
+
+func fault(path, format string, args ...any) error {
+	return &FaultError{path, []string{fmt.Sprintf(format, args...)}}
 }
 
 // Is reports whether a path is a file that begins as a bundle does.
@@ -84,10 +87,10 @@ func Open(ctx context.Context, path string, keys []PublicKey, opts snapshot.Opti
 		}
 	}()
 	if b.archive, err = readArchive(file, info.Size()); err != nil {
-		return nil, faults.add("it is no bundle, or is damaged or cut short: %v", err)
+		return nil, fault(path, "it is no bundle, or is damaged or cut short: %v", err)
 	}
 	if err := b.readStatement(ctx, keys); err != nil {
-		return nil, faults.add("%v", err)
+		return nil, fault(path, "%v", err)
 	}
 	if err := b.checkParts(ctx, faults); err != nil {
 		return nil, err
@@ -98,7 +101,7 @@ func Open(ctx context.Context, path string, keys []PublicKey, opts snapshot.Opti
 		return nil, err
 	}
 	if b.Repo, err = snapshot.OpenExcerpt(ctx, b.archive, path, b.cache, opts); err != nil {
-		return nil, faults.add("%v", err)
+		return nil, fault(path, "%v", err)
 	}
 	return b, nil
 }
@@ -188,7 +191,7 @@ func (b *Bundle) checkParts(ctx context.Context, faults *FaultError) error {
 		}
 	}
 	inOrder := slices.EqualFunc(b.members, append(order, envelopeName), func(m member, name string) bool { return m.name == name })
-	if faults.Faults == nil && !(inOrder && b.isCanonical()) {
+	if faults.Faults == nil && (!inOrder || !b.isCanonical()) {
 		add("its files are as signed, but the archive around them was changed, or was packed again")
 	}
 	return nil

@@ -93,12 +93,12 @@ func boxOf(r *audit.Report, nodes []*lineage.Node) box {
 		return box{Radius: 6, Class: "folded", Label: fmt.Sprint(len(nodes), " more"), Note: "folded to fit", Title: strings.Join(names, "\n")}
 	}
 	b := box{Radius: 6, Class: "data", Label: n.Name, Note: n.Kind, Title: n.String()}
-	switch {
-	case n.Kind == lineage.KindRun || n.Kind == lineage.KindJob:
+	switch n.Kind {
+	case lineage.KindRun, lineage.KindJob:
 		b.Radius, b.Class = boxHeight/2, "run"
-	case n.Kind == lineage.KindRow:
+	case lineage.KindRow:
 		b.Label, b.Note = "row "+n.Row, "of "+n.Name
-	case n.Kind == "model":
+	case "model":
 		b.Class = "model"
 	}
 	switch own := r.Version(n.ID) != nil || r.Run(n.ID) != nil; {
