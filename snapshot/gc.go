@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -65,7 +66,9 @@ const maxRetired = 50_000
 
 // ownTemp matches what a probe or a folder's write leaves behind. A store may be
 // made where someone already keeps other things under tmp/.
-var ownTemp = regexp.MustCompile(`^` + tempPrefix + `(probe|put)-[A-Z2-7]{26,}$`)
+var ownTemp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^` + tempPrefix + `(probe|put)-[A-Z2-7]{26,}$`)
+})
 
 // PlanGC finds what no record needs. It changes nothing.
 func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
@@ -158,7 +161,7 @@ func (g *GC) past(t time.Time) bool {
 func (g *GC) due(info objstore.Info) bool {
 	if strings.HasPrefix(info.Key, tempPrefix) {
 		halfPack := g.opts.erasing && strings.HasPrefix(info.Key, tempPrefix+"put-")
-		return ownTemp.MatchString(info.Key) && g.past(info.Time) && (halfPack || time.Since(info.Time) > time.Hour)
+		return ownTemp().MatchString(info.Key) && g.past(info.Time) && (halfPack || time.Since(info.Time) > time.Hour)
 	}
 	at, retired := g.ledger.retired[info.Key]
 	return retired && g.past(at)

@@ -7,14 +7,17 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // bare finds the NaN and Infinity that Python writes, and strings, to pass over.
-var bare = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+var bare = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+})
 
 func (all values) fromJSON(text string) error {
 	if strings.Contains(text, "NaN") || strings.Contains(text, "Infinity") {
-		text = bare.ReplaceAllStringFunc(text, func(s string) string {
+		text = bare().ReplaceAllStringFunc(text, func(s string) string {
 			if s[0] == '"' {
 				return s
 			}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // fromText goes by the last line, since the first may be a title.
@@ -61,7 +62,9 @@ func (all values) fromPairs(text string) error {
 }
 
 // grouped finds a number with a decimal comma or with its thousands set apart.
-var grouped = regexp.MustCompile(`^\s*-?\d+((,\d+)|([.,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?)\s*$`)
+var grouped = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*-?\d+((,\d+)|([.,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?)\s*$`)
+})
 
 func column(heading []string, names ...string) int {
 	return slices.IndexFunc(heading, func(cell string) bool { return slices.Contains(names, strings.ToLower(cell)) })
@@ -70,7 +73,7 @@ func column(heading []string, names ...string) int {
 // setText sets a name to a number, or forgets its earlier value if text is none.
 func (all values) setText(name, text string) error {
 	v, ok := Parse(text)
-	if !ok && grouped.MatchString(text) {
+	if !ok && grouped().MatchString(text) {
 		return fmt.Errorf("%s is %q, which can be read in two ways; write it with a decimal point and no separators", name, strings.TrimSpace(text))
 	}
 	if name = strings.TrimSpace(name); !ok || name == "" {
@@ -104,7 +107,7 @@ func (all values) fromTable(text string, separator rune) error {
 		for len(row) > 0 && strings.TrimSpace(row[len(row)-1]) == "" {
 			row = row[:len(row)-1]
 		}
-		if !slices.ContainsFunc(row, func(cell string) bool { return isValue(cell) || grouped.MatchString(cell) }) {
+		if !slices.ContainsFunc(row, func(cell string) bool { return isValue(cell) || grouped().MatchString(cell) }) {
 			if len(row) > len(heading) {
 				heading = row
 				clear(all)

@@ -11,12 +11,15 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var errNotArray = errors.New("it is not a NumPy array")
 
 // floatType finds the byte order and size of an array of floats in its header.
-var floatType = regexp.MustCompile(`^\{'descr': '([<>])f([248])'`)
+var floatType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\{'descr': '([<>])f([248])'`)
+})
 
 // array compares .npy files. Arrays of anything but floats must be the same bytes.
 func (c *comparison) array(recorded, replayed io.Reader) error {
@@ -28,7 +31,7 @@ func (c *comparison) array(recorded, replayed io.Reader) error {
 		return differ("the array's type and shape", header, headerB)
 	}
 	size, order := 1, binary.ByteOrder(binary.LittleEndian)
-	if match := floatType.FindStringSubmatch(header); match != nil {
+	if match := floatType().FindStringSubmatch(header); match != nil {
 		if size = int(match[2][0] - '0'); match[1] == ">" {
 			order = binary.BigEndian
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -56,7 +57,9 @@ func Named(source []byte, isSet func(name string) bool) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-var envPrefix = regexp.MustCompile(`env_prefix["']?\s*[=:]\s*["'](\w{1,64})["']`)
+var envPrefix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`env_prefix["']?\s*[=:]\s*["'](\w{1,64})["']`)
+})
 
 // settingsPrefixes returns what pydantic may put before the name of a field to
 // make that of a variable, or nil if source declares no settings class.
@@ -65,7 +68,7 @@ func settingsPrefixes(source []byte) [][]byte {
 		return nil
 	}
 	prefixes := [][]byte{nil}
-	for _, match := range envPrefix.FindAllSubmatch(source, 32) {
+	for _, match := range envPrefix().FindAllSubmatch(source, 32) {
 		prefixes = append(prefixes, match[1])
 	}
 	return prefixes
