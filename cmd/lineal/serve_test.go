@@ -55,6 +55,15 @@ func (f folder) serve() string {
 	return server.URL
 }
 
+func (f folder) get(url string) (status int, body []byte) {
+	reply, err := http.Get(url)
+	f.must(err)
+	defer reply.Body.Close()
+	body, err = io.ReadAll(reply.Body)
+	f.must(err)
+	return reply.StatusCode, body
+}
+
 func TestRoutesGiveTheJSONOfTheirCommands(t *testing.T) {
 	t.Parallel()
 	f := folder{t, t.TempDir()}
@@ -82,11 +91,7 @@ func TestRoutesGiveTheJSONOfTheirCommands(t *testing.T) {
 		"why?from=out.csv@latest~1&to=out.csv@latest":       "why out.csv@latest~1 out.csv@latest",
 		"diff/rows?from=out.csv@latest~1&to=out.csv&key=id": "diff out.csv@latest~1 out.csv --rows --key id",
 	} {
-		reply, err := http.Get(url + "/api/v1/" + route)
-		f.must(err)
-		body, err := io.ReadAll(reply.Body)
-		f.must(err)
-		f.must(reply.Body.Close())
+		_, body := f.get(url + "/api/v1/" + route)
 		var got, want map[string]any
 		f.must(json.Unmarshal(body, &got))
 		f.must(json.Unmarshal(f.run(strings.Fields("lineal --json "+command)...), &want))
@@ -95,6 +100,14 @@ func TestRoutesGiveTheJSONOfTheirCommands(t *testing.T) {
 		}
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives\n%v\nand lineal %s\n%v", route, got, command, want)
+		}
+	}
+
+	// What a command removes is gone from a running server, caches and all.
+	f.run("sh", "-ec", "lineal expire d@v1 --yes; lineal erase out.csv --yes")
+	for _, route := range []string{"cat?node=d@v1:new1", "preview?node=d@v1:t.csv", "cat?node=out.csv", "preview?node=out.csv", "profile?node=out.csv"} {
+		if status, body := f.get(url + "/api/v1/" + route); status != http.StatusGone {
+			t.Errorf("%s gives %d: %s", route, status, body)
 		}
 	}
 }

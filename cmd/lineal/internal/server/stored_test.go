@@ -150,7 +150,8 @@ func TestADownloadThatFailsIsNeverTakenForWhole(t *testing.T) {
 		}
 	}
 	s := start(t, openStore(t, w, snapshot.Options{Cache: t.TempDir()}), Config{})
-	reply := must(s.client.Get(s.URL + "/api/v1/cat?node=big"))
+	reply, err := s.client.Get(s.URL + "/api/v1/cat?node=big")
+	must(0, err)
 	defer reply.Body.Close()
 	if got, err := io.ReadAll(reply.Body); reply.StatusCode == 200 && (err == nil || !strings.HasPrefix(string(noise), string(got))) {
 		t.Errorf("got %d bytes, and %v", len(got), err)

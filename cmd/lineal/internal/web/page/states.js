@@ -30,7 +30,7 @@ export function failure(error) {
     410: ["Its names and ids remain. lineal journal shows who removed it, and why."],
   };
   const text = error instanceof Error ? error.message : String(error);
-  const shown = empty("warn", status === 400 ? text : capital(text), ...(advice[status] ?? [again]));
+  const shown = empty("warn", status > 0 ? text : capital(text), ...(advice[status] ?? [again]));
   shown.setAttribute("role", "alert");
   return shown;
 }

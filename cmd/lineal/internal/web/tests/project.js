@@ -23,7 +23,7 @@ function event(n, job, inputs, output, { facets, jobFacets, runFacets, eventType
   });
 }
 
-/** A hub with 400 readers, a chain of eight tables, and a job that failed. */
+/** A hub with 400 readers, a chain of eight tables, a tree with four branches at each hop, and a job that failed. */
 function events() {
   const facets = {
     schema: { fields: [{ name: "total", type: "numeric" }, { name: MARKUP, type: "text", description: MARKUP }] }, documentation: { description: MARKUP },
@@ -32,6 +32,7 @@ function events() {
   return [
     ...Array.from({ length: 400 }, (_, i) => event(i, `report_${i}`, ["shop.orders"], `mart.report_${i}`)),
     ...Array.from({ length: 7 }, (_, i) => event(500 + i, `step_${i + 1}`, [`chain.t${i}`], `chain.t${i + 1}`, { facets: i === 1 ? facets : undefined, eventTime: `2026-01-03T0${i}:00:00Z` })),
+    ...Array.from({ length: 21 }, (_, i) => event(700 + i, `join_${i}`, [1, 2, 3, 4].map((n) => `tree.t${4 * i + n}`), `tree.t${i}`)),
     event(600, MARKUP, ["shop.refunds"], MARKUP, {
       eventType: "FAIL", jobFacets: { sql: { query: `select '${MARKUP}', '${SECRET}'` } }, runFacets: { errorMessage: { message: `${MARKUP} ${SECRET}` } },
     }),

@@ -76,6 +76,10 @@ export async function aHubIsFoldedAndUnfoldsInSteps({ open }) {
   await tab.click("button", "395 more jobs");
   assert.equal((await nodesOf(tab)).length, 1 + 2 * 15 + 1);
   await tab.shows("385 more jobs");
+  for (const [depth, drawn] of [["", 21 + 5], ["&depth=3", 85 + 21]]) {
+    await tab.open(`lineage?node=tree.t0${depth}`);
+    assert.equal((await nodesOf(tab)).length, drawn);
+  }
 }
 
 export async function edgesAreDrawnByTheirEvidence({ open }) {
@@ -189,13 +193,18 @@ export async function loadingEmptyAndErrorStatesSayWhatToDo({ t, project, open }
   const server = await serve({ ...project, dir });
   t.after(server.stop);
   const tab = await open(server.url);
-  tab.allow(/status of 404|ERR_CONNECTION_REFUSED/);
+  tab.allow(/status of 4(04|10)|ERR_CONNECTION_REFUSED/);
   await tab.open("");
   await tab.shows("lineal commit data/raw", "lineal run -- python3 train.py");
   await tab.inspect();
   await tab.open("dataset?node=nothing");
   await tab.shows("Not found", "search by name");
   await tab.inspect();
+
+  writeFileSync(join(dir, "notes.txt"), "private");
+  for (const args of [["commit"], ["erase", "--yes"]]) project.lineal("-C", dir, ...args, "notes.txt");
+  await tab.open("dataset?name=notes.txt");
+  await tab.shows("was erased", "lineal journal shows who");
 
   let release;
   const held = new Promise((resolve) => (release = resolve));

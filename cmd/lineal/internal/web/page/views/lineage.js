@@ -9,8 +9,8 @@ import { empty, failure } from "../states.js";
 import { field, form, heading, input, link, muted, notice, select, tabs } from "../ui.js";
 import { amended, href } from "../url.js";
 
-/** A first picture has at most LIMIT nodes each way, before hubs are folded. */
-const [LIMIT, DEPTH] = [150, "3"];
+/** A first picture has at most LIMIT nodes each way, before hubs are folded. Unless told how far, it goes the most HOPS that leave it no CROWD. */
+const [LIMIT, HOPS, CROWD] = [150, ["3", "2", "1"], 40];
 
 /** @param {Query} changes */
 const changed = (changes) => amended({ grown: null, ...changes });
@@ -33,13 +33,21 @@ async function startOf(subject, by, given) {
   return job.runs.length > 0 ? addressOf(job.runs[0]) : given;
 }
 
-/** @param {URLSearchParams} params @param {Query} start @param {Way[]} ways */
-async function drawn(params, start, ways) {
+/**
+ * @param {URLSearchParams} params @param {Query} start @param {Way[]} ways @param {string[]} depths to try in turn
+ * @returns {Promise<{model: Model, graphs: Graph[]}>}
+ */
+async function fetched(params, start, ways, [depth, ...fewer]) {
   const scope = { assets: start.assets, at: params.get("at"), since: params.get("since") };
   const model = new Model(ways, scope, params.get("code") === "shown");
-  /** @type {Graph[]} */
-  const graphs = await Promise.all(ways.map((way) => get(routeOf(way), { ...start, ...scope, depth: params.get("depth") ?? DEPTH, limit: LIMIT })));
+  const graphs = await Promise.all(ways.map((way) => get(routeOf(way), { ...start, ...scope, depth, limit: LIMIT })));
   graphs.forEach((graph, i) => model.begin(graph, ways[i]));
+  return fewer.length > 0 && model.picture().items.length > CROWD ? fetched(params, start, ways, fewer) : { model, graphs };
+}
+
+/** @param {URLSearchParams} params @param {Query} start @param {Way[]} ways */
+async function drawn(params, start, ways) {
+  const { model, graphs } = await fetched(params, start, ways, params.has("depth") ? params.getAll("depth") : HOPS);
   if (model.subjects.size === 0) return empty("graph", "It did not exist then", "Choose a later date.");
   return [
     graphs.some((g) => g.incomplete) && notice("warn", "Some ingested facts cannot be read, so lineage may be missing. Run lineal verify."),
@@ -75,7 +83,7 @@ export async function lineage(params) {
     }),
     form("Draw", [
       by === "column" && field("Column", known.length > 0 ? select("column", column, [...new Set([...known, column])].map((c) => [c])) : input("column", column)),
-      field("Hops", select("depth", params.get("depth") ?? DEPTH, ["1", "2", "3", "5", "10"].map((n) => [n]))),
+      field("Hops", select("depth", params.get("depth"), [["", "auto"], ["1"], ["2"], ["3"], ["5"], ["10"]])),
       by === "version" && field("Code and environments", select("code", params.get("code"), [["", "hidden"], ["shown"]])),
       field("As of", h("input", { type: "date", name: "at", id: "field-at", value: params.get("at") })),
     ], changed),
