@@ -70,7 +70,7 @@ func (x edges) add(r *snapshot.Record) {
 			x.link(x.number(v.Parents[0]), version, Observed)
 		}
 		if v.Origin != nil {
-			x.link(x.mention(assetAt(v.Origin.Name)), version, Observed.unlessReported(v.Past != nil))
+			x.link(x.mention(sourceOf(v.Origin)), version, Observed.unlessReported(v.Past != nil))
 		}
 	}
 	if s, ok := StartOf(r); ok {
@@ -148,6 +148,15 @@ func (x edges) ranOn(run number, key, kind string, id snapshot.ID) {
 func assetAt(url string) Node {
 	name := nameAt(url)
 	return Node{ID: idOf(nodes.Asset, name), Kind: kindDataset, Namespace: name.Namespace, Name: name.Name}
+}
+
+// sourceOf returns the outside asset that an import read, or its version if it has one.
+func sourceOf(origin *snapshot.Origin) Node {
+	node := assetAt(origin.Name)
+	if origin.Version != "" {
+		node.ID, node.Version = idOf(versionClass, Name{node.Namespace, node.Name}, origin.Version), origin.Version
+	}
+	return node
 }
 
 // kindUnknown is the kind of a node that is named by a record, and has none itself.

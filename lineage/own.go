@@ -76,6 +76,9 @@ func (t *restater) commit(v *snapshot.Version) *Fact {
 	f := &Fact{Time: v.Time, Evidence: Observed.unlessReported(v.Past != nil), Producer: producer, Outputs: []Use{t.use(v)}, record: v.ID}
 	if v.Origin != nil {
 		f.Inputs = []Use{{Name: nameAt(v.Origin.Name)}}
+		if v.Origin.Version != "" {
+			f.Inputs[0].Facets = &Facets{Version: v.Origin.Version}
+		}
 	}
 	return f
 }

@@ -17,14 +17,17 @@ func (s *scope) aroundRecorded(from number, side nodes.Side, visit visitor) bool
 			if slices.Contains(s.written, node.ID) && s.node(to).Kind != KindRun {
 				continue
 			}
-			if asset := s.outsideAsset(to, side); asset == 0 {
+			if asset := s.outsideAsset(to, side); asset == 0 || s.isUnwritten(s.node(to), asset) {
 				if !visit(recordedRef(to), l) {
 					return false
 				}
-			} else if !s.aroundRun(s.readOf(s.node(member), asset, l.Evidence), side, visit) {
+			} else if !s.aroundRun(s.readOf(s.node(member), asset, s.node(to).Version, l.Evidence), side, visit) {
 				return false
 			}
 		}
+	}
+	if asset := s.outsideAsset(from, side); asset != 0 && node.Version != "" {
+		return s.aboveUnwritten(from, asset, visit)
 	}
 	asset := s.assetOfVersion(node)
 	switch {
@@ -53,16 +56,37 @@ func (s *scope) outsideAsset(n number, side nodes.Side) nodes.Number {
 	return 0
 }
 
+// isUnwritten reports whether a source is a version of a table that no write states.
+// Only the import's record then names it.
+func (s *scope) isUnwritten(source *Node, asset nodes.Number) bool {
+	return source.Version != "" && s.timeline(asset).versions[source.Version] == nil
+}
+
+// aboveUnwritten visits the writes that the first import of such a version may have
+// seen, or else the table.
+func (s *scope) aboveUnwritten(source number, asset nodes.Number, visit visitor) bool {
+	var first *Node
+	for key := range s.Scan(keyDown + string(source)) {
+		if reader := s.node(number(key)); first == nil || reader.Time.Before(first.Time) {
+			first = reader
+		}
+	}
+	return first == nil || s.aroundRun(s.readOf(first, asset, s.node(source).Version, Observed.rank()), nodes.In, visit)
+}
+
 // readOf returns an import, or a run's reading of an outside asset, as a run.
-func (s *scope) readOf(reader *Node, asset nodes.Number, evidence byte) *nodes.Run {
+func (s *scope) readOf(reader *Node, asset nodes.Number, version string, evidence byte) *nodes.Run {
 	at := nanoseconds(reader.Time)
 	run := &nodes.Run{First: at, Last: at, Heard: at, End: byte(StateComplete)}
 	run.Uses[nodes.In] = []nodes.Use{{Asset: asset, Evidence: evidence}}
+	if version != "" {
+		run.Uses[nodes.In][0].Versions = []string{version}
+	}
 	return run
 }
 
 func (s *scope) assetOfVersion(node *Node) nodes.Number {
-	if node.Version == "" || s.own == "" {
+	if node.Version == "" || node.Namespace != "" || s.own == "" {
 		return 0
 	}
 	return s.Find(nodes.Asset, "", node.Name)

@@ -156,7 +156,7 @@ func (k *recall) fromRecord(r ref) {
 
 // read reaches the versions that an asset had at a time, or else the asset.
 func (k *recall) read(asset nodes.Number, reader ref, at int64) {
-	run := k.readOf(&Node{Time: timeAt(at)}, asset, 0)
+	run := k.readOf(&Node{Time: timeAt(at)}, asset, "", 0)
 	versions, _ := k.saw(access{run, &run.Uses[nodes.In][0]})
 	for _, version := range versions {
 		k.reach(moment{node: version, reader: reader, dated: true})

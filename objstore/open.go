@@ -45,14 +45,27 @@ func schemeOf(location string) string {
 	return scheme
 }
 
-func openFileURL(location string) (Store, error) {
-	u, err := url.Parse(location)
-	if err != nil || u.User != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" || u.Fragment != "" {
-		return nil, errors.New("a file URL has the form file:///absolute/path, with % and # written as %25 and %23")
+var errFileURL = errors.New("a file URL has the form file:///absolute/path, with % and # written as %25 and %23")
+
+func folderAt(u *url.URL) (string, error) {
+	if u.User != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" || u.Fragment != "" {
+		return "", errFileURL
 	}
 	dir := filepath.FromSlash(u.Path)
 	if filepath.VolumeName(dir[1:]) != "" {
 		dir = dir[1:]
+	}
+	return dir, nil
+}
+
+func openFileURL(location string) (Store, error) {
+	u, err := url.Parse(location)
+	if err != nil {
+		return nil, errFileURL
+	}
+	dir, err := folderAt(u)
+	if err != nil {
+		return nil, err
 	}
 	options, err := parseOptions(u.RawQuery, map[string][]string{"single-writer": {"true", "false"}})
 	if err != nil {

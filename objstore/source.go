@@ -9,8 +9,8 @@ import (
 	"lineal/objstore/internal/transfer"
 )
 
-// A Source is outside data to import: an S3 prefix or object, or a file on a web
-// server. It only reads, and is safe for concurrent use.
+// A Source is outside data to import: an S3 prefix or object, a file on a web
+// server, or a folder. It only reads, and is safe for concurrent use.
 type Source interface {
 	// String returns the source's URL with no password, query or trailing slash.
 	String() string
@@ -39,8 +39,8 @@ type SourceFile struct {
 // or in the middle of a read.
 var ErrChanged = transfer.ErrChanged
 
-// OpenSource returns the source at an s3://, https:// or http:// URL. Like
-// [Open], it does not use the network.
+// OpenSource returns the source at an s3://, https:// or http:// URL, or in a folder.
+// Like [Open], it does not use the network.
 func OpenSource(ctx context.Context, url string) (Source, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -50,6 +50,10 @@ func OpenSource(ctx context.Context, url string) (Source, error) {
 		return openS3Source(url)
 	case "https", "http":
 		return openWebSource(url)
+	case "", "file":
+		if url != "" {
+			return openFolderSource(url)
+		}
 	}
-	return nil, errors.New("a source is an s3://, https:// or http:// URL")
+	return nil, errors.New("a source is an s3://, https:// or http:// URL, or a folder")
 }

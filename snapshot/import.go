@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lineal/objstore"
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/tree"
 )
@@ -22,6 +22,11 @@ type Origin struct {
 	Name string `json:"name"`
 	// Pins names a file that says which state of each object was read.
 	Pins ID `json:"pins"`
+	// Format is "delta" or "iceberg" if the source is such a table, and Version its
+	// version or snapshot id. State is a hash of the table's identity and live files.
+	Format  string `json:"format,omitempty"`
+	Version string `json:"version,omitempty"`
+	State   ID     `json:"state,omitzero"`
 }
 
 // A pin is one line of an origin's pins.
@@ -42,13 +47,18 @@ type ImportOptions struct {
 	Message, Tag, Kind string
 	// NoFiles leaves the workspace's files as they are.
 	NoFiles bool
+	// DeltaVersion or IcebergSnapshot chooses a table's version, in place of the newest.
+	DeltaVersion, IcebergSnapshot *int64
+	// Plain takes every file, even if the source is a table.
+	Plain bool
 }
 
-// Import stores an s3:// prefix or a web file as a version of the dataset at path,
-// and puts its files there. It reads only what changed since the last import, and
-// leaves out what the .linealignore files above path do.
+// Import stores an s3:// prefix, a web file or a folder as a version of the dataset at
+// path, and puts its files there. It reads only what changed since the last import, and
+// leaves out what the .linealignore files above path do. Of a Delta or Iceberg table it
+// takes one version. A copy of an Iceberg table opens from the workspace's root.
 func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOptions) (*Commit, error) {
-	source, err := objstore.OpenSource(ctx, url)
+	source, err := openIntake(ctx, url, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +67,17 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 		return nil, err
 	}
 	files, err := w.source(co)
-	if err != nil {
+	if err := cmp.Or(err, source.apartFrom(w.root, co.Dataset)); err != nil {
 		return nil, err
 	}
 	known, err := w.lastPins(ctx, co.Dataset, source.String())
 	if err != nil {
+		return nil, err
+	}
+	if err := w.list(ctx, source, co.Dataset, known, opts); err != nil {
+		return nil, err
+	}
+	if err := source.without(files.ignores); err != nil {
 		return nil, err
 	}
 	var result Commit
@@ -70,10 +86,11 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 	v := &Version{Dataset: co.Dataset, Kind: opts.Kind, Origin: &Origin{Name: source.String()}}
 	err = w.Update(ctx, "import", func(tx *Tx) error {
 		writer = tx.writer
-		pins, err := tx.download(ctx, source, known, files.ignores)
+		pins, err := tx.download(ctx, source, known)
 		if err != nil {
 			return err
 		}
+		source.describe(v.Origin, pins)
 		if err := tx.storePins(ctx, v, pins); err != nil || opts.NoFiles {
 			return err
 		}
@@ -89,6 +106,8 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 		// New pins for the same bytes are worth a version: they spare the next read.
 		followed = b.caughtUp()
 		if old := followed.same(v.Root, opts.Kind); old != nil && old.Origin != nil && *old.Origin == *v.Origin {
+			result = Commit{Version: old}
+		} else if old := followed.tip; old != nil && old.Origin.sameTable(v.Origin) && followed.same(old.Root, opts.Kind) == old {
 			result = Commit{Version: old}
 		} else {
 			result = Commit{Version: v, Changed: true}
@@ -152,18 +171,15 @@ func (w *Workspace) lastPins(ctx context.Context, dataset, origin string) (map[s
 }
 
 // download stores every file of the source that the store does not have.
-func (tx *Tx) download(ctx context.Context, source objstore.Source, known map[string]pin, ignored func(path string) bool) (pins []*pin, err error) {
+func (tx *Tx) download(ctx context.Context, source *intake, known map[string]pin) (pins []*pin, err error) {
 	add, done := tx.repo.opts.Progress("importing", 0)
 	defer done()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(importWorkers)
-	for file, err := range source.Files(ctx) {
-		if err != nil {
-			group.Go(func() error { return err })
+	for _, file := range source.files {
+		if ctx.Err() != nil {
+			group.Go(ctx.Err)
 			break
-		}
-		if ignored(file.Path) {
-			continue
 		}
 		p := &pin{Path: file.Path, Pin: file.Pin}
 		pins = append(pins, p)

@@ -159,6 +159,8 @@ func advice() []adviceOn {
 		{syscall.ENOSPC, "", "free some space and try again; nothing was lost"},
 		{snapshot.ErrNoWorkspace, "commit run update status import tag branch merge remote push pull", "make one with lineal init, or get one with lineal clone URL"},
 		{snapshot.ErrNoWorkspace, "", "name a repository with --remote URL, or make a workspace with lineal init"},
+		{snapshot.ErrUnsupportedTable, "import", "nothing was imported; --plain takes every file as it is, though that copy may not open"},
+		{snapshot.ErrIncompleteTable, "import", "nothing was imported; if the table was being written, try again, and if it was vacuumed, take a newer version"},
 		{snapshot.ErrNewerFormat, "", "install a newer lineal; nothing was changed"},
 		{objstore.ErrNoBucket, "", "check the bucket's name and AWS_ENDPOINT_URL; lineal does not create buckets"},
 		{objstore.ErrCredentials, "", "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},

@@ -72,7 +72,7 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 		case !v.Run.IsZero():
 			return "output", fmt.Sprintf("%s of run %s", v, v.Run.Short())
 		case v.Origin != nil:
-			return "import", fmt.Sprintf("%s from %s", v, v.Origin.Name)
+			return "import", fmt.Sprintf("%s from %s", v, v.Origin)
 		case len(v.Parents) > 1:
 			return "merge", v.String()
 		}

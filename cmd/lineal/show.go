@@ -111,7 +111,9 @@ func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
 	if d.Run != nil {
 		f.add("run", d.Run.Short())
 	}
-	f.add("origin", d.Origin)
+	if t.Version.Origin != nil {
+		f.add("origin", t.Version.Origin.String())
+	}
 	f.add("parents", each(d.Parents, func(id snapshot.ID) any { return id.Short() })...)
 	f.add("message", each(strings.Split(d.Message, "\n"), func(line string) any { return firstLine(line) })...)
 	return a.answer(doc, func() {

@@ -167,7 +167,7 @@ func (a *app) printGroups(title string, groups map[string][]fmt.Stringer) {
 
 func briefly(n *lineage.Node) term.Text {
 	switch {
-	case n.Kind == lineage.KindRow:
+	case n.Kind == lineage.KindRow, n.Version != "" && n.Time.IsZero():
 		return ""
 	case n.Version != "":
 		return term.Sprintf("%s, %s", n.Kind, when(n.Time))

@@ -146,7 +146,7 @@ func (v *Version) How() string {
 	if !v.Run.IsZero() {
 		how = "made in run " + v.Run.Short()
 	} else if v.Origin != nil {
-		how = "imported from " + v.Origin.Name
+		how = "imported from " + v.Origin.String()
 	}
 	if how = fmt.Sprintf("%s on %s by %s", how, When(v.Made), v.Author); v.Past != nil {
 		how += ", as " + v.Past.Tool + " reports"

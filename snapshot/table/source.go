@@ -86,15 +86,22 @@ func (s Source) NewSorter() *Sorter {
 // rise with each change to how files are read or summed up.
 func (t *Table) cacheName(what string, content snapshot.ID, part string) string {
 	opts, _ := json.Marshal(t.opts)
-	return fmt.Sprintf("table 1 %s %s %s %s", what, content, opts, t.source.fileName(part))
+	return fmt.Sprintf("table 2 %s %s %s %s", what, content, opts, t.source.fileName(part))
 }
 
 // findParts lists the files in the order of snapshot's Walk. Of a folder, it takes
 // those whose names are a table's, and passes over the hidden ones that Spark adds.
 func (t *Table) findParts(ctx context.Context) (err error) {
 	var others []string
+	var files []*part
+	sizes := map[string]int64{}
 	add := func(p *part, isFile bool) {
-		p.table = t
+		if p.table = t; isFile {
+			files = append(files, p)
+		}
+		if t.source.target == nil {
+			sizes[p.path] = p.node.Size
+		}
 		switch name := "/" + p.path; {
 		case strings.Contains(name, "/.") || hasBookkeeping(name):
 		case isFile && (p.path == "" || IsNamed(name) || t.opts.Format != ""):
@@ -111,6 +118,9 @@ func (t *Table) findParts(ctx context.Context) (err error) {
 			if err != nil {
 				return err
 			}
+			if item.Type != snapshot.Folder {
+				sizes[item.Path] = item.Size
+			}
 			if node, ok, err := t.remains(ctx, item); err != nil {
 				return err
 			} else if !ok {
@@ -120,8 +130,11 @@ func (t *Table) findParts(ctx context.Context) (err error) {
 			}
 		}
 	}
+	if err == nil {
+		err = t.findLake(ctx, files, sizes)
+	}
 	switch {
-	case err != nil:
+	case err != nil || t.lake != nil:
 		return err
 	case len(t.parts) == 0:
 		return &Error{File: t.source.String(), Reason: "it holds no CSV, TSV, JSON Lines or Parquet file", Next: "name one file in it, or say what its files are with --format"}

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lineal/snapshot/internal/lake"
 	"lineal/snapshot/table/internal/scalar"
 	"lineal/snapshot/table/internal/spill"
 )
@@ -93,6 +94,8 @@ type Table struct {
 	opts    Options
 	parts   []*part
 	columns []string
+	// lake is set if Delta's or Iceberg's metadata says what the parts are.
+	lake *lake.Table
 	// styles says how each column's numbers are written, and formats which ones the parts have.
 	styles  []scalar.Style
 	formats format
@@ -121,6 +124,9 @@ func Open(ctx context.Context, s Source, opts Options) (*Table, error) {
 		return nil, err
 	}
 	if err := t.joinColumns(); err != nil {
+		return nil, err
+	}
+	if err := t.joinLake(); err != nil {
 		return nil, err
 	}
 	t.chooseStyles()

@@ -33,6 +33,9 @@ type Version struct {
 	Expired  bool              `json:"expired"`
 	Redacted bool              `json:"redacted"`
 	Origin   string            `json:"origin,omitempty"`
+	// OriginFormat and OriginVersion are set if the origin is a Delta or Iceberg table.
+	OriginFormat  string `json:"origin_format,omitempty"`
+	OriginVersion string `json:"origin_version,omitempty"`
 }
 
 // VersionOf describes a version, given the refs of its dataset.
@@ -48,7 +51,7 @@ func VersionOf(ctx context.Context, repo *snapshot.Repository, v *snapshot.Versi
 		d.Run = &v.Run
 	}
 	if v.Origin != nil {
-		d.Origin = v.Origin.Name
+		d.Origin, d.OriginFormat, d.OriginVersion = v.Origin.Name, v.Origin.Format, v.Origin.Version
 	}
 	for _, ref := range refs {
 		switch {
