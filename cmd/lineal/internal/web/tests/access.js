@@ -31,7 +31,7 @@ export async function aTokenIsAskedForAndAReaderIsToldWhatIsWithheld({ t, projec
     if (text.includes("are withheld")) told.push(view);
   }
   assert.deepEqual(told, [
-    "definition", "outside run", "picture", "text", "table", "profile", "history", "file changes", "row changes", "runs", "run", "odd run", "code", "compare", "what to audit", "audit", "prediction",
+    "definition", "outside run", "picture", "text", "table", "profile", "history", "file changes", "row changes", "runs", "run", "odd run", "code", "compare", "what to audit", "audit", "overlap", "prediction",
   ]);
 
   await tab.open("dataset?node=people.csv");

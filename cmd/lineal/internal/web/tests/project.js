@@ -63,6 +63,9 @@ export function makeProject(top) {
   for (let i = 0; i < 130; i++) write(`photos/many/${String(i).padStart(3, "0")}.txt`, String(i));
   lineal("commit", "photos");
   const odd = lineal("run", "--no-trace", "-n", FORMULA, "-p", `note=${MARKUP}`, "--", "echo", "{note}", SECRET).run;
+  write("train.csv", "x,y\n1,a\n2,b\n3,c\n");
+  write("test.csv", "x,y\n3,c\n4,d\n");
+  lineal("run", "--no-trace", "-n", "fit", "-i", "train.csv", "-i", "test.csv", "--model", "leaky.bin", "--", "sh", "-c", "echo weights > leaky.bin");
   write("../events.jsonl", events());
   write("../view.sql", "CREATE VIEW chain.summary AS SELECT sum(total) AS total FROM chain.t7;");
   lineal("ingest", "../events.jsonl", "../view.sql", "--namespace", WAREHOUSE);

@@ -32,6 +32,7 @@ export const viewsOf = ({ first, second, odd }) => [
   ["compare", `compare?from=${first}&to=${second}`, "+HOLD_OUT = 3", "data/raw", "--isolate"],
   ["what to audit", "audit", "A prediction"],
   ["audit", "audit?node=model.json", "Not confirmed", "data/raw", "2010 season", "python3 clean.py", "Overlap of training and evaluation"],
+  ["overlap", "audit?node=leaky.bin", "only declared", "1 of 2 rows"],
   ["prediction", "audit?prediction=p-81", "Gentoo", "model.json", "people.csv", "assumed"],
   ["check", "check", "Events from the future", "early"],
   ["token", "token", "Enter a token"],
