@@ -40,7 +40,7 @@ func (a *app) show(c *cli.Context) error {
 	case err == nil && runErr == nil && !t.Bare:
 		return fmt.Errorf("%w id %s: it could be %s or run %s", snapshot.ErrAmbiguous, name, t.Version, id.Short())
 	case err == nil && !c.Bool("log") && !c.Bool("files"):
-		return a.showVersion(repo, t)
+		return a.showVersion(c, repo, t)
 	case err == nil && t.Version.Run.IsZero():
 		return fmt.Errorf("no run made %s, so it has no log and read no files", t.Version)
 	case err == nil:
@@ -95,8 +95,16 @@ func each[T any](items []T, text func(T) any) (all []any) {
 	return all
 }
 
-func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
+func (a *app) showVersion(c *cli.Context, repo *snapshot.Repository, t *snapshot.Target) error {
 	doc, err := inspect.TargetOf(a.ctx, repo, t)
+	if err != nil {
+		return err
+	}
+	asker, err := a.asker(c)
+	if err != nil {
+		return err
+	}
+	declared, err := asker.Declared(a.ctx, t.Version)
 	if err != nil {
 		return err
 	}
@@ -116,6 +124,11 @@ func (a *app) showVersion(repo *snapshot.Repository, t *snapshot.Target) error {
 	}
 	f.add("parents", each(d.Parents, func(id snapshot.ID) any { return id.Short() })...)
 	f.add("message", each(strings.Split(d.Message, "\n"), func(line string) any { return firstLine(line) })...)
+	if declared != nil {
+		f.addFacets(&declared.Facets)
+		f.addDeclared(declared)
+		doc.Facets, doc.Declarations, doc.Definitions, doc.TrainedOn = declared.Facets, declared.Declarations, declared.Definitions, declared.TrainedOn
+	}
 	return a.answer(doc, func() {
 		a.out.Line("%s %s", a.out.Paint(term.Bold, t.Version), a.out.Paint(term.Yellow, marksOf(d)))
 		a.out.Table(f.table)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
-
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 )
@@ -73,22 +71,6 @@ func (a *app) printTrainings(r *lineage.Result) {
 		}
 		a.out.Line("  %s", training(t))
 	}
-}
-
-// showDeclared follows the description of one of the repository's versions.
-func (a *app) showDeclared(c *cli.Context) error {
-	asker, err := a.asker(c)
-	if err != nil {
-		return err
-	}
-	d, err := asker.Declared(a.ctx, c.Args().First())
-	if d != nil {
-		f := &facts{w: a.out}
-		f.addFacets(&d.Facets)
-		f.addDeclared(d)
-		a.out.Table(f.table)
-	}
-	return err
 }
 
 func (a *app) printConsumers(all []lineage.Consumer) {

@@ -19,9 +19,7 @@ import (
 func (a *app) showAny(c *cli.Context) error {
 	var ownErr error
 	if name := nameIn(c); name.Namespace == "" && !strings.Contains(name.Name, "://") && !c.IsSet("at") {
-		if ownErr = a.show(c); ownErr == nil && !a.json && !c.Bool("log") && !c.Bool("files") {
-			return a.showDeclared(c)
-		} else if !errors.Is(ownErr, snapshot.ErrUnknown) || c.Bool("log") || c.Bool("files") {
+		if ownErr = a.show(c); !errors.Is(ownErr, snapshot.ErrUnknown) || c.Bool("log") || c.Bool("files") {
 			return ownErr
 		}
 	}

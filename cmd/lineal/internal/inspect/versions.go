@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"lineal/lineage"
 	"lineal/snapshot"
 )
 
@@ -69,6 +70,11 @@ func VersionOf(ctx context.Context, repo *snapshot.Repository, v *snapshot.Versi
 type Target struct {
 	*Version
 	Inside *File `json:"file,omitempty"`
+	// These are as in a [lineage.Description], and need the graph, so [TargetOf] leaves them out.
+	Facets       lineage.Facets         `json:"facets,omitzero"`
+	Declarations []*lineage.Declaration `json:"declarations,omitempty"`
+	Definitions  []lineage.Period       `json:"definitions,omitempty"`
+	TrainedOn    []lineage.Training     `json:"trained_on,omitempty"`
 }
 
 // TargetOf answers show for a ref.
