@@ -96,7 +96,8 @@ func (j judge) all(drifts []table.Drift) {
 
 func namedAsID(name string) bool {
 	lower := strings.ToLower(name)
-	return lower == "id" || lower == "uuid" || lower == "" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
+	stem, shouts := strings.CutSuffix(name, "ID") // as userID does, and AMOUNT_PAID too
+	return lower == "id" || lower == "uuid" || lower == "" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(name, "Id") || shouts && stem != strings.ToUpper(stem)
 }
 
 // isID is true of the recorded key, and of a column that is named as an id and hardly repeats.
