@@ -101,7 +101,15 @@ func (s *scope) columnSources(column implied, visit visitor) bool {
 			sources, _ := s.sourcesOf(column, c)
 			for _, source := range append(sources, c.Whole...) {
 				from := s.findAsset(source.Name)
-				if l, ok := s.feeding(job, from, written, source); ok && !visit(s.column(from, source.Column), l) {
+				l, ok := s.feeding(job, from, written, source)
+				if !ok || len(source.Transformations) > 0 && source.Transformations[0].Subtype == Named {
+					continue
+				}
+				to := namedRef(s.chief(from))
+				if source.Column != "" {
+					to = s.column(from, source.Column)
+				}
+				if !visit(to, l) {
 					return false
 				}
 			}
@@ -134,11 +142,20 @@ func (s *scope) columnUsers(column implied, visit visitor) bool {
 		}
 	}
 	for job, l := range s.sources(column.asset, nodes.Out) {
-		if l.uncertain = true; !s.widen(job, l, visit) {
+		needed := valueOf[*Columns](s, s.latest([]string{job.Key()}, facetColumns))
+		if l.uncertain = needed == nil; l.uncertain && !s.widen(job, l, visit) {
+			return false
+		} else if needed != nil && s.isAmong(column, needed.Whole) && !visit(namedRef(job), l) {
 			return false
 		}
 	}
 	return true
+}
+
+func (s *scope) isAmong(column implied, sources []Source) bool {
+	return slices.ContainsFunc(sources, func(source Source) bool {
+		return s.isColumn(column, source.Column) && s.assetNamed(source.Name) == column.asset
+	})
 }
 
 // visitColumns visits one column, or with no name each that is stated.
@@ -167,7 +184,7 @@ func (s *scope) widen(job nodes.Number, l link, visit visitor) bool {
 			stated, cited = true, cited || g.cited[s.chief(l.Asset)]
 		}
 	}
-	cited = cited && !s.takesWhole(job, l.Asset)
+	cited = cited && !s.leavesOpen(job, l.Asset)
 	all := len(outputs)
 	if outputs = slices.DeleteFunc(outputs, func(out nodes.Edge) bool { return s.narrows(out.Asset, l.Asset) }); !stated && len(outputs) == all {
 		return s.enter(job, nodes.Out, l, visit)

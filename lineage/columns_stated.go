@@ -75,7 +75,9 @@ func (c *Columns) with(more *Columns) *Columns {
 	} else if c.Fields == nil {
 		c.Fields = map[string][]Source{}
 	}
-	c.Whole = append(c.Whole, more.Whole...)
+	if c.Whole = append(c.Whole, more.Whole...); c.Definition != more.Definition {
+		c.Definition = ""
+	}
 	for column, sources := range more.Fields {
 		if c.Fields[column] == nil {
 			c.Fields[column] = sources

@@ -28,8 +28,9 @@ type Declaration struct {
 	Withdrawn bool `json:"withdrawn,omitempty"`
 	// Inputs is nil if the source does not say what the asset is made from.
 	Inputs []Input `json:"inputs,omitzero"`
-	// Fields need not be all the asset's columns.
+	// Fields are all the asset's columns only if Complete is set.
 	Fields     []Field     `json:"fields,omitempty"`
+	Complete   bool        `json:"complete,omitempty"`
 	Definition *Definition `json:"definition,omitempty"`
 	// Fresh is the most seconds that should pass between two writes.
 	Fresh int64 `json:"fresh_seconds,omitempty"`
@@ -142,11 +143,15 @@ func (s *scope) changesTo(source string, assets []Use, t *Tally) (changed []Use,
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(held), Name.compare) {
 		if !valueOf[*Facets](s, held[name]).Declaration.Withdrawn {
-			facets := &Facets{Declaration: &Declaration{Source: source, Withdrawn: true}, Deleted: []string{facetColumns}}
-			changed = append(changed, Use{Name: name.declared(), Facets: facets})
+			changed = append(changed, Withdrawal(source, name.declared()))
 		}
 	}
 	return changed, last
+}
+
+// Withdrawal returns the output of a fact that ends what a source declares of an asset.
+func Withdrawal(source string, asset Name) Use {
+	return Use{Name: asset, Facets: &Facets{Declaration: &Declaration{Source: source, Withdrawn: true}, Deleted: []string{facetColumns}}}
 }
 
 func declarationFact(u Use) *Fact {

@@ -161,11 +161,21 @@ func (s *scope) narrows(output, input nodes.Number) (narrow bool) {
 	return narrow
 }
 
-// takesWhole reports whether a job is a declaration that any column of an input may be used.
-func (s *scope) takesWhole(job, input nodes.Number) bool {
-	return s.isDeclaration(job) && slices.ContainsFunc(s.declarationsOf(s.declaredBy(job)), func(f *Facets) bool {
-		return slices.ContainsFunc(f.Declaration.Inputs, func(in Input) bool { return in.Whole && s.assetNamed(in.Name) == s.chief(input) })
-	})
+// leavesOpen reports whether a job is a declaration by which any column of an input may be used:
+// it names the input whole, or its asset may have columns that nothing lists.
+func (s *scope) leavesOpen(job, input nodes.Number) bool {
+	if !s.isDeclaration(job) {
+		return false
+	}
+	asset := s.declaredBy(job)
+	listed := len(facetOf[[]Field](s, asset, facetSchema)) > 0
+	for _, f := range s.declarationsOf(asset) {
+		if slices.ContainsFunc(f.Declaration.Inputs, func(in Input) bool { return in.Whole && s.assetNamed(in.Name) == s.chief(input) }) {
+			return true
+		}
+		listed = listed || f.Declaration.Complete
+	}
+	return !listed
 }
 
 // declaredSources visits what the asset of a version is declared to be made from. What runs

@@ -190,8 +190,10 @@ func (s *scope) joinedOnly(uses []Use) []Use {
 		}
 		ties, f := s.ties(s.findAsset(u.Name)), u.Facets.copied()
 		if c := f.Columns; c != nil { // outside, a column with no sources is a constant
-			f.Columns = &Columns{maps.Clone(c.Fields), c.Whole}
-			maps.DeleteFunc(f.Columns.Fields, func(_ string, sources []Source) bool { return sources == nil })
+			f.Columns = &Columns{Fields: maps.Clone(c.Fields), Whole: c.Whole}
+			maps.DeleteFunc(f.Columns.Fields, func(_ string, sources []Source) bool {
+				return sources == nil || len(sources) > 0 && sources[0].Column == ""
+			})
 		}
 		f.Same = slices.DeleteFunc(slices.Clone(f.Same), func(link Symlink) bool { return ties[s.findAsset(link.Name)].undone })
 		if l := f.Lifecycle; l != nil && l.Previous != nil && ties[s.findAsset(*l.Previous)].undone {

@@ -51,15 +51,21 @@ type Field struct {
 	Description string `json:"description,omitempty"`
 }
 
-// Columns say which columns an asset's own are made from.
+// Columns say which columns an asset's own are made from. Those of a job that writes nothing
+// have in Whole all that it reads.
 type Columns struct {
 	// Fields has an empty list for a constant, and nil where the sources are not known.
 	Fields map[string][]Source `json:"fields"`
 	// Whole bear on every column, as a filter does.
 	Whole []Source `json:"whole,omitempty"`
+	// Definition is a digest of the query, if the job makes the asset anew from one.
+	Definition string `json:"definition,omitempty"`
 }
 
-// A Source is a column that another is made from.
+// Named is the subtype of a source that a job cannot run without, though no value of it is used.
+const Named = "NAMED"
+
+// A Source is a column that another is made from, or with no Column the rows of a table.
 type Source struct {
 	Name
 	Column          string           `json:"field"`

@@ -97,12 +97,14 @@ func (x *indexer) add(f *Fact, key string) {
 	if f.Job != (Name{}) {
 		job = x.number(nodes.Job, f.Job)
 	} else if out := f.Outputs[0]; len(f.Inputs) > 0 || out.version() != "" || out.statesColumns() {
-		job, derived = x.number(nodes.Direct, out.Name), x.sourcesOf(out)
+		job, derived = x.number(nodes.Direct, out.Name), x.sourcesOf(f)
 	}
 	x.addEnv(f.Env)
 	if job != 0 {
 		run = x.run(f, job, key)
-		x.addFacets(f, job.Key(), job, f.JobFacets)
+		if x.addFacets(f, job.Key(), job, f.JobFacets); f.JobFacets != nil && f.JobFacets.Columns != nil {
+			x.putFacet(f, job.Key(), facetColumns, x.split(f.JobFacets)[facetColumns], "")
+		}
 	}
 	if f.RunFacets != nil {
 		if x.addFacets(f, runHolder(run), 0, f.RunFacets); f.RunFacets.Parent != nil {
@@ -213,12 +215,19 @@ func (x *indexer) addEnv(env string) {
 	}
 }
 
-// sourcesOf returns the assets that the columns of an output are said to come from.
-func (x *indexer) sourcesOf(u Use) map[nodes.Number]bool {
-	if u.Facets == nil || u.Facets.Columns == nil {
+// sourcesOf returns the assets whose edges end with the column lineage of a fact's output: those
+// that it cites, and of a declaration that was exported, all.
+func (x *indexer) sourcesOf(f *Fact) map[nodes.Number]bool {
+	u := f.Outputs[0]
+	if !u.statesColumns() {
 		return nil
 	}
 	sources := map[nodes.Number]bool{}
+	if f.Producer == producer {
+		for _, in := range f.Inputs {
+			sources[x.asset(in.Name)] = true
+		}
+	}
 	for _, s := range u.Facets.Columns.all() {
 		sources[x.asset(s.Name)] = true
 	}

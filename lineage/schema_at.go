@@ -70,9 +70,9 @@ func (s *scope) lastSchemas(asset nodes.Number) (now, before []Field) {
 
 // ConsumersOf returns what depends on a column of an asset, or with none on any of it. Unlike
 // [Graph.Explore] it takes a column that the schema lacks, since that may be out of date.
-// Of the query, only Depth, Kinds, Env and the times count.
+// Of the query, only Env and the times count.
 func (g *Graph) ConsumersOf(ctx context.Context, asset Name, column string, q Query) (all []Consumer, err error) {
-	q = Query{Direction: Downstream, Assets: true, Column: column, Depth: q.Depth, Kinds: q.Kinds, Env: q.Env, At: q.At, Since: q.Since}
+	q = Query{Direction: Downstream, Assets: true, Column: column, Env: q.Env, At: q.At, Since: q.Since}
 	err = g.explore(ctx, q, func(s *scope) error {
 		if s.incomplete {
 			return fmt.Errorf("%w: some ingested facts cannot be read, so consumers may be missing", snapshot.ErrDamaged)
@@ -88,5 +88,30 @@ func (g *Graph) ConsumersOf(ctx context.Context, asset Name, column string, q Qu
 		all, err = s.consumers(ctx, []ref{from}, q, nil)
 		return err
 	})
+	return all, err
+}
+
+// A Writer is a job that now writes an asset, and states its columns.
+type Writer struct {
+	Job     Name
+	Owners  []string
+	Columns *Columns
+}
+
+// WritersOf takes of the query only Env and the times.
+func (g *Graph) WritersOf(ctx context.Context, asset Name, q Query) (all []Writer, err error) {
+	err = g.explore(ctx, Query{Env: q.Env, At: q.At, Since: q.Since}, func(s *scope) error {
+		n := s.assetNamed(asset)
+		if all = nil; n == 0 {
+			return unknownName(asset)
+		}
+		for job, l := range s.users(n, nodes.In, false) {
+			if c := s.columnsBy(l.Asset, job); c != nil && s.follows(l.Edge) && s.Peek(job).Class == nodes.Job {
+				all = append(all, Writer{s.nameOf(job), append([]string{}, s.nodeAt(namedRef(job)).Owners...), c})
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(all, func(a, b Writer) int { return a.Job.compare(b.Job) })
 	return all, err
 }

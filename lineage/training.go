@@ -167,7 +167,7 @@ func (k *recall) fromAsset(m moment) {
 	n, pinned := m.node.named(), map[nodes.Number]bool{}
 	if k.Peek(n).Class == nodes.Asset {
 		k.noteAsset(n, m)
-		for _, f := range k.declarationsOf(n) {
+		for _, f := range k.pinsAt(n, m) {
 			for _, in := range f.Declaration.Inputs {
 				if source := k.assetNamed(in.Name); in.Definition != "" && source != 0 {
 					pinned[source] = k.notePin(source, in.Definition, f.Declaration.Source)
@@ -183,6 +183,17 @@ func (k *recall) fromAsset(m moment) {
 		}
 		return k.neighbours(from, nodes.In, func(further ref, _ link) bool { next.node = further; k.reach(next); return true })
 	})
+}
+
+// pinsAt returns the declarations that held when an asset was read, or none if that is in doubt.
+func (k *recall) pinsAt(asset nodes.Number, m moment) []*Facets {
+	if m.doubt != noDoubt {
+		return nil
+	} else if !m.dated {
+		return k.declarationsOf(asset)
+	}
+	began, _ := k.making(m.reader)
+	return k.declarationsAt(asset, began)
 }
 
 func (k *recall) noteAsset(asset nodes.Number, m moment) {

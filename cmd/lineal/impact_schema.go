@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,13 +21,14 @@ import (
 func schemaChangeFlags() []cli.Flag {
 	return append([]cli.Flag{
 		&cli.BoolFlag{Name: "schema-change", Usage: "say what breaks between two versions of a table, or by files of DDL"},
+		&cli.BoolFlag{Name: "allow-unchecked", Usage: "with --schema-change, only warn of DDL that cannot be judged"},
 	}, sqlFlags()...)
 }
 
 func (a *app) impact(c *cli.Context) error {
-	refused := []string{"dialect", "database", "schema"}
+	refused := []string{"dialect", "database", "schema", "allow-unchecked"}
 	if c.Bool("schema-change") {
-		refused = []string{"column", "row", "key", "count", "format", "limit", "assets"}
+		refused = []string{"column", "row", "key", "count", "format", "limit", "assets", "kind", "depth"}
 	} else if c.NArg() > 1 {
 		return usageError("impact does not expect the argument %q", c.Args().Get(1))
 	}
@@ -43,37 +43,56 @@ func (a *app) impact(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	changes, err := a.schemaChanges(c, asker)
+	changes, unchecked, err := a.schemaChanges(c, asker)
 	if err != nil {
 		return err
+	} else if c.Bool("allow-unchecked") {
+		for _, why := range unchecked {
+			a.warn("not checked: " + why)
+		}
+		unchecked = nil
 	}
-	r, err := breakage.Assess(a.ctx, asker.Graph, changes, q)
+	r, err := breakage.Assess(a.ctx, asker.Graph, changes, unchecked, q)
 	if err != nil {
 		return err
 	}
 	return noUnless(!r.Breaks, a.answer(r, func() { a.printBreakage(r) }))
 }
 
-func isDDL(path string) bool {
-	return path == "-" || slices.Contains([]string{".sql", ".ddl", ".hql", ".psql", ".pgsql"}, strings.ToLower(filepath.Ext(path)))
+func (a *app) schemaChanges(c *cli.Context, asker question.Asker) (changes []breakage.Change, unchecked []string, err error) {
+	var scripts, tables []string
+	for _, arg := range c.Args().Slice() {
+		var found []string
+		if info, absent := os.Stat(arg); absent == nil && info.IsDir() {
+			if found, err = breakage.Migrations(arg); err != nil {
+				return nil, nil, err
+			}
+		} else if arg == "-" || breakage.IsDDL(arg) {
+			found = []string{arg}
+		}
+		if scripts = append(scripts, found...); found == nil {
+			tables = append(tables, arg)
+		}
+	}
+	switch {
+	case tables == nil:
+		return a.changesByDDL(c, asker, scripts)
+	case scripts != nil || len(tables) > 2:
+		return nil, nil, usageError("--schema-change takes one or two versions of a table, or else only files of DDL, such as change.sql")
+	}
+	changes, err = a.changesInTables(c, asker)
+	return changes, nil, err
 }
 
-func (a *app) schemaChanges(c *cli.Context, asker question.Asker) ([]breakage.Change, error) {
-	args := c.Args().Slice()
-	switch scripts := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isDDL(arg) }); {
-	case len(scripts) == len(args):
-		return a.changesByDDL(c, asker, scripts)
-	case len(scripts) > 0 || len(args) > 2:
-		return nil, usageError("--schema-change takes one or two versions of a table, or else only files of DDL, such as change.sql")
-	}
+func (a *app) changesInTables(c *cli.Context, asker question.Asker) ([]breakage.Change, error) {
 	if name := nameIn(c); name.Namespace == "" && !strings.Contains(name.Name, "://") {
 		if t, err := asker.Repo.Resolve(a.ctx, name.Name); err == nil {
-			return a.changesInFiles(c, t.Version.Dataset)
+			return a.changesInFiles(c, asker.Repo, t)
 		} else if dataset, _, _ := strings.Cut(name.Name, "@"); !errors.Is(err, snapshot.ErrUnknown) || isDataset(a, asker.Repo, dataset) {
 			return nil, err
 		}
 	}
-	return asker.SchemaChanges(a.ctx, c.String("namespace"), args)
+	return asker.SchemaChanges(a.ctx, c.String("namespace"), c.Args().Slice())
 }
 
 func isDataset(a *app, repo *snapshot.Repository, name string) bool {
@@ -81,39 +100,57 @@ func isDataset(a *app, repo *snapshot.Repository, name string) bool {
 	return err == nil
 }
 
-// changesInFiles takes its tables as diff does.
-func (a *app) changesInFiles(c *cli.Context, dataset string) ([]breakage.Change, error) {
-	old, now, err := a.tablesToCompare(c)
-	var schemas [2][]lineage.Field
-	for i, source := range []table.Source{old, now} {
-		if err == nil {
-			schemas[i], err = breakage.FieldsOf(a.ctx, source, table.Options{Warn: a.warn, Progress: a.notices.Progress})
+// changesInFiles takes its tables as diff does. A bare name whose columns on disk are as
+// committed gives the change that its latest version made.
+func (a *app) changesInFiles(c *cli.Context, repo *snapshot.Repository, t *snapshot.Target) ([]breakage.Change, error) {
+	between := func(old, now table.Source) (_ []breakage.Change, err error) {
+		var schemas [2][]lineage.Field
+		for i, source := range []table.Source{old, now} {
+			if schemas[i], err = breakage.FieldsOf(a.ctx, source, table.Options{Warn: a.warn, Progress: a.notices.Progress}); err != nil {
+				return nil, err
+			}
 		}
+		return breakage.Between(lineage.Name{Name: t.Version.Dataset}, schemas[0], schemas[1]), nil
 	}
-	return breakage.Between(lineage.Name{Name: dataset}, schemas[0], schemas[1]), err
+	old, now, err := a.tablesToCompare(c)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := between(old, now)
+	if err != nil || changes != nil || c.NArg() > 1 || !t.Bare || len(t.Version.Parents) == 0 {
+		return changes, err
+	}
+	earlier := *t
+	if earlier.Version, err = repo.Version(a.ctx, t.Version.Parents[0]); err != nil {
+		return nil, err
+	} else if err := repo.Lookup(a.ctx, &earlier); err != nil {
+		return nil, err
+	}
+	a.notices.Line("the columns on disk are as committed, so this compares %s with %s", earlier.Version, t.Version)
+	return between(table.Stored(repo, &earlier), old)
 }
 
 // maxDDL bounds one file.
 const maxDDL = 64 << 20
 
-func (a *app) changesByDDL(c *cli.Context, asker question.Asker, paths []string) (_ []breakage.Change, err error) {
-	o := breakage.Options{Namespace: c.String("namespace"), Database: c.String("database"), Schema: c.String("schema"), Warn: a.warn}
+func (a *app) changesByDDL(c *cli.Context, asker question.Asker, paths []string) (_ []breakage.Change, unchecked []string, err error) {
+	o := breakage.Options{Namespace: c.String("namespace"), Database: c.String("database"), Schema: c.String("schema")}
 	if o.Dialect, err = dialectIn(c); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var scripts []breakage.Script
 	for _, path := range paths {
 		file := os.Stdin
 		if path != "-" {
 			if file, err = os.Open(path); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		text, err := io.ReadAll(io.LimitReader(file, maxDDL+1))
 		if file.Close(); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if len(text) > maxDDL {
-			return nil, fmt.Errorf("%s is larger than %d MiB; leave out the rows of a dump", path, maxDDL>>20)
+			return nil, nil, fmt.Errorf("%s is larger than %d MiB; leave out the rows of a dump", path, maxDDL>>20)
 		}
 		scripts = append(scripts, breakage.Script{Name: path, Text: string(text)})
 	}
@@ -130,6 +167,8 @@ func (a *app) printBreakage(r *breakage.Report) {
 		switch {
 		case c.Kind == breakage.Replaced:
 			how += ", and its columns cannot be compared"
+		case c.Kind == breakage.Retyped && c.Now == "":
+			how = "worked out anew, perhaps as another type"
 		case c.Kind == breakage.Retyped && c.Was != "":
 			how += " from " + c.Was + " to " + c.Now
 		case c.Kind == breakage.Retyped || c.Kind == breakage.Renamed:
@@ -145,7 +184,15 @@ func (a *app) printBreakage(r *breakage.Report) {
 			a.out.Line("%s is %s, and has no known consumer", what, how)
 		}
 	}
-	a.out.Line("%s, %d with consumers", count(len(r.Changes), "change"), breaking)
+	for _, why := range r.Unchecked {
+		a.out.Line("%s %s", a.out.Paint(term.Red, "not checked:"), why)
+	}
+	if len(r.Unchecked) == 0 {
+		a.out.Line("%s, %d with consumers", count(len(r.Changes), "change"), breaking)
+	} else {
+		a.out.Line("%s, %d with consumers, and %d not checked", count(len(r.Changes), "change"), breaking, len(r.Unchecked))
+		a.hint("once you have judged what is not checked, --allow-unchecked lets it pass")
+	}
 	if len(r.Owners) > 0 {
 		a.out.Line("Owners to tell: %s", strings.Join(r.Owners, ", "))
 	}

@@ -33,7 +33,8 @@ every run's code, that holds its bytes. For a run that failed, it shows the asse
 it should have written, and what depends on them.
 
 With --schema-change it takes two versions of a table, or files of DDL, and exits 3 if
-a column that is dropped, renamed or retyped has consumers, sure or uncertain.`,
+a column that is dropped, renamed or retyped has consumers, sure or uncertain, or if
+some of the DDL cannot be judged.`,
 		example: "lineal impact data/raw@v1 --kind model",
 		flags:   append(walkFlags(), schemaChangeFlags()...),
 		run:     (*app).impact,

@@ -29,17 +29,23 @@ type Change struct {
 	Table  lineage.Name `json:"table"`
 	Column string       `json:"column"`
 	Kind   Kind         `json:"change"`
-	// Was and Now are types, and Now is the new name after a rename.
+	// Was and Now are types, and Now is the new name after a rename. A column that may have
+	// been retyped, since a query works it out anew, has no Now.
 	Was string `json:"was,omitempty"`
 	Now string `json:"now,omitempty"`
 	// Consumers are filled in by [Assess].
 	Consumers []lineage.Consumer `json:"consumers"`
+
+	// altered is set if the column is changed under the jobs that write it.
+	altered bool
 }
 
 // A Report is some changes, and what depends on them.
 type Report struct {
 	Changes []Change `json:"changes"`
-	// Breaks is set if any change has a consumer, sure or uncertain.
+	// Unchecked says what could not be judged.
+	Unchecked []string `json:"unchecked"`
+	// Breaks is set if any change has a consumer, sure or uncertain, or anything is unchecked.
 	Breaks bool `json:"breaks"`
 	// Owners are those of the consumers, sorted.
 	Owners []string `json:"owners"`
@@ -47,8 +53,9 @@ type Report struct {
 
 // Assess finds the consumers of each change. A table that the changes drop is no consumer,
 // though what depends on it is. The query is as for [lineage.Graph.ConsumersOf].
-func Assess(ctx context.Context, g *lineage.Graph, changes []Change, q lineage.Query) (*Report, error) {
-	r, dropped := &Report{Changes: []Change{}, Owners: []string{}}, map[lineage.Name]bool{}
+func Assess(ctx context.Context, g *lineage.Graph, changes []Change, unchecked []string, q lineage.Query) (*Report, error) {
+	r := &Report{Changes: []Change{}, Unchecked: append([]string{}, unchecked...), Breaks: len(unchecked) > 0, Owners: []string{}}
+	dropped := map[lineage.Name]bool{}
 	for _, c := range changes {
 		if c.Column == "" && c.Kind == Dropped {
 			dropped[c.Table] = true
@@ -62,8 +69,15 @@ func Assess(ctx context.Context, g *lineage.Graph, changes []Change, q lineage.Q
 			}
 			c.Consumers = slices.DeleteFunc(all, func(user lineage.Consumer) bool { return user.Kind != lineage.KindJob && dropped[user.Name] })
 		}
+		if c.altered {
+			writers, err := g.WritersOf(ctx, c.Table, q)
+			if err != nil {
+				return nil, err
+			}
+			c.Consumers = append(c.Consumers, filling(writers, c.Column)...)
+		}
 		for i, user := range c.Consumers {
-			c.Consumers[i].Uncertain = user.Uncertain || c.Kind == Replaced
+			c.Consumers[i].Uncertain = user.Uncertain || c.Kind == Replaced || c.Kind == Retyped && c.Now == ""
 			r.Breaks, r.Owners = true, append(r.Owners, user.Owners...)
 		}
 		r.Changes = append(r.Changes, c)
@@ -71,6 +85,28 @@ func Assess(ctx context.Context, g *lineage.Graph, changes []Change, q lineage.Q
 	slices.Sort(r.Owners)
 	r.Owners = slices.Compact(r.Owners)
 	return r, nil
+}
+
+// filling returns the jobs that write a column of a table that they do not make anew.
+func filling(writers []lineage.Writer, column string) (jobs []lineage.Consumer) {
+	for _, w := range writers {
+		if _, writes := sourcesIn(w.Columns, column); writes && w.Columns.Definition == "" {
+			jobs = append(jobs, lineage.Consumer{Kind: lineage.KindJob, Name: w.Job, Columns: []string{}, Owners: w.Owners})
+		}
+	}
+	return jobs
+}
+
+func sourcesIn(c *lineage.Columns, column string) (_ []lineage.Source, stated bool) {
+	if sources, ok := c.Fields[column]; ok {
+		return sources, true
+	}
+	for name, sources := range c.Fields {
+		if strings.EqualFold(name, column) {
+			return sources, true
+		}
+	}
+	return nil, false
 }
 
 // Between returns the changes from one schema of a table to another. A type that is not

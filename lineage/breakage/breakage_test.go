@@ -58,9 +58,9 @@ func TestDDL(t *testing.T) {
 		"ALTER TABLE bare ALTER x TYPE int": "retyped x [shop.copy?]",
 		"CREATE TABLE bare (x int)":         "replaced  [shop.copy?]",
 		"ALTER TABLE orders DROP amount.x":  "replaced  [shop.totals?]",
-		"ALTER TABLE ordres DROP amount":    "warning: no table is named ordres",
+		"ALTER TABLE ordres DROP amount":    "unchecked: no table is named ordres",
 		"DROP TABLE twice":                  "error: twice could be any of",
-		"DROP SCHEMA shop CASCADE":          "error: 0.sql:1: the tables dropped with the schema",
+		"DROP SCHEMA shop CASCADE":          "unchecked: 0.sql:1: the tables dropped with the schema",
 
 		"CREATE TABLE orders (id int, note text)":                         "dropped Amount [shop.totals]; retyped note []",
 		"CREATE TABLE orders (id int, amount bigint, note varchar(9))":    "retyped Amount [shop.totals]",
@@ -69,10 +69,30 @@ func TestDDL(t *testing.T) {
 		"ALTER TABLE orders ALTER amount TYPE numeric(10,2)":              "",
 		"ALTER TABLE orders ALTER amount SET NOT NULL":                    "",
 		"ALTER TABLE orders ADD x int | ALTER TABLE shop.orders DROP x":   "",
-		"ALTER TABLE orders DROP amount; ALTER TABLE orders ADD amount t": "retyped Amount [shop.totals]",
+		"ALTER TABLE orders DROP amount; ALTER TABLE orders ADD amount t": "dropped Amount [shop.totals]",
 		"DROP VIEW totals; ALTER TABLE orders DROP amount":                "dropped  []; dropped Amount []",
 		"CREATE TEMP TABLE orders (a int); DROP TABLE orders":             "",
-		"CREATE OR REPLACE VIEW orders AS SELECT id, note FROM elsewhere": "dropped Amount [shop.totals]",
+		"CREATE OR REPLACE VIEW orders AS SELECT id, note FROM elsewhere": "retyped id []; dropped Amount [shop.totals]; retyped note []",
+
+		// What may hide a change does not pass.
+		"ALTER TABLE orders ADD x int\nALTER TABLE orders DROP amount": "unchecked: 0.sql:1: there is more DDL",
+		"CREATE INDEX i ON orders (id)\nGO\nDROP TABLE orders":         "unchecked: 0.sql:1: there is more DDL",
+		"ALTER tabel orders DROP amount":                               "unchecked: 0.sql:1: what ALTER TABEL changes",
+		"ALTER SCHEMA shop RENAME TO old":                              "unchecked: 0.sql:1: what ALTER SCHEMA changes",
+		"DROP TYPE money CASCADE":                                      "unchecked: 0.sql:1: what CASCADE drops",
+		"ALTER TABLE orders DROP amout":                                "unchecked: postgres://db:5432/shop.orders has no known column amout",
+		"SELECT 1;\n\\i other.sql":                                     "unchecked: 0.sql:2: it runs SQL from elsewhere",
+		"DO $$ BEGIN DROP TABLE orders; END $$":                        "unchecked: 0.sql:1: what DO runs",
+		"CREATE FUNCTION f() RETURNS int AS $$ SELECT 1 $$; DROP INDEX i; GRANT CREATE TABLE TO x; ALTER TYPE e ADD VALUE 'a'": "",
+		"DROP TABLE IF EXISTS fresh; CREATE TABLE fresh (a int); COMMENT ON TABLE fresh IS 'not to drop table x '":             "",
+
+		// A column of the same name does not have the values of one that is gone.
+		"ALTER TABLE orders DROP amount; ALTER TABLE orders ADD amount numeric(10,2)":           "dropped Amount [shop.totals]",
+		"ALTER TABLE orders RENAME amount TO old | ALTER TABLE orders ADD amount numeric(10,2)": "renamed Amount [shop.totals]",
+		"ALTER TABLE orders RENAME amount TO old | ALTER TABLE orders RENAME old TO amount":     "",
+		`ALTER TABLE orders RENAME amount TO "AMOUNT"`:                                          "renamed Amount [shop.totals]",
+		"-- +goose Up\nDROP TABLE orders;\n-- +goose Down\n" + same:                             "dropped  [shop.totals]",
+		"-- migrate:up\nALTER TABLE orders ADD x int;\n-- migrate:down\nDROP TABLE orders":      "added x []",
 
 		"CREATE TABLE n (id int, amount text, note varchar(9)); DROP TABLE orders; ALTER TABLE n RENAME TO orders": "retyped Amount [shop.totals]",
 	} {
@@ -81,11 +101,14 @@ func TestDDL(t *testing.T) {
 			scripts = append(scripts, breakage.Script{Name: fmt.Sprint(i, ".sql"), Text: text})
 		}
 		var told []string
-		changes, err := breakage.OfDDL(t.Context(), g, scripts, breakage.Options{Dialect: sql.Postgres, Warn: func(text string) { told = append(told, "warning: "+text) }})
+		changes, unchecked, err := breakage.OfDDL(t.Context(), g, scripts, breakage.Options{Dialect: sql.Postgres})
+		for _, why := range unchecked {
+			told = append(told, "unchecked: "+why)
+		}
 		if err != nil {
 			told = append(told, "error: "+err.Error())
 		}
-		r := must(breakage.Assess(t.Context(), g, changes, lineage.Query{}))
+		r := must(breakage.Assess(t.Context(), g, changes, unchecked, lineage.Query{}))
 		for _, c := range r.Changes {
 			var names []string
 			for _, user := range c.Consumers {
@@ -94,7 +117,7 @@ func TestDDL(t *testing.T) {
 			told = append(told, fmt.Sprintf("%s %s %s", c.Kind, c.Column, names))
 		}
 		got := strings.Join(told, "; ")
-		if got != want && (!strings.Contains(want, ": ") || !strings.HasPrefix(got, want)) || r.Breaks != strings.Contains(want, "[shop") {
+		if got != want && (!strings.Contains(want, ": ") || !strings.HasPrefix(got, want)) || r.Breaks != (strings.Contains(want, "[shop") || strings.HasPrefix(want, "unchecked")) {
 			t.Errorf("%s: got %q, want %q", ddl, got, want)
 		}
 	}

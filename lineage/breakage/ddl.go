@@ -18,13 +18,11 @@ import (
 // A Script is a file of DDL.
 type Script struct{ Name, Text string }
 
-// Options say where DDL would run. Only Warn must be set.
+// Options say where DDL would run.
 type Options struct {
 	Dialect sql.Dialect
 	// Namespace, Database and Schema narrow the assets that a table's name may mean.
 	Namespace, Database, Schema string
-	// Warn is told of what could not be checked.
-	Warn func(string)
 }
 
 // A migration is what some scripts do, taken together.
@@ -36,33 +34,45 @@ type migration struct {
 	tables map[sql.Table]*fate
 	order  []*fate
 	// names has the graph's by their last part, in lower case.
-	names map[string][]lineage.Name
-	err   error
+	names     map[string][]lineage.Name
+	unchecked []string
+	err       error
 }
 
 // OfDDL returns what some scripts, run in order, would change in the schemas that the graph
-// has. Only their net effect counts. It fails on a statement that it cannot read.
-func OfDDL(ctx context.Context, g *lineage.Graph, scripts []Script, o Options) (changes []Change, err error) {
+// has, and what in them it could not judge. It fails on a statement that it cannot read.
+func OfDDL(ctx context.Context, g *lineage.Graph, scripts []Script, o Options) (changes []Change, unchecked []string, err error) {
 	if o.Namespace != "" {
 		o.Namespace, _ = naming.Canonical(o.Namespace, "table")
 	}
 	m := &migration{Options: o, ctx: ctx, graph: g, tables: map[sql.Table]*fate{}}
 	for _, s := range scripts {
 		if err := m.run(s); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+	}
+	if m.names != nil && len(m.names) == 0 {
+		m.doubt("the graph has no table%s; ingest them first", map[bool]string{true: " in " + o.Namespace}[o.Namespace != ""])
 	}
 	for _, t := range m.order {
 		if t.asset != nil {
 			changes = append(changes, t.changes()...)
 		} else if t.altered && !t.spelled.Temporary {
-			o.Warn(fmt.Sprintf("no table is named %s, so nothing is known to depend on it; lineal search finds names", t.spelled))
+			m.doubt("no table is named %s, so what depends on it is not known; lineal search finds names", t.spelled)
+		}
+		for _, column := range t.strange {
+			m.doubt("%s has no known column %s; mend the name, or ingest the table's present schema", t.asset.Name, column)
 		}
 	}
-	return changes, nil
+	return changes, m.unchecked, nil
+}
+
+func (m *migration) doubt(format string, args ...any) {
+	m.unchecked = append(m.unchecked, fmt.Sprintf(format, args...))
 }
 
 func (m *migration) run(s Script) error {
+	s.Text = m.forward(s)
 	ends := map[*fate][]string{}
 	statements, err := sql.Analyze(s.Text, sql.Options{
 		Dialect: m.Dialect, Database: m.Database, Schema: m.Schema,
@@ -79,18 +89,17 @@ func (m *migration) run(s Script) error {
 		for _, c := range st.Changes {
 			m.apply(st, c)
 		}
-		if len(st.Gaps) == 0 {
-			continue
-		}
-		switch verb := strings.ToLower(st.Text[:min(len(st.Text), 4)]); {
-		case st.Kind == sql.Alter:
+		if st.Kind == sql.Alter && len(st.Gaps) > 0 {
 			for _, t := range st.Writes {
 				m.table(t).vague, m.table(t).altered = true, true
 			}
-		case st.Kind == sql.Other && verb == "drop":
-			return fmt.Errorf("%s:%d: %s; drop each by name", s.Name, st.Line, st.Gaps[0])
-		case st.Kind == sql.Other:
-			m.Warn(fmt.Sprintf("%s:%d: any DDL in this is not checked: %s", s.Name, st.Line, st.Gaps[0]))
+		}
+		text, _ := sql.Normalize(st.Text, m.Dialect) // it was parsed, so it is within the limits
+		if why := hidden(st, text); why != "" {
+			m.doubt("%s:%d: %s", s.Name, st.Line, why)
+		}
+		if len(st.Changes) > 0 && st.Changes[0].Kind == sql.TableCreated && !st.Changes[0].IfAbsent && len(st.Outputs) > 0 {
+			m.rework(m.table(st.Changes[0].Table), st, text)
 		}
 	}
 	for t, columns := range ends {
@@ -104,18 +113,23 @@ func (m *migration) apply(st sql.Statement, c sql.Change) {
 	t.altered = t.altered || !t.remade && c.Kind != sql.TableCreated
 	switch c.Kind {
 	case sql.TableCreated:
+		// A file that makes a new table may first drop it, in case it is there.
+		t.altered = t.altered && !t.gone
 		t.become(map[string]string{})
 	case sql.TableDropped:
 		t.gone, t.successor = true, ""
 	case sql.TableRenamed:
 		if to := m.table(c.NewTable); to != t {
 			to.become(maps.Clone(t.types))
+			to.reworked = t.reworked
 			t.gone, t.successor = true, c.NewTable.String()
 		}
 	case sql.TablesSwapped:
 		other, types := m.table(c.NewTable), t.types
+		mine, theirs := t.reworked, other.reworked
 		t.become(other.types)
 		other.become(types)
+		t.reworked, other.reworked = theirs, mine
 	default:
 		t.alter(c, st.Kind == sql.Alter)
 	}

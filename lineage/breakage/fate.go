@@ -20,9 +20,13 @@ type fate struct {
 	// types has each column that it is known to have now, and columns all of them, or nil.
 	types   map[string]string
 	columns []string
-	// renamed has new names, and retyped the columns that ALTER gave a type.
-	renamed map[string]string
-	retyped map[string]bool
+	// origins has the first name of each column that was there before, and moved, by that name,
+	// its new one, or "" if it was dropped.
+	origins, moved map[string]string
+	// retyped has the columns that ALTER gave a type, and reworked those that a query may have.
+	retyped, reworked map[string]bool
+	// strange are the columns that ALTER names and the schema lacks.
+	strange []string
 
 	// gone is set if it is dropped, or renamed to successor.
 	gone      bool
@@ -34,7 +38,10 @@ type fate struct {
 }
 
 func newFate(name sql.Table, asset *lineage.Asset) *fate {
-	t := &fate{spelled: name, asset: asset, had: map[string]bool{}, types: map[string]string{}, renamed: map[string]string{}, retyped: map[string]bool{}}
+	t := &fate{
+		spelled: name, asset: asset, had: map[string]bool{}, types: map[string]string{},
+		origins: map[string]string{}, moved: map[string]string{}, retyped: map[string]bool{}, reworked: map[string]bool{},
+	}
 	if asset == nil {
 		return t
 	}
@@ -50,18 +57,25 @@ func newFate(name sql.Table, asset *lineage.Asset) *fate {
 
 func (t *fate) note(f lineage.Field) {
 	key := strings.ToLower(f.Name)
-	t.before, t.had[key], t.types[key] = append(t.before, f), true, f.Type
+	t.before, t.had[key], t.types[key], t.origins[key] = append(t.before, f), true, f.Type, f.Name
 }
 
-func (t *fate) become(types map[string]string) { t.gone, t.remade, t.types = false, true, types }
+func (t *fate) become(types map[string]string) {
+	t.gone, t.remade, t.types, t.reworked = false, true, types, map[string]bool{}
+	clear(t.origins)
+	clear(t.moved)
+}
 
 // alter takes the columns that CREATE lists, too.
 func (t *fate) alter(c sql.Change, byAlter bool) {
 	key := strings.ToLower(c.Column)
 	_, has := t.types[key]
 	if !has && !t.had[key] && !t.remade && c.Kind != sql.ColumnAdded {
-		t.note(lineage.Field{Name: c.Column})
+		if t.note(lineage.Field{Name: c.Column}); t.asset != nil && len(t.asset.Schema) > 0 {
+			t.strange = append(t.strange, c.Column)
+		}
 	}
+	first, old := t.origins[key]
 	switch c.Kind {
 	case sql.ColumnAdded:
 		if !has || !byAlter {
@@ -71,14 +85,25 @@ func (t *fate) alter(c sql.Change, byAlter bool) {
 		t.types[key], t.retyped[key] = c.Type, true
 	case sql.ColumnDropped:
 		delete(t.types, key)
+		if delete(t.origins, key); old {
+			t.moved[strings.ToLower(first)] = ""
+		}
 	case sql.ColumnRenamed:
-		kind := t.types[key]
+		kind, retyped, to := t.types[key], t.retyped[key], strings.ToLower(c.NewColumn)
 		delete(t.types, key)
-		t.types[strings.ToLower(c.NewColumn)], t.renamed[key] = kind, c.NewColumn
+		t.types[to], t.retyped[to] = kind, retyped
+		if delete(t.origins, key); !old {
+			return
+		} else if _, moved := t.moved[strings.ToLower(first)]; !moved {
+			first = c.Column // as the dialect folds it
+		}
+		if t.origins[to], t.moved[strings.ToLower(first)] = first, c.NewColumn; first == c.NewColumn {
+			delete(t.moved, to)
+		}
 	}
 }
 
-func (t *fate) changes() []Change {
+func (t *fate) changes() (changes []Change) {
 	name := t.asset.Name
 	switch {
 	case t.gone && t.successor != "":
@@ -88,37 +113,43 @@ func (t *fate) changes() []Change {
 	case t.vague || t.remade && (t.columns == nil || len(t.asset.Schema) == 0):
 		return []Change{{Table: name, Kind: Replaced}}
 	}
-	after := slices.Sorted(maps.Keys(t.types))
+	after, kept := slices.Sorted(maps.Keys(t.types)), map[string]bool{}
 	if t.remade {
 		after = t.columns
 	}
-	spellings := map[string]string{}
-	for _, f := range t.before {
-		spellings[strings.ToLower(f.Name)] = f.Name
-	}
-	var fields []lineage.Field
 	for _, column := range after {
-		key := strings.ToLower(column)
-		if fields = append(fields, lineage.Field{Name: column, Type: t.types[key]}); t.had[key] {
-			fields[len(fields)-1].Name = spellings[key]
+		kept[strings.ToLower(column)] = true
+	}
+	for _, f := range t.before {
+		key := strings.ToLower(f.Name)
+		c := Change{Table: name, Column: f.Name, Kind: Retyped, Was: f.Type, Now: t.types[key], altered: !t.remade}
+		switch to, moved := t.moved[key]; {
+		case to != "":
+			c.Kind, c.Was, c.Now = Renamed, "", to
+		case moved || !kept[key]: // another column of its name does not have its values
+			c.Kind, c.Now = Dropped, ""
+		case !t.isRetyped(key, f.Type):
+			continue
+		}
+		changes = append(changes, c)
+	}
+	for _, column := range after {
+		if key := strings.ToLower(column); !t.had[key] && t.origins[key] == "" {
+			changes = append(changes, Change{Table: name, Column: column, Kind: Added, Now: t.types[key]})
 		}
 	}
-	// A type that ALTER gives differs from one that is not known.
-	const unknown = "an unknown type"
-	before := slices.Clone(t.before)
-	for i, f := range before {
-		if f.Type == "" && t.retyped[strings.ToLower(f.Name)] {
-			before[i].Type = unknown
-		}
+	return changes
+}
+
+// isRetyped takes a type that ALTER gives to differ from one that is not wholly known, as an
+// enum's is not.
+func (t *fate) isRetyped(key, was string) bool {
+	switch now := t.types[key]; {
+	case now == "":
+		return t.reworked[key]
+	case t.retyped[key] && (was == "" || strings.Contains(now, "'")):
+		return true
+	default:
+		return was != "" && !sameType(was, now)
 	}
-	changes, successors := Between(name, before, fields), map[string]bool{}
-	for i, c := range changes {
-		if c.Was == unknown {
-			changes[i].Was = ""
-		}
-		if to := t.renamed[strings.ToLower(c.Column)]; c.Kind == Dropped && to != "" {
-			changes[i].Kind, changes[i].Was, changes[i].Now, successors[strings.ToLower(to)] = Renamed, "", to, true
-		}
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return c.Kind == Added && successors[strings.ToLower(c.Column)] })
 }

@@ -92,6 +92,11 @@ func Read(files map[Artifact][]byte, o Options) *Project {
 		r.addOutcomes(&outcome)
 	}
 	r.Name = lineage.Name{Namespace: r.Namespace, Name: "dbt:" + cmp.Or(r.about.Project, r.about.ProjectID) + ":" + r.home()}
+	for _, f := range r.Definitions {
+		if d := f.Outputs[0].Facets.Declaration; d != nil {
+			d.Source = r.Name.Name
+		}
+	}
 	return &r.Project
 }
 

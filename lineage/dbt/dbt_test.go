@@ -49,10 +49,13 @@ func TestPublicProjects(t *testing.T) {
 		for _, e := range want.Edges {
 			wanted = append(wanted, table(e[0])+" > "+table(e[1]))
 		}
-		made, metrics := map[lineage.Name]*lineage.Columns{}, 0
+		made, fed, metrics := map[lineage.Name]*lineage.Columns{}, map[lineage.Name]bool{}, 0
 		for _, f := range p.Definitions {
 			out := f.Outputs[0]
-			if out.Facets.Kind == "metric" && len(f.Inputs) > 0 {
+			if out.Facets.Declaration != nil {
+				fed[out.Name] = len(f.Inputs) > 0
+				continue
+			} else if out.Facets.Kind == "metric" && fed[out.Name] {
 				metrics++
 			}
 			if f.Job.Name == "" {

@@ -54,14 +54,23 @@ func (r *reader) define(id string) {
 		r.jobs[id] = r.job(id, parents)
 		r.Definitions = append(r.Definitions, r.jobs[id])
 	}
-	fact := &lineage.Fact{Time: r.Time, Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: name, Facets: r.facets(id)}}}
+	// What a later manifest must be able to take back is a declaration.
+	f := r.facets(id)
+	d := &lineage.Declaration{Unreported: true}
+	declared := &lineage.Fact{Time: r.Time, Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: name, Facets: &lineage.Facets{
+		Owners: f.Owners, Tags: f.Tags, Declaration: d, Deleted: []string{"columns"},
+	}}}}
 	if _, isTable := r.tables[id]; !isTable {
 		for _, parent := range parents {
 			from, _ := r.asset(parent)
-			fact.Inputs = append(fact.Inputs, lineage.Use{Name: from})
+			declared.Inputs, d.Inputs = append(declared.Inputs, lineage.Use{Name: from}), append(d.Inputs, lineage.Input{Name: from, Whole: true})
 		}
 	}
-	r.Definitions = append(r.Definitions, fact)
+	if len(f.Owners)+len(f.Tags)+len(d.Inputs) > 0 {
+		r.Definitions = append(r.Definitions, declared)
+	}
+	f.Owners, f.Tags = nil, nil
+	r.Definitions = append(r.Definitions, &lineage.Fact{Time: r.Time, Evidence: lineage.Declared, Outputs: []lineage.Use{{Name: name, Facets: f}}})
 }
 
 func (r *reader) job(id string, parents []string) *lineage.Fact {

@@ -198,13 +198,14 @@ func TestWhatAColumnReaches(t *testing.T) {
 	c := newClone(t)
 	c.declare("d.yaml", `assets:
   t:
-  traced: {columns: {x: {from: t.a}, one: {from: []}}}
-  partly: {columns: {x: {from: t.a}, y: }}
+  open: {columns: {x: {from: t.a}}}
+  traced: {complete: true, columns: {x: {from: t.a}, one: {from: []}}}
+  partly: {complete: true, columns: {x: {from: t.a}, y: }}
   whole: {from: t, columns: {x: {from: t.a}}}
   narrow: {from: t.a, columns: [y]}`)
 	for column, want := range map[string]string{
-		"a": "narrow[] false, partly[x y] false, traced[x] false, whole[x] false",
-		"b": "partly[y] true, whole[] true",
+		"a": "narrow[] false, open[x] false, partly[x y] false, traced[x] false, whole[x] false",
+		"b": "open[] true, partly[y] true, whole[] true",
 	} {
 		var got []string
 		for _, user := range c.explore("t", lineage.Query{Direction: lineage.Downstream, Column: column}).Consumers {

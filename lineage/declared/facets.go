@@ -23,7 +23,7 @@ type input struct{ whole, narrow int }
 // use puts everything in order, so that moving lines about changes nothing.
 func (r *resolver) use(a *asset) lineage.Use {
 	e := &edges{resolver: r, of: a, inputs: map[*lineage.Asset]*input{}, columns: lineage.Columns{Fields: map[string][]lineage.Source{}}}
-	d := &lineage.Declaration{Source: a.file.source, Fresh: int64(a.fresh / time.Second), Unreported: !a.reported}
+	d := &lineage.Declaration{Source: a.file.source, Fresh: int64(a.fresh / time.Second), Unreported: !a.reported, Complete: a.complete}
 	definition := lineage.Definition{Version: a.version.text, Formula: lineage.Formula{Text: a.definition}, Columns: map[string]lineage.Formula{}}
 	var whole []string
 	e.columns.Whole, whole = e.sources(a.from, false)

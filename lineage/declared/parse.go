@@ -22,6 +22,8 @@ type asset struct {
 	version           word
 	fresh             time.Duration
 	retired, reported bool
+	// complete is set if it has no other columns.
+	complete bool
 	// from is nil if the key is missing.
 	from    []reference
 	columns []column
@@ -66,7 +68,7 @@ func (f *file) document(n *yaml.Node, o Options) {
 		owners: f.owners(keys["owners"], nil), reported: f.flag(keys["reported"], "reported", true),
 	}
 	for _, e := range f.entries(keys["assets"], "an asset",
-		"kind", "from", "owners", "columns", "namespace", "description", "licence", "tags", "env", "fresh", "retired", "reported", "definition", "version") {
+		"kind", "from", "owners", "columns", "complete", "namespace", "description", "licence", "tags", "env", "fresh", "retired", "reported", "definition", "version") {
 		f.assets = append(f.assets, f.asset(e, d))
 	}
 }
@@ -78,6 +80,7 @@ func (f *file) asset(e entry, d defaults) *asset {
 		description: text("description").text, definition: text("definition").text, version: text("version"),
 		owners: f.owners(e.keys["owners"], d.owners), from: f.references(e.keys, d),
 		retired: f.flag(e.keys["retired"], "retired", false), reported: f.flag(e.keys["reported"], "reported", d.reported),
+		complete: f.flag(e.keys["complete"], "complete", false),
 	}
 	if kind := text("kind"); kind.text == "" || slices.Contains(lineage.AssetKinds(), kind.text) {
 		a.kind = kind.text

@@ -14,7 +14,9 @@ func (r *resolver) expr(to []origin, role parse.Role, s *scope, e parse.Expr) []
 		role := role.Through(ref.Role)
 		switch ref.Kind {
 		case parse.ColumnRef:
-			to = r.add(to, role, r.column(s, ref.Parts))
+			from := r.column(s, ref.Parts)
+			to = r.add(to, role, from)
+			r.mention(from)
 		case parse.StarRef:
 			to = r.whole(to, role, r.star(s, ref.Parts))
 		case parse.RowsRef:
@@ -40,6 +42,14 @@ func (r *resolver) expr(to []origin, role parse.Role, s *scope, e parse.Expr) []
 		}
 	}
 	return to
+}
+
+func (r *resolver) mention(from []origin) {
+	for _, o := range from {
+		if o.table != nil && o.name != Star && o.name != Rows {
+			r.mentioned = append(r.mentioned, mention{o.table, o.name})
+		}
+	}
 }
 
 // indirect keeps the role of a subquery's filters when its value is used directly.

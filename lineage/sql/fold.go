@@ -13,7 +13,7 @@ func Fold(statements []Statement) []Statement {
 	f := folder{temps: map[Table]*temp{}, steps: baseSteps}
 	var kept []Statement
 	for _, s := range statements {
-		f.steps += 100 * (1 + len(s.Reads) + len(s.Outputs))
+		f.steps += 100 * (1 + len(s.Reads) + len(s.Outputs) + len(s.Named))
 		if s, keep := f.statement(s); keep {
 			kept = append(kept, s)
 		}
@@ -27,6 +27,7 @@ func Fold(statements []Statement) []Statement {
 // A temp is what a temporary table holds, in terms of lasting tables.
 type temp struct {
 	reads   []Table
+	named   []Column
 	columns map[string]Output // with Star and Rows
 	// gap says why any column may hold more.
 	gap string
@@ -41,17 +42,18 @@ func isTemporary(t Table) bool { return t.Temporary }
 
 func (f *folder) statement(s Statement) (folded Statement, keep bool) {
 	var reads []Table
+	named := slices.DeleteFunc(slices.Clone(s.Named), func(c Column) bool { return c.Table.Temporary })
 	var rows Output // what decided the rows of the temporary tables read
 	for _, t := range s.Reads {
 		if held := f.temps[t]; held != nil && f.steps >= 0 {
-			reads = append(reads, held.reads...)
+			reads, named = append(reads, held.reads...), append(named, held.named...)
 			rows = f.joined(rows, held.columns[Rows])
-			f.steps -= len(held.reads)
+			f.steps -= len(held.reads) + len(held.named)
 		} else {
 			reads = append(reads, t)
 		}
 	}
-	s.Reads = distinct(reads)
+	s.Reads, s.Named = distinct(reads), distinct(named)
 	s.Outputs, s.Unplaced, s.Influences = f.outputs(s.Outputs), f.outputs(s.Unplaced), f.outputs(s.Influences)
 	if !rows.Constant() {
 		f.influence(&s, rows)
@@ -164,8 +166,8 @@ func (f *folder) store(s *Statement) {
 			f.temps[t] = &temp{columns: map[string]Output{}}
 		}
 		held := f.temps[t]
-		held.reads = distinct(slices.Concat(held.reads, s.Reads))
-		if f.steps -= len(held.reads); len(s.Gaps) > 0 {
+		held.reads, held.named = distinct(slices.Concat(held.reads, s.Reads)), distinct(slices.Concat(held.named, s.Named))
+		if f.steps -= len(held.reads) + len(held.named); len(s.Gaps) > 0 {
 			held.gap = s.Gaps[0]
 		}
 	}

@@ -95,6 +95,7 @@ func (r *resolver) using(s *scope, f parse.From, left, right int) {
 			if m == absent {
 				from = gap("a side of the join has no known column " + name)
 			}
+			r.mention(from)
 			sides[i], s.rows = from, r.add(s.rows, parse.Join, from)
 		}
 		switch f.Join {

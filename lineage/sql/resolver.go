@@ -15,8 +15,15 @@ type resolver struct {
 	ctes    map[*parse.CTE]*cte
 	depth   int
 	written []*written
+	// mentioned are the origins of each column that an expression names.
+	mentioned []mention
 	// created are the columns of the table that the statement creates, if known.
 	created []string
+}
+
+type mention struct {
+	table *table
+	name  string
 }
 
 // errTooCostly ends the work on columns when the steps are used up.
@@ -92,5 +99,8 @@ func (r *resolver) columnLevel() {
 	}
 	for _, w := range r.written {
 		r.report(w)
+	}
+	for _, m := range distinct(r.mentioned) {
+		r.out.Named = append(r.out.Named, Column{m.table.Table, m.name})
 	}
 }

@@ -132,6 +132,7 @@ func TestOptions(t *testing.T) {
 	from, to := sql.Table{Database: "DB", Schema: "S", Name: "X"}, sql.Table{Database: "DB", Schema: "MARTS", Name: "Out"}
 	want := []sql.Statement{{
 		Line: 1, Kind: sql.Select, Text: "select a, 1 as one from x", Reads: []sql.Table{from}, Writes: []sql.Table{to},
+		Named: []sql.Column{{Table: from, Name: "A"}},
 		Outputs: []sql.Output{
 			{Column: sql.Column{Table: to, Name: "A"}, Position: 1, Sources: []sql.Source{{Column: sql.Column{Table: from, Name: "A"}, Subtype: sql.Identity}}},
 			{Column: sql.Column{Table: to, Name: "ONE"}, Position: 2},

@@ -155,6 +155,9 @@ type Statement struct {
 	// Influences has one output named [Rows] for each target whose rows are
 	// joined, filtered, grouped or sorted: OpenLineage's "dataset" list.
 	Influences []Output
+	// Named are the columns that its expressions name, even where nothing uses their values.
+	// It cannot run without them.
+	Named []Column
 	// Gaps says what else fell back to table level, and why.
 	Gaps []string
 }

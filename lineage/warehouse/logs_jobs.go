@@ -37,6 +37,7 @@ func (r *replay) jobs(st sql.Statement, warn func(string)) (facts []*lineage.Fac
 		return facts
 	}
 	query := &lineage.Fact{Evidence: lineage.Parsed, JobFacets: &lineage.Facets{SQL: &lineage.SQL{Query: text, Dialect: string(r.dialect)}}}
+	query.JobFacets.Columns = r.catalog.Needed(st, text)
 	for _, t := range st.Reads {
 		if !t.Temporary {
 			query.Inputs = append(query.Inputs, lineage.Use{Name: r.catalog.Name(t)})

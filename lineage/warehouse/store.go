@@ -57,11 +57,12 @@ type source struct {
 	partial bool
 }
 
-// The tags of a source: one for each job, and one for the time that they are as of.
-const definesTag, timeTag = "defines", "as_of"
+// The tags of a source: one for each job, one for each asset that it has a declaration of, and
+// one for the time that they are as of.
+const definesTag, declaresTag, timeTag = "defines", "declares", "as_of"
 
 // changes returns nothing if the graph has the source as it is. Otherwise it returns its
-// facts, and those that end the edges of the jobs that its latest state does not define.
+// facts, and those that end the jobs and declarations that its latest state does not have.
 func (in *ingestion) changes(s source) []*lineage.Fact {
 	var stored lineage.Facets
 	if d := in.describeJob(s.name); d != nil {
@@ -74,18 +75,20 @@ func (in *ingestion) changes(s source) []*lineage.Fact {
 		in.tally.Duplicates += len(s.facts) + 1
 		return nil
 	}
-	before, now, storedAt := map[string]bool{}, map[string]bool{}, time.Time{}
+	before, now, storedAt := map[lineage.Tag]bool{}, map[lineage.Tag]bool{}, time.Time{}
 	for _, tag := range stored.Tags {
 		switch tag.Key {
-		case definesTag:
-			before[tag.Value] = true
+		case definesTag, declaresTag:
+			before[tag] = true
 		case timeTag:
 			storedAt, _ = time.Parse(time.RFC3339Nano, tag.Value)
 		}
 	}
 	for _, f := range s.facts {
 		if f.Job.Name != "" {
-			now[f.Job.Name] = true
+			now[lineage.Tag{Key: definesTag, Value: f.Job.Name}] = true
+		} else if out := f.Outputs[0]; out.Facets.Declaration != nil {
+			now[lineage.Tag{Key: declaresTag, Value: out.Name.Name}] = true
 		}
 	}
 	older, newer, endedAt := before, now, s.at
@@ -95,21 +98,25 @@ func (in *ingestion) changes(s source) []*lineage.Fact {
 		maps.Copy(now, before)
 	}
 	facts := slices.Clone(s.facts)
-	for _, name := range slices.Sorted(maps.Keys(older)) {
-		if !newer[name] {
-			job := lineage.Name{Namespace: s.name.Namespace, Name: name}
-			f := ending(job, in.outputsOf(job, s.facts)...)
+	for _, tag := range sortedTags(older) {
+		switch name := (lineage.Name{Namespace: s.name.Namespace, Name: tag.Value}); {
+		case newer[tag]:
+		case tag.Key == declaresTag:
+			facts = append(facts, &lineage.Fact{Time: endedAt, Evidence: lineage.Declared, Outputs: []lineage.Use{lineage.Withdrawal(s.name.Name, name)}})
+		default:
+			f := ending(name, in.outputsOf(name, s.facts)...)
 			f.Time, f.JobFacets = endedAt, &lineage.Facets{Deleted: []string{"sql"}}
 			facts = append(facts, f)
 		}
 	}
-	tags := []lineage.Tag{{Key: timeTag, Value: s.at.UTC().Format(time.RFC3339Nano)}}
-	for _, name := range slices.Sorted(maps.Keys(now)) {
-		tags = append(tags, lineage.Tag{Key: definesTag, Value: name})
-	}
+	tags := append([]lineage.Tag{{Key: timeTag, Value: s.at.UTC().Format(time.RFC3339Nano)}}, sortedTags(now)...)
 	code := &lineage.Code{Type: "file", URL: s.name.Name, Version: version}
 	facts = append(facts, &lineage.Fact{Evidence: lineage.Parsed, Job: s.name, JobFacets: &lineage.Facets{Tags: tags, Code: code}})
 	return slices.DeleteFunc(facts, func(f *lineage.Fact) bool { return !in.ready(f, s.at, s.file, 1) })
+}
+
+func sortedTags(tags map[lineage.Tag]bool) []lineage.Tag {
+	return slices.SortedFunc(maps.Keys(tags), func(a, b lineage.Tag) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value)) })
 }
 
 // outputsOf returns those that a job has in some facts, or else in the graph.

@@ -28,8 +28,12 @@ type Flow struct {
 	columns map[string]map[origin]bool
 	// doubted are the columns that may have other sources than those found.
 	doubted map[string]bool
-	texts   []string
-	size    int
+	// named are the columns that its statements name, with no subtype.
+	named map[origin]bool
+	// definition is as in [lineage.Columns].
+	definition string
+	texts      []string
+	size       int
 }
 
 type origin struct {
@@ -39,7 +43,7 @@ type origin struct {
 }
 
 func newFlow(c *Catalog, target sql.Table) *Flow {
-	return &Flow{Target: target, catalog: c, reads: map[lineage.Name]bool{}, columns: map[string]map[origin]bool{}, doubted: map[string]bool{}}
+	return &Flow{Target: target, catalog: c, reads: map[lineage.Name]bool{}, columns: map[string]map[origin]bool{}, doubted: map[string]bool{}, named: map[origin]bool{}}
 }
 
 // Read adds an input.
@@ -60,6 +64,7 @@ func (f *Flow) add(st sql.Statement) (note string) {
 	for _, t := range st.Reads {
 		f.Read(t)
 	}
+	f.catalog.addNamed(f.named, st)
 	var doubted []string
 	name, why := f.catalog.Name(f.Target).Name, doubt(st, f.Target)
 	if why != "" {
@@ -115,25 +120,39 @@ func (f *Flow) Columns() *lineage.Columns {
 	if f.Vague {
 		return nil
 	}
-	c := &lineage.Columns{Fields: map[string][]lineage.Source{}}
+	c, unused := &lineage.Columns{Fields: map[string][]lineage.Source{}, Definition: f.definition}, maps.Clone(f.named)
 	for name, origins := range f.columns {
+		for o := range origins {
+			delete(unused, origin{table: o.table, column: o.column})
+		}
 		if name == sql.Rows {
 			c.Whole = sources(origins)
 		} else if f.doubted[name] {
 			c.Fields[name] = nil
-		} else {
-			c.Fields[name] = sources(origins)
+		} else if c.Fields[name] = sources(origins); c.Fields[name] == nil {
+			c.Fields[name] = counted(origins)
 		}
 	}
+	c.Whole = append(c.Whole, sources(unused)...)
 	return c
 }
 
-// sources is empty for a constant. It is nil for a column that is made from rows alone,
-// as count(*) is, so that a trace goes on to the whole of the tables.
-func sources(origins map[origin]bool) (all []lineage.Source) {
-	if len(origins) == 0 {
-		return []lineage.Source{}
+// counted returns the sources of a column that is made from no other: the tables whose rows
+// it counts, or for a constant none.
+func counted(origins map[origin]bool) []lineage.Source {
+	tables := map[lineage.Name]bool{}
+	for o := range origins {
+		tables[o.table] = true
 	}
+	all := []lineage.Source{}
+	for _, name := range slices.SortedFunc(maps.Keys(tables), compareNames) {
+		all = append(all, lineage.Source{Name: name, Transformations: []lineage.Transformation{{Type: "INDIRECT", Subtype: string(sql.Aggregation)}}})
+	}
+	return all
+}
+
+// sources leaves out rows as such.
+func sources(origins map[origin]bool) (all []lineage.Source) {
 	for _, o := range slices.SortedFunc(maps.Keys(origins), func(a, b origin) int {
 		return cmp.Or(compareNames(a.table, b.table), cmp.Compare(a.column, b.column), cmp.Compare(a.subtype, b.subtype))
 	}) {
@@ -143,7 +162,7 @@ func sources(origins map[origin]bool) (all []lineage.Source) {
 		if n := len(all); n == 0 || all[n-1].Name != o.table || all[n-1].Column != o.column {
 			all = append(all, lineage.Source{Name: o.table, Column: o.column})
 		}
-		how := lineage.Transformation{Type: "INDIRECT", Subtype: string(o.subtype)}
+		how := lineage.Transformation{Type: "INDIRECT", Subtype: cmp.Or(string(o.subtype), lineage.Named)}
 		if o.subtype.Direct() {
 			how.Type = "DIRECT"
 		}

@@ -113,7 +113,11 @@ func (s *Set) Add(st sql.Statement) (notes []string) {
 		}
 		f := s.Into(t)
 		f.View = isView || f.View && st.Kind != sql.CreateTable
-		f.addText(text)
+		if f.addText(text); isView || st.Kind == sql.CreateTable || st.Kind == sql.Select {
+			f.definition = Definition(text)
+		} else {
+			f.definition = ""
+		}
 		for _, from := range st.Reads {
 			s.link(from, t)
 		}
