@@ -58,6 +58,10 @@ func (s *stage) judgeFile(ctx context.Context, j *Judgement, v *snapshot.Version
 		return Identical
 	}
 	j.digest = blake3.Sum256(slices.Concat(j.digest[:], now.ID[:], []byte(shape(inner))))
+	if detail := s.redactedDetail(ctx, was.Node, now); both && detail != "" {
+		j.beyond, j.Detail = true, detail
+		return Different
+	}
 	comparable := numeric.Comparable(key) || slices.Contains(s.of.MetricsFiles, key)
 	if !both || !comparable || now.Type == snapshot.Link || s.Tolerance <= 0 && j.Count >= maxJudgedPaths {
 		j.beyond = true

@@ -8,6 +8,7 @@ import (
 
 	"lineal/lineage"
 	"lineal/lineage/predictions"
+	"lineal/lineage/rows"
 	"lineal/snapshot"
 )
 
@@ -24,6 +25,8 @@ type Reach struct {
 	// says which of their files could not be searched for it.
 	Holding    []*lineage.Node `json:"still_holding"`
 	Unsearched []string        `json:"derived_unsearched"`
+	// Served are the logged predictions that have the row as a parent, here or in one of those.
+	Served []ServedPrediction `json:"served"`
 }
 
 // ReachOf follows the lineage down from all that holds what a plan erases.
@@ -39,7 +42,8 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 			holds[id], subjects = true, append(subjects, id)
 		}
 	}
-	result, err := lineage.Open(repo).Walk(ctx, subjects, lineage.Query{Direction: lineage.Downstream})
+	l := rows.Lineage{Repo: repo, Graph: lineage.Open(repo)}
+	result, err := downFrom(ctx, l, subjects)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 		return nil, err
 	}
 	none := []*lineage.Node{}
-	r := &Reach{none, none, none, none, none, []string{}}
+	r := &Reach{none, none, none, none, none, []string{}, []ServedPrediction{}}
 	for _, n := range result.Nodes {
 		switch {
 		case n.Kind == lineage.KindRun:
@@ -55,19 +59,26 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 			continue
 		case n.Version == "":
 			continue
+		case holds[n.ID]:
 		case n.Kind == "model":
 			r.Models = append(r.Models, n)
 			continue
 		case n.Kind == "predictions":
 			r.Predictions = append(r.Predictions, n)
-		case !holds[n.ID]:
+		default:
 			r.Derived = append(r.Derived, n)
 		}
 		if err := r.search(ctx, repo, plan, n); err != nil {
 			return nil, err
 		}
 	}
-	return r, nil
+	if plan.Key == nil {
+		return r, nil
+	}
+	for _, n := range r.Holding {
+		holds[n.ID] = true
+	}
+	return r, r.findServed(ctx, l, plan, holds)
 }
 
 // addServed adds the predictions that were logged of a walk's versions, which no run made.
@@ -149,6 +160,33 @@ func (s *stage) noteErased(ctx context.Context, inputs []*snapshot.Version) erro
 		s.warn("%s; the replay goes without that, so its result may differ", line)
 	}
 	return err
+}
+
+// erasedFacts tells of what erasures took from the recorded run's code and inputs.
+func (s *stage) erasedFacts(ctx context.Context) (facts []string) {
+	lines, _ := ErasedFrom(ctx, s.repo, s.of.Code, "the code of "+s.of.String()) // noteErased has read the same
+	for _, in := range s.of.Inputs {
+		if v, err := s.repo.Version(ctx, in.Version); err == nil {
+			more, _ := ErasedFrom(ctx, s.repo, v.Root, v.String())
+			lines = append(lines, more...)
+		}
+	}
+	for _, line := range lines {
+		facts = append(facts, "it ran without something that the recorded run had: "+line)
+	}
+	return facts
+}
+
+// redactedDetail says how a replayed file compares with a recorded one that lost rows to an
+// erasure. It is empty for any other.
+func (s *stage) redactedDetail(ctx context.Context, was, now snapshot.Node) string {
+	switch left, err := s.repo.Readable(ctx, was, ""); {
+	case err != nil || left.ID == was.ID:
+		return ""
+	case left.ID == now.ID:
+		return "it is the recorded file, less the rows that were erased from that"
+	}
+	return "its numbers were not compared, since rows were erased from the recorded file"
 }
 
 // isWhole reports whether nothing was erased from v, so that a copy on disk may stand for it.

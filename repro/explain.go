@@ -42,6 +42,8 @@ func (s *stage) explain(ctx context.Context, o *Outcome) {
 		causes := s.causesIn(ctx, last)
 		o.facts, found = append(o.facts, causes...), found || len(causes) > 0
 	}
+	erased := s.erasedFacts(ctx)
+	o.facts, found = append(o.facts, erased...), found || len(erased) > 0
 	for _, one := range s.swaps {
 		add("it read %s as the replay of run %s made it, which is not as it was recorded", path.Join(one.out.Dataset, one.inner), one.run.Short())
 		found = true

@@ -73,6 +73,12 @@ func (c *Comparison) measure(ctx context.Context, repo *snapshot.Repository, cau
 		cause.Unmeasured = "that software could not be had here"
 		return nil
 	}
+	guess := cause.weight
+	defer func() {
+		if cause.hidden && cause.Significant == nil {
+			cause.Effect, cause.weight, cause.Unmeasured = nil, guess, "what remains of it has no effect, and what was erased cannot be replayed"
+		}
+	}()
 	cause.Effect, cause.weight = map[string]float64{}, -1
 	for _, m := range c.Noise.Metrics {
 		value, ok := o.Metrics[m.Name]

@@ -73,12 +73,15 @@ type Cause struct {
 	weight float64
 	// heldOut is set if what differs is named like a test set.
 	heldOut bool
+	// hidden is set if all that differs in a table, or all of a file, may have been erased.
+	hidden bool
 	// swap makes a copy of A have it as B does.
 	swap func(*Run, *trial)
 }
 
 // How likely each kind of difference is to be the cause, where nothing measures it.
 const (
+	weightOfErased   = 0.7
 	weightOfParams   = 0.6
 	weightOfCode     = 0.5
 	weightOfVariable = 0.4

@@ -70,8 +70,37 @@ func (x *comparer) dataCause(ctx context.Context, a, b *Run, dataset string) (_ 
 		c.Details = []string{fmt.Sprintf("%d of its files differ: %s", len(changed), slash.Some(changed))}
 		c.weight += 0.3 * min(1, float64(len(changed))/float64(max(1, was.Root.Files)))
 	}
-	x.addColumns(ctx, c, was, now, changed)
+	redacted, err := x.addErased(ctx, c, was, now, changed)
+	if err != nil {
+		return nil, err
+	}
+	if x.addColumns(ctx, c, was, now, changed, redacted); c.hidden {
+		c.weight = max(c.weight, weightOfErased)
+	}
 	return c, x.addUpstream(ctx, c, was, now)
+}
+
+// addErased tells of what erasures took from the files that differ, and returns those that lost rows.
+func (x *comparer) addErased(ctx context.Context, c *Cause, was, now *snapshot.Version, changed []string) (redacted []string, err error) {
+	told := 0
+	for _, v := range []*snapshot.Version{was, now} {
+		gaps, err := x.repo.Gaps(ctx, v.Root)
+		if err != nil {
+			return nil, err
+		}
+		for _, gap := range gaps {
+			if !slices.Contains(changed, gap.Path) {
+				continue
+			}
+			if c.hidden = c.hidden || !gap.Redacted; gap.Redacted {
+				redacted = append(redacted, gap.Path)
+			}
+			if told++; told <= 2*maxTables {
+				c.Details = append(c.Details, gap.In(v.String()))
+			}
+		}
+	}
+	return redacted, nil
 }
 
 // changedFiles returns the paths that differ in two versions, less those that neither run used.
@@ -111,7 +140,7 @@ const maxTables = 5
 
 // addColumns compares the tables among the files that differ. Where parts came or went, or
 // many differ, it takes the whole folder for one table.
-func (x *comparer) addColumns(ctx context.Context, c *Cause, was, now *snapshot.Version, changed []string) {
+func (x *comparer) addColumns(ctx context.Context, c *Cause, was, now *snapshot.Version, changed, redacted []string) {
 	tables := slices.DeleteFunc(slices.Clone(changed), func(inner string) bool { return !table.IsNamed(path.Join(was.Dataset, inner)) })
 	inBoth := x.inBoth(ctx, was, now)
 	if len(tables) > maxTables || slices.ContainsFunc(tables, func(inner string) bool { return !inBoth(inner) }) {
@@ -128,15 +157,19 @@ func (x *comparer) addColumns(ctx context.Context, c *Cause, was, now *snapshot.
 			c.Details = append(c.Details, "its rows were not compared: "+err.Error())
 			continue
 		}
-		c.addTable(d, inner)
+		c.addTable(d, inner, slices.Contains(redacted, inner) || inner == "" && redacted != nil)
 	}
 }
 
-func (c *Cause) addTable(d *table.Diff, inner string) {
+func (c *Cause) addTable(d *table.Diff, inner string, redacted bool) {
 	add := func(format string, args ...any) {
 		c.Details = append(c.Details, strings.TrimPrefix(inner+": ", ": ")+fmt.Sprintf(format, args...))
 	}
-	if !d.Differs() {
+	if !d.Differs() && redacted {
+		c.hidden = true
+		add("the rows that remain are the same, so what differs may be in the erased ones")
+		return
+	} else if !d.Differs() {
 		add("the same rows, in another order or format")
 		return
 	}

@@ -29,6 +29,9 @@ type Erasure struct {
 	Namesakes []*Target
 	// Unsearched says which files could not be searched for the row, and why.
 	Unsearched []string
+	// Columns and Key are those of the row. Near are keys like it, whose rows stay; Survivors adds to them.
+	Columns, Key []string
+	Near         NearMatches
 
 	repo  *Repository
 	files map[ID]int64

@@ -57,15 +57,15 @@ func (r *Repository) PlanEraseRowAs(ctx context.Context, dataset string, columns
 		return nil, fmt.Errorf("%w: that key is in %s, which quotes make one row, and which may be several", ErrDoubtfulRow, sample(s.doubts[:min(n, maxListed)], n))
 	}
 	if len(s.hits) == 0 && !slices.ContainsFunc(older, func(old rowRule) bool {
-		return old.Hash == hashKey(old.Salt, key) && slices.Equal(old.Columns, columns)
+		return old.Hash == hashPlain(old.Salt, key) && slices.Equal(old.Columns, columns)
 	}) {
 		why := ""
 		if len(s.unsearched) > 0 {
 			why = "; not searched: " + sample(s.unsearched[:min(len(s.unsearched), 3)], len(s.unsearched))
 		}
-		return nil, fmt.Errorf("%w with that %s in an unexpired version of %s%s", ErrNoRow, sample(columns, 0), dataset, why)
+		return nil, s.near.Explain(fmt.Errorf("%w with that %s in an unexpired version of %s%s", ErrNoRow, sample(columns, 0), dataset, why))
 	}
-	e := &Erasure{repo: r, files: map[ID]int64{}, row: s, Unsearched: s.unsearched}
+	e := &Erasure{repo: r, files: map[ID]int64{}, row: s, Unsearched: s.unsearched, Columns: columns, Key: key, Near: s.near}
 	for _, h := range s.hits {
 		e.files[h.ID], e.Rows = h.Size, max(e.Rows, len(h.Rows))
 		for i, row := range h.Rows {
@@ -84,11 +84,12 @@ func (e *Erasure) Survivors(ctx context.Context, v *Version) (found bool, unsear
 		return false, nil, nil
 	}
 	s := e.repo.newRowSearch(v.Dataset, nil)
-	s.rules = e.row.rules
+	s.rules, s.near = e.row.rules, e.Near
 	for id := range e.files {
 		s.seen[id] = true
 	}
 	err = s.version(ctx, v)
+	e.Near = s.near
 	return len(s.hits)+len(s.doubts) > 0, s.unsearched, err
 }
 
@@ -98,7 +99,8 @@ const maxErasedRows = 50_000
 // redact writes each file that has the row again without it. A file is erased in
 // the entry that adds its redacted copy, so no other row is ever without a home.
 func (s *rowSearch) redact(ctx context.Context, message string) error {
-	for hits := s.hits; len(hits) > 0; {
+	// A rule that only settles a doubt is recorded too.
+	for hits := s.hits; len(hits) > 0 || !s.known && len(s.adding.Settled) > 0; {
 		n, rows := 0, 0
 		for ; n < min(len(hits), 1024) && (n == 0 || rows+len(hits[n].Rows) <= maxErasedRows); n++ {
 			rows += len(hits[n].Rows)

@@ -26,7 +26,7 @@ type RowQuery struct {
 	Reading json.RawMessage
 	Columns []string
 	// Match may be called on any goroutine.
-	Match func(key [][]byte) bool
+	Match func(key [][]byte) Likeness
 }
 
 // FoundRows is what a RowFinder found.
@@ -34,6 +34,8 @@ type FoundRows struct {
 	// Numbers count from 1, and rise. Lines are those of each, if the file is text.
 	Numbers []int64
 	Lines   []Lines
+	// Near are some keys that are near one that was looked for.
+	Near [][]string
 	// Doubts are the places that have the key, and may be one row or several.
 	Doubts []Doubt
 	// Columns are all that the file has.
@@ -67,6 +69,8 @@ type rowRule struct {
 	Columns []string `json:"columns"`
 	Salt    string   `json:"salt"`
 	Hash    ID       `json:"hash"`
+	// Loose is the hash that near keys have too.
+	Loose ID `json:"loose"`
 	// Others are the other columns, in lower case, of the tables that had the row.
 	Others  []string        `json:"others,omitempty"`
 	Reading json.RawMessage `json:"reading,omitempty"`
@@ -86,10 +90,10 @@ var rowKeyDomain = blob.NewDomain("lineal 1 erased row")
 // salt cost one hash a row, however many there are. Known is set if one of them says as much.
 func newRule(older []rowRule, columns, key []string, reading json.RawMessage) (rule rowRule, known bool) {
 	rule = rowRule{Columns: columns, Salt: rand.Text(), Reading: reading}
-	rule.Hash = hashKey(rule.Salt, key)
+	rule.Hash, rule.Loose = hashPlain(rule.Salt, key), hashLoose(rule.Salt, key)
 	for _, old := range older {
 		if slices.Equal(old.Columns, columns) {
-			if rule.Salt, rule.Hash = old.Salt, hashKey(old.Salt, key); old.Hash == rule.Hash && old.alike(rule) {
+			if rule.Salt, rule.Hash, rule.Loose = old.Salt, hashPlain(old.Salt, key), hashLoose(old.Salt, key); old.Hash == rule.Hash && old.alike(rule) {
 				return rule, true
 			}
 		}
@@ -97,9 +101,16 @@ func newRule(older []rowRule, columns, key []string, reading json.RawMessage) (r
 	return rule, false
 }
 
-func hashKey[T string | []byte](salt string, key []T) ID {
+func hashPlain[T string | []byte](salt string, key []T) ID { return hashKey(salt, key, PlainKey) }
+
+func hashLoose[T string | []byte](salt string, key []T) ID {
+	return hashKey(salt, key, func(value []byte) []byte { return AppendLooseKey(make([]byte, 0, len(value)), value) })
+}
+
+func hashKey[T string | []byte](salt string, key []T, form func([]byte) []byte) ID {
 	text := blob.AppendText(make([]byte, 0, 128), salt)
-	for _, value := range key {
+	for _, written := range key {
+		value := form([]byte(written))
 		text = append(blob.AppendNumber(text, int64(len(value))), value...)
 	}
 	return rowKeyDomain.Sum(text)
@@ -110,7 +121,7 @@ func (rule rowRule) alike(other rowRule) bool {
 	return rule.Salt == other.Salt && slices.Equal(rule.Columns, other.Columns) && bytes.Equal(rule.Reading, other.Reading)
 }
 
-func (rule rowRule) hashOf(d Doubt) ID { return hashKey(rule.Salt, [][]byte{d.Digest[:]}) }
+func (rule rowRule) hashOf(d Doubt) ID { return hashKey(rule.Salt, [][]byte{d.Digest[:]}, bytes.Clone) }
 
 func (rule rowRule) besidesKey(columns []string) (others []string) {
 	for _, name := range columns {
@@ -127,13 +138,20 @@ func queries(rules []rowRule) (all []RowQuery) {
 		if slices.ContainsFunc(rules[:i], rule.alike) {
 			continue
 		}
-		hashes := map[ID]bool{}
+		plain, loose := map[ID]bool{}, map[ID]bool{}
 		for _, other := range rules[i:] {
 			if rule.alike(other) {
-				hashes[other.Hash] = true
+				plain[other.Hash], loose[other.Loose] = true, true
 			}
 		}
-		all = append(all, RowQuery{Reading: rule.Reading, Columns: rule.Columns, Match: func(key [][]byte) bool { return hashes[hashKey(rule.Salt, key)] }})
+		all = append(all, RowQuery{Reading: rule.Reading, Columns: rule.Columns, Match: func(key [][]byte) Likeness {
+			if !loose[hashLoose(rule.Salt, key)] {
+				return OtherKey
+			} else if !plain[hashPlain(rule.Salt, key)] {
+				return NearKey
+			}
+			return SameKey
+		}})
 	}
 	return all
 }

@@ -35,6 +35,7 @@ type rowSearch struct {
 	unsearched []string
 	// doubts are the places that have a key, in files that stay whole because of them.
 	doubts []string
+	near   NearMatches
 }
 
 type rowHit struct {
@@ -107,6 +108,11 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 		found, err := s.repo.opts.MatchRows(ctx, s.repo, q)
 		if content.IsLoss(err) && s.repo.Refresh(ctx) == nil && s.repo.current().erased.files.Has(t.Node.ID) {
 			return s.file(ctx, t) // another erasure took it meanwhile
+		}
+		if len(found.Near) > 0 && (!s.quiet || s.resembles(found.Columns)) {
+			in := *t.Version // a redacted copy goes by another name
+			in.Dataset, clean = s.dataset, false
+			s.near.Add(&Target{Version: &in, Path: t.Path}, q.Columns, found.Near...)
 		}
 		switch open := s.unsettled(t, found.Doubts); {
 		case err != nil:
@@ -230,7 +236,8 @@ func (r *Repository) screenHeld(ctx context.Context, dataset string) error {
 }
 
 // screenRecords redacts the versions among the records, and reports whether it had to.
-func (r *Repository) screenRecords(ctx context.Context, records []*Record) (redacted bool, err error) {
+// Doubts are the places that may still have an erased row.
+func (r *Repository) screenRecords(ctx context.Context, records []*Record) (redacted bool, doubts []string, err error) {
 	rules := r.current().erased.rules
 	for i := 0; i < len(records) && len(rules) > 0; i++ {
 		v, ok := records[i].Version()
@@ -240,7 +247,11 @@ func (r *Repository) screenRecords(ctx context.Context, records []*Record) (reda
 		for again := true; again; {
 			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
 			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
+			for i := 0; i < len(s.near) && !again; i++ {
+				r.opts.Warn("a key is like that of an erased row: " + s.near[i].String())
+			}
 			if !again && len(s.doubts) > 0 {
+				doubts = append(doubts, s.doubts...)
 				r.opts.Warn(fmt.Sprintf("the key of an erased row is in %s, which may be one row or several, so the file is kept whole; settle it with lineal erase --row", sample(s.doubts[:1], len(s.doubts))))
 			}
 			if redacted = redacted || again; !again && len(s.unsearched) > 0 {
@@ -248,5 +259,5 @@ func (r *Repository) screenRecords(ctx context.Context, records []*Record) (reda
 			}
 		}
 	}
-	return redacted, err
+	return redacted, doubts, err
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"lineal/snapshot/internal/content"
@@ -10,6 +11,12 @@ import (
 
 // errOvertaken reports that a remote gained an erasure during a push.
 var errOvertaken = errors.New("an erasure came meanwhile")
+
+// unsettledError refuses a push that might bring an erased row back.
+func unsettledError(doubts []string) error {
+	return fmt.Errorf("nothing was pushed, since an erased row may be in %s; erase the row again, with --no-quotes if each line is a row or --multiline if they are one",
+		sample(doubts[:min(len(doubts), maxListed)], len(doubts)))
+}
 
 // beyond returns the erasures that other lacks.
 func (e erasures) beyond(other erasures) []ID {

@@ -109,7 +109,7 @@ func (r *Repository) obeyErasures(ctx context.Context, op string, records [][]by
 				added = append(added, record)
 			}
 		}
-		redacted, err = r.screenRecords(ctx, added)
+		redacted, _, err = r.screenRecords(ctx, added)
 	}
 	if err == nil && (redacted || overtaken) {
 		err = r.scrub(ctx)

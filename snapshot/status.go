@@ -39,6 +39,8 @@ type DatasetStatus struct {
 	Version, Tip *Version
 	// Changes are from Version to Modified files.
 	Changes *Changes
+	// HoldsErased is set if a file on disk is one that was erased, or that a row was erased from.
+	HoldsErased bool
 	// Diverged lists its refs that people moved several ways.
 	Diverged []Ref
 }
@@ -86,6 +88,12 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 	root, load, err := w.look(ctx, s)
 	if err != nil {
 		return err
+	}
+	if erased := w.current().erased; erased.files != nil {
+		files, err := (&finder{load, erased.files.Has, map[ID][]Item{}}).find(root, 0)
+		if st.HoldsErased = len(files) > 0; err != nil {
+			return err
+		}
 	}
 	if st.State = Clean; st.Tip.holds(root) {
 		st.Version = st.Tip

@@ -68,8 +68,10 @@ func (w *Workspace) push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 	if err != nil {
 		return nil, err
 	}
-	if redacted, err := w.screenRecords(ctx, pending); redacted || err != nil {
+	if redacted, doubts, err := w.screenRecords(ctx, pending); redacted || err != nil {
 		return nil, cmp.Or(err, errOvertaken)
+	} else if len(doubts) > 0 {
+		return nil, unsettledError(doubts)
 	}
 	// The note of a local gc waits for company, so that read-only keys still say "up to date".
 	if !slices.ContainsFunc(pending, func(r *Record) bool { return r.Kind != KindOperation }) {

@@ -17,6 +17,9 @@ func (a *app) printRowAudit(name string, r *audit.RowReport) {
 	if a.out.Tree(r.Rows.Data(), r.Way, briefly); !r.Found {
 		a.out.Line("  is in none of the tables that were searched")
 	}
+	for _, text := range r.Caveats {
+		a.out.Line("note: %s", text)
+	}
 }
 
 func withoutRows(r *lineage.Result) *lineage.Result {
@@ -37,6 +40,7 @@ func withoutRows(r *lineage.Result) *lineage.Result {
 func (a *app) printPredictions(r *audit.PredictionReport) {
 	const width = 200
 	assumed := map[bool]term.Text{true: " " + a.out.Paint(term.Yellow, "[assumed]")}
+	declared := map[bool]term.Text{true: " " + a.out.Paint(term.Yellow, "[declared]")}
 	for _, p := range r.Predictions {
 		title := term.Sprintf("prediction %s, in %s@%s", a.out.Paint(term.Bold, p.ID), p.Dataset, p.Version.Short())
 		if !p.Time.IsZero() {
@@ -54,7 +58,7 @@ func (a *app) printPredictions(r *audit.PredictionReport) {
 		}
 		add("  features", p.Features)
 		for _, source := range p.Sources {
-			lines.Add("  source", term.Sprintf("%s%s", source.Node, assumed[source.Assumed]))
+			lines.Add("  source", term.Sprintf("%s%s%s", source.Node, assumed[source.Assumed], declared[source.Declared]))
 			if values, _ := json.Marshal(source.Values); source.Values != nil && string(values) != string(p.Features) {
 				add("", values)
 			}

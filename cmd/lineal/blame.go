@@ -50,9 +50,22 @@ func (a *app) blame(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	edits, err := table.Blame(a.ctx, repo, target, c.StringSlice("key"), c.StringSlice("row"), opts)
+	l, key := rowLineage(repo), c.StringSlice("key")
+	if len(key) == 0 {
+		key = table.Stored(repo, target).Key(a.ctx)
+	}
+	if len(key) == 0 {
+		if key, err = l.KeyOf(a.ctx, target.Version.Dataset); err != nil {
+			return err
+		}
+	}
+	row, err := l.Reveal(a.ctx, target.Version.Dataset, target.Path, key, c.StringSlice("row"))
 	if err != nil {
 		return err
+	}
+	edits, err := table.Blame(a.ctx, repo, target, key, row, opts)
+	if err != nil {
+		return l.Missed(row, err)
 	}
 	versions := func(yield func(editJSON, error) bool) {
 		for _, e := range edits {
@@ -61,7 +74,7 @@ func (a *app) blame(c *cli.Context) error {
 			}
 		}
 	}
-	styles := map[string]term.Style{"added": term.Green, "removed": term.Red, "changed": term.Yellow, "unknown": term.Dim}
+	styles := map[string]term.Style{"added": term.Green, "removed": term.Red, "changed": term.Yellow, "erased": term.Red, "unknown": term.Dim}
 	return answerList(a, object{"dataset": target.Version.Dataset, "row": c.StringSlice("row")}, "versions", versions, func(e editJSON) {
 		a.out.Line("%s", a.versionLine(e.Version))
 		a.out.Line("  %s", term.Join("  ", a.out.Paint(styles[e.Change], e.Change), a.fieldsText(e.Fields, e.Change == "changed"), a.out.Paint(term.Dim, e.Doubt)))

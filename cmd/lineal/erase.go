@@ -12,6 +12,7 @@ import (
 	"lineal/lineage"
 	"lineal/repro"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 func eraseCommand() *command {
@@ -95,6 +96,9 @@ func (a *app) erase(c *cli.Context) error {
 		if len(cleaned) > 0 {
 			a.out.Line("the erased bytes are gone from %s", strings.Join(cleaned, ", "))
 		}
+		if applied && len(plan.Near) > 0 {
+			a.out.Line("rows with a key like this one stay; the plan above has the command that erases each")
+		}
 		if applied && plan.Files > 0 {
 			a.hint("files on disk were left as they are; lineal restore DATASET takes the erased content out of them")
 		}
@@ -170,24 +174,20 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 	if err != nil {
 		return nil, fmt.Errorf("--row takes the name of a dataset, since the row goes from all its versions: %w", err)
 	}
-	columns := c.StringSlice("key")
-	for v, err := range repo.Versions(a.ctx, dataset) {
-		if err != nil {
+	l, columns := rowLineage(repo), c.StringSlice("key")
+	if len(columns) == 0 {
+		if columns, err = l.KeyOf(a.ctx, dataset); err != nil {
 			return nil, err
 		}
-		if len(columns) > 0 {
-			break
-		}
-		columns = v.Key
 	}
 	columns = strings.FieldsFunc(strings.Join(columns, ","), func(r rune) bool { return r == ',' })
-	values := c.StringSlice("row")
-	if len(values) == 1 && len(columns) > 1 {
-		values = strings.Split(values[0], ",")
-	}
-	switch {
-	case len(columns) == 0:
+	if len(columns) == 0 {
 		return nil, usageError("%s has no recorded key; name its column with --key", dataset)
+	}
+	values, err := l.Reveal(a.ctx, dataset, "", columns, c.StringSlice("row"))
+	switch values = table.KeyValues(len(columns), values); {
+	case err != nil:
+		return nil, err
 	case len(values) != len(columns):
 		return nil, usageError("the key is %s, so --row needs %s", strings.Join(columns, ", "), count(len(columns), "value"))
 	case strings.Join(values, "") == "":
@@ -197,5 +197,6 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 	if err != nil {
 		return nil, err
 	}
-	return repo.PlanEraseRowAs(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
+	plan, err := repo.PlanEraseRowAs(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
+	return plan, l.Missed(values, err)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -102,9 +103,15 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	removals := a.showRemovals(plan.Removals)
 	a.showCopies(plan.Copies)
 	a.planList("not searched, so the row may stay in", plan.Unsearched)
+	a.planList("keys like it, whose rows stay", named(plan.Near))
 	a.planList("runs that used it, or what was made from it", named(reach.Runs))
 	a.planList("models made from it, which stay", named(reach.Models))
 	a.planList("predictions made from it, which stay", named(reach.Predictions))
+	var served []string
+	for _, p := range reach.Served {
+		served = append(served, "lineal erase "+string(term.Quote(p.Dataset))+" --row "+string(term.Quote(p.ID)))
+	}
+	a.planList("served predictions that have the row as a parent, and may hold its values; to erase them", served)
 	a.planList("data made from it, which stays", named(reach.Derived))
 	a.planList("derived tables that still hold the row; erase it from each", named(reach.Holding))
 	a.planList("derived files that were not searched for the row", reach.Unsearched)
@@ -120,7 +127,7 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	}
 	return object{
 		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
-		"removals": removals, "copies": list(plan.Copies),
+		"removals": removals, "copies": list(plan.Copies), "near": list(plan.Near), "served": reach.Served,
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
 		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(),
 	}

@@ -12,6 +12,7 @@ import (
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/lineage/predictions"
+	"lineal/lineage/rows"
 	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/repro"
@@ -183,9 +184,10 @@ func advice() []adviceOn {
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
 		{snapshot.ErrUncommitted, "update", "move those files away, or pass --force to overwrite them"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
+		{rows.ErrNoSecret, "", "set " + rowSecret + " to it, or give the key itself"},
 		{snapshot.ErrErased, "", "lineal journal shows who erased it and why; if it is not listed there, lineal pull first"},
 		{snapshot.ErrDoubtfulRow, "", "look at those lines with lineal cat; pass --no-quotes if each is a row, or --multiline if they are one"},
-		{snapshot.ErrNoRow, "", "the key must be as the file writes it; lineal gc --grace 0s deletes what expired versions hold"},
+		{snapshot.ErrNoRow, "", "check the key and its column; lineal gc --grace 0s deletes what expired versions hold"},
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
@@ -196,7 +198,7 @@ func advice() []adviceOn {
 		{table.ErrNoKey, "", "name it with --key COL, or record it with lineal commit DATASET --key COL"},
 		{table.ErrNoColumn, "rows", "check the columns that the flags name; lineal profile shows how a table was read"},
 		{table.ErrNoColumn, "", "check --key; lineal profile shows how the table was read"},
-		{table.ErrNoRow, "", "keys are matched as they are written, so 7 is not 007"},
+		{table.ErrNoRow, "", "check the key, and name its column with --key if it is not the recorded one"},
 		{lineage.ErrUnknownBytes, "", "it was changed since, or never recorded in this repository; in a clone, try lineal pull"},
 		{lineage.ErrAmbiguousName, "", "say which with --namespace, or as NAMESPACE/NAME"},
 		{lineage.ErrNotJoined, "", "give lineal alias --undo the pair that is wrong"},

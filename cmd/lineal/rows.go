@@ -18,6 +18,10 @@ import (
 // rowSecret is the variable whose value makes pseudonyms of keys.
 const rowSecret = "LINEAL_ROW_SECRET"
 
+func rowLineage(repo *snapshot.Repository) rows.Lineage {
+	return rows.Lineage{Repo: repo, Graph: lineage.Open(repo), Secret: os.Getenv(rowSecret)}
+}
+
 func rowsCommand() *command {
 	return &command{
 		name: "rows", args: "REF", least: 1, most: 1, summary: "record which rows each row of a table was made from",
@@ -67,7 +71,7 @@ func (a *app) rows(c *cli.Context) error {
 			return err
 		}
 	}
-	r, err := rows.Lineage{Repo: repo, Graph: lineage.Open(repo), Secret: os.Getenv(rowSecret)}.Record(a.ctx, target, spec)
+	r, err := rowLineage(repo).Record(a.ctx, target, spec)
 	if err != nil {
 		return err
 	}

@@ -106,12 +106,17 @@ func statusJSON(st *snapshot.DatasetStatus) object {
 	if st.Tip != nil {
 		doc["tip"] = st.Tip.ID
 	}
-	doc["diverged"] = refsJSON(st.Diverged)
+	doc["diverged"], doc["holds_erased"] = refsJSON(st.Diverged), st.HoldsErased
 	return doc
 }
 
 func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 	restore := "lineal restore " + term.Quote(st.Dataset)
+	if mark := a.out.Paint(term.Red, "holds erased content"); st.HoldsErased && st.State == snapshot.Modified {
+		return term.Join(": ", term.Sprintf("%s, and %s", mark, a.out.Paint(term.Red, "modified")), term.Escape(summarise(st.Changes)))
+	} else if st.HoldsErased {
+		return term.Sprintf("%s at %s; to take it out: %s", mark, st.Version.ID.Short(), restore)
+	}
 	switch st.State {
 	case snapshot.Clean:
 		return term.Sprintf("%s at %s", a.out.Paint(term.Green, "clean"), st.Version.ID.Short())

@@ -143,13 +143,14 @@ func (l Log) Find(ctx context.Context, id string) (found []*Served, unread []err
 		if err != nil {
 			return nil, nil, err
 		}
+		held := false
 		err = l.read(ctx, v, func(row table.Row) error {
 			if string(row.Value(0).Text) != id {
 				return nil
 			}
 			// A line with no time can come twice, and mean another model each time.
 			identity := string(row.Value(1).Text) + string(row.Value(3).Text)
-			if seen[identity] {
+			if held = true; seen[identity] {
 				return nil
 			}
 			s := &Served{ID: id, Logged: slices.Clone(row.Value(3).Text), Batch: v}
@@ -160,9 +161,36 @@ func (l Log) Find(ctx context.Context, id string) (found []*Served, unread []err
 			return nil, nil, context.Cause(ctx)
 		} else if err != nil {
 			unread = append(unread, fmt.Errorf("%s may hold it, and cannot be read: %w", v, err))
+		} else if !held {
+			sure, maybe, err := l.Repo.ErasuresOfRow(ctx, v.Root, v.Key, []string{id})
+			if by := append(sure, maybe...); err != nil {
+				return nil, nil, err
+			} else if len(by) > 0 {
+				unread = append(unread, fmt.Errorf("%w from %s, by erasure %s", ErrErased, v, by[0].Short()))
+			}
 		}
 	}
 	return found, unread, nil
+}
+
+// ErrErased reports a prediction that an erasure took.
+var ErrErased = fmt.Errorf("the prediction %w", snapshot.ErrErased)
+
+// Children returns the ids of the predictions in a batch that have a wanted parent.
+func (l Log) Children(ctx context.Context, v *snapshot.Version, wanted func(Parent) bool) (ids []string, err error) {
+	err = l.read(ctx, v, func(row table.Row) error {
+		var parents []Parent
+		if text := row.Value(2).Text; len(text) > 0 {
+			if err := json.Unmarshal(text, &parents); err != nil {
+				return err
+			}
+		}
+		if slices.ContainsFunc(parents, wanted) {
+			ids = append(ids, string(row.Value(0).Text))
+		}
+		return nil
+	})
+	return ids, err
 }
 
 // Holds reports whether a version is a batch of the log.

@@ -19,9 +19,22 @@ type Answer struct {
 	*lineage.Result
 	// Notes say where the walk widened to whole versions, or ended, and why.
 	Notes []string `json:"notes"`
+	// Caveats are the notes that tell of rows which the walk may have missed, or that are erased.
+	Caveats []Caveat `json:"-"`
 
 	session *session
 	rows    map[snapshot.ID]rowAt
+}
+
+// A Caveat is a note about the rows of one version.
+type Caveat struct {
+	Version snapshot.ID
+	Text    string
+}
+
+func (a *Answer) caveat(v *snapshot.Version, format string, args ...any) {
+	a.note(format, args...)
+	a.Caveats = append(a.Caveats, Caveat{v.ID, fmt.Sprintf(format, args...)})
 }
 
 type rowAt struct {
@@ -132,7 +145,7 @@ func (w *walk) label(s *stop) (err error) {
 		return err
 	}
 	return s.sheet.Pick(w.session.ctx, columns, present, func(row table.Row) {
-		s.listed[s.sheet.erased.original(row.Number())].Row = w.session.Shown(string(appendKey(nil, ',', 0, len(columns), row.Value)))
+		s.listed[s.sheet.erased.original(row.Number())].Row = w.session.shownKey(len(columns), row.Value)
 	})
 }
 

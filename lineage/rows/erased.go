@@ -38,6 +38,8 @@ type erasedFile struct {
 	ID       snapshot.ID `json:"id"`
 	Redacted file        `json:"redacted"`
 	Rows     []int64     `json:"rows"`
+
+	by snapshot.ID
 }
 
 // readErasures keeps the earliest of each file's, unless another takes all of it.
@@ -56,6 +58,7 @@ func (s *session) readErasures() error {
 		}
 		for _, f := range body.Files {
 			if later, ok := all[f.ID]; !ok || !later.Redacted.ID.IsZero() {
+				f.by = r.ID
 				all[f.ID] = f
 			}
 		}
@@ -68,7 +71,7 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 	if err := s.readErasures(); err != nil || len(s.erasures) == 0 {
 		return nil, err
 	}
-	byPart := map[string]erasedRows{}
+	byPart, takers := map[string]erasedRows{}, map[string]map[int64]snapshot.ID{}
 	for item, err := range s.Repo.Walk(s.ctx, h.target.Node) {
 		if err != nil {
 			return nil, err
@@ -79,8 +82,12 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 				return nil, fmt.Errorf("%s %w", h.target, errRenumbered)
 			}
 			gone := slices.Clone(byPart[item.Path])
+			if takers[item.Path] == nil {
+				takers[item.Path] = map[int64]snapshot.ID{}
+			}
 			for _, n := range f.Rows {
-				gone = append(gone, int64(byPart[item.Path].original(n)))
+				n = int64(byPart[item.Path].original(n))
+				gone, takers[item.Path][n] = append(gone, n), f.by
 			}
 			slices.Sort(gone)
 			byPart[item.Path] = gone
@@ -89,6 +96,7 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 	if len(byPart) == 0 {
 		return nil, nil
 	}
+	h.erasedBy = map[snapshot.ID][]int64{}
 	parts, err := h.Parts(s.ctx)
 	if err == nil && !h.format.IsZero() {
 		err = s.checkNumbering(h, parts)
@@ -96,7 +104,8 @@ func (s *session) erasedIn(h *sheet) (all erasedRows, err error) {
 	for _, p := range parts {
 		before := p.First - 1 + int64(len(all))
 		for _, n := range byPart[p.Path] {
-			all = append(all, before+n)
+			by := takers[p.Path][n]
+			all, h.erasedBy[by] = append(all, before+n), append(h.erasedBy[by], before+n)
 		}
 	}
 	return all, err

@@ -50,6 +50,9 @@ type walk struct {
 	// widened are the versions from which the walk is yet to go on with no rows.
 	widened []*lineage.Node
 	edges   map[[2]snapshot.ID]bool
+	// near are the keys at the starts that are like the one asked for, and nearIn the version of each.
+	near   snapshot.NearMatches
+	nearIn []*snapshot.Version
 }
 
 // Follow walks from rows to their parents or children, nearest first. Where a step has no row
@@ -124,12 +127,37 @@ func (w *walk) begin(starts []Start) error {
 	if len(w.stops) == 0 && unreadable != nil && !missed {
 		return unreadable
 	} else if len(w.stops)+len(w.widened) > 0 || len(starts) == 0 {
+		for i, near := range w.near {
+			w.caveat(w.nearIn[i], "%s", near)
+		}
 		return nil
 	}
+	err := fmt.Errorf("%s %w with that key", starts[0].Target, table.ErrNoRow)
 	if len(starts) > 1 {
-		return fmt.Errorf("%s %w with that key, in any of %d versions", nameOf(starts[0].Target), table.ErrNoRow, len(starts))
+		err = fmt.Errorf("%s %w with that key, in any of %d versions", nameOf(starts[0].Target), table.ErrNoRow, len(starts))
 	}
-	return fmt.Errorf("%s %w with that key", starts[0].Target, table.ErrNoRow)
+	return w.near.Explain(w.session.Missed(starts[0].Row, err))
+}
+
+// rowsAt returns the rows of a table that have a key, or had it until they were erased.
+func (w *walk) rowsAt(h *sheet, row []string) (*roaring64.Bitmap, error) {
+	q, err := w.session.find(h, row)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range q.near {
+		if w.session.Secret != "" {
+			key = []string{w.session.shownKey(len(key), textCells(key))}
+		}
+		if w.near.Add(h.target, h.key, key); len(w.near) > len(w.nearIn) {
+			w.nearIn = append(w.nearIn, h.target.Version)
+		}
+	}
+	by, err := q.addErased()
+	if len(by) > 0 && err == nil {
+		w.caveat(h.target.Version, "the row was erased from %s, by erasure %s, and is followed by its number", h.target, by[0].Short())
+	}
+	return q.found, err
 }
 
 func (w *walk) beginWhole(v *snapshot.Version, why error) {
@@ -164,7 +192,7 @@ func (w *walk) beginAt(start Start) (found bool, err error) {
 		var rows *roaring64.Bitmap
 		h, err := s.keyed(t, start.Key)
 		if err == nil {
-			rows, err = s.find(h, strings.Join(start.Row, ","))
+			rows, err = w.rowsAt(h, start.Row)
 		}
 		switch {
 		case err != nil && len(tables) == 1:
@@ -210,6 +238,9 @@ func (s *session) keyed(t *snapshot.Target, key []string) (h *sheet, err error) 
 			fault.Next += "; such flags go to lineal rows, which records them"
 		}
 		return nil, err
+	}
+	if len(h.Columns()) == 0 && h.erasedBy != nil {
+		return nil, fmt.Errorf("every row of %s %w", t, snapshot.ErrErased)
 	}
 	if len(key) > 0 {
 		h.key, err = h.names(key)

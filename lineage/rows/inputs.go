@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -62,8 +63,11 @@ func (r *recording) chooseInputs() error {
 	}
 	if err != nil {
 		return err
+	} else if len(r.inputs) == 0 && r.unlike != nil {
+		return fmt.Errorf("%s was made from %s, which has no column %s; name the column that has those values there with --from-key COL",
+			r.child.target, r.unlike, strings.Join(r.Match, ", "))
 	} else if len(r.inputs) == 0 {
-		return fmt.Errorf("no recorded run made %s from a table%s; name the source with --from DATASET@VERSION", r.child.target, r.wanted())
+		return fmt.Errorf("no recorded run made %s from a table; name the source with --from DATASET@VERSION", r.child.target)
 	}
 	owners := map[string][]ids.Scope{}
 	for i, in := range r.inputs {
@@ -89,11 +93,18 @@ func (r *recording) chooseInputs() error {
 	return r.chooseColumns()
 }
 
-func (r *recording) wanted() string {
-	if len(r.Match) == 0 {
-		return ""
+// warnOfBreadth warns if a match that named no input linked several: a column such as id
+// often means something else in each.
+func (r *recording) warnOfBreadth() {
+	if len(r.Match) == 0 || len(r.From) > 0 || len(r.Sources) < 2 {
+		return
 	}
-	return " with the column " + strings.Join(r.Match, ", ")
+	var names []string
+	for _, in := range r.Sources {
+		names = append(names, path.Join(in.Dataset, in.Path))
+	}
+	r.warn("rows were linked by %s to each of %s; if that column means something else in one of them, record again with --from-key NAME=COL, or with --from for each input",
+		strings.Join(r.Match, ", "), strings.Join(names, " and "))
 }
 
 func (r *recording) addAll(read []*snapshot.Version) error {
@@ -114,7 +125,7 @@ func (r *recording) addAll(read []*snapshot.Version) error {
 				return err
 			}
 			if _, lacks := r.inputs[i].Select(r.Match...); lacks != nil && len(r.FromKey) == 0 {
-				r.inputs = r.inputs[:i]
+				r.inputs, r.unlike = r.inputs[:i], t
 			}
 		}
 	}

@@ -84,6 +84,8 @@ type recording struct {
 	child  *sheet
 	inputs []*input
 	names  map[string]ids.Scope
+	// unlike is a table that the run read, and that lacks the columns to match.
+	unlike *snapshot.Target
 	// ownNames are those of the child.
 	ownNames []string
 
@@ -129,7 +131,10 @@ func (l Lineage) Record(ctx context.Context, t *snapshot.Target, spec Spec) (_ *
 	if err := r.reportRanges(); err != nil {
 		return nil, err
 	}
-	return &r.Outcome, r.store()
+	if err = r.store(); err == nil {
+		r.warnOfBreadth()
+	}
+	return &r.Outcome, err
 }
 
 func (r *recording) warn(format string, args ...any) {

@@ -205,7 +205,15 @@ func (l Lineage) Shown(key string) string {
 	if l.Secret == "" {
 		return key
 	}
-	return pseudonym(hasher(l.Secret)([]byte(key)))
+	return pseudonym(hasher(l.Secret)(snapshot.PlainKey([]byte(key))))
+}
+
+// shownKey is Shown for the values of a key's columns.
+func (l Lineage) shownKey(count int, value cells) string {
+	if l.Secret == "" {
+		return string(appendKey(nil, ',', 0, count, value))
+	}
+	return pseudonym(hasher(l.Secret)(appendHashed(nil, l.Secret, count, value)))
 }
 
 // secretMark is the pseudonym of the empty key, which no row has.

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"lineal/lineage/rows/internal/ids"
+	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
 
@@ -69,7 +70,7 @@ func (r *recording) newWorker() *worker {
 }
 
 func (w *worker) put(to *table.SortWriter, id []byte, role byte, in ids.Scope, n uint64, more []byte) error {
-	w.entry = append(appendEntry(w.entry[:0], id, role, in, n), more...)
+	w.entry = append(appendEntry(w.entry[:0], snapshot.PlainKey(id), role, in, n), more...)
 	return to.Add(w.entry)
 }
 
@@ -131,11 +132,11 @@ func (w *worker) idIn(value cells, from, count int) []byte {
 			return nil
 		}
 	}
-	separator := byte(':')
-	if len(w.r.Match) > 0 {
-		separator = 0
+	if len(w.r.Match) == 0 {
+		w.text = appendKey(w.text[:0], ':', from, count, value)
+		return w.text
 	}
-	w.text = appendKey(w.text[:0], separator, from, count, value)
+	w.text = appendKey(w.text[:0], 0, from, count, func(i int) table.Value { return table.Value{Text: snapshot.PlainKey(value(i).Text)} })
 	return w.text
 }
 
@@ -188,7 +189,7 @@ func (r *recording) scanSheet(index int, h *sheet, more []string, visit func(w *
 		value := func(i int) table.Value { return b.Value(row, columns[i]) }
 		for count.Add(int64(b.Len)); row < b.Len; row++ {
 			n := h.erased.original(b.First + int64(row))
-			w.text = appendKey(w.text[:0], ',', 0, len(h.key), value)
+			w.text = appendHashed(w.text[:0], r.Secret, len(h.key), value)
 			w.entry = appendNumber(appendNumber(append(w.entry[:0], byte(index)), w.hash(w.text)>>24), (n-1)/blockRows)
 			if err := w.hashes.Add(w.entry); err != nil {
 				return err

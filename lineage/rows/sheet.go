@@ -1,16 +1,8 @@
 package rows
 
 import (
-	"bytes"
-	"fmt"
 	"math/bits"
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"lineal/snapshot"
 	"lineal/snapshot/table"
@@ -32,6 +24,8 @@ type sheet struct {
 	target *snapshot.Target
 	format table.Options
 	erased erasedRows
+	// erasedBy has the same rows by the erasure that took them.
+	erasedBy map[snapshot.ID][]int64
 	// key names its rows, and is empty if nothing says how.
 	key []string
 }
@@ -80,7 +74,7 @@ func (h *sheet) names(typed []string) (names []string, err error) {
 }
 
 // appendKey appends the values of some columns, with a separator between.
-func appendKey(to []byte, separator byte, from, count int, value func(column int) table.Value) []byte {
+func appendKey(to []byte, separator byte, from, count int, value cells) []byte {
 	for i := range count {
 		if i > 0 {
 			to = append(to, separator)
@@ -88,80 +82,4 @@ func appendKey(to []byte, separator byte, from, count int, value func(column int
 		to = append(to, value(from+i).Text...)
 	}
 	return to
-}
-
-// find returns the rows that have a key, or its pseudonym.
-func (s *session) find(h *sheet, key string) (*roaring64.Bitmap, error) {
-	columns, err := h.Select(h.key...)
-	if err != nil {
-		return nil, err
-	}
-	hidden, notHex := strconv.ParseUint(strings.TrimPrefix(key, "~"), 16, 64)
-	isHidden := s.Secret != "" && notHex == nil && key == pseudonym(hidden)
-	matcher := func() func([]byte) bool {
-		if hash := hasher(s.Secret); isHidden {
-			return func(text []byte) bool { return hash(text) == hidden }
-		}
-		return func(text []byte) bool { return bytes.Equal(text, []byte(key)) }
-	}
-	listings, err := s.listings(placeOf(h.target))
-	if err != nil {
-		return nil, err
-	}
-	for _, l := range listings {
-		switch {
-		case l.Finder.ID.IsZero() || !slices.Equal(l.Key, h.key) || !reflect.DeepEqual(l.Format, h.format):
-		case l.Secret == "" && !isHidden:
-			return s.findBy(h, l, hasher("")([]byte(key)), columns, matcher())
-		case l.Secret == s.secretMark():
-			if !isHidden {
-				hidden = hasher(s.Secret)([]byte(key))
-			}
-			return s.findBy(h, l, hidden, columns, matcher())
-		}
-	}
-	var mu sync.Mutex
-	found := roaring64.New()
-	return found, h.Scan(s.ctx, columns, func(b *table.Batch) error {
-		var text []byte
-		matches := matcher()
-		for row := range b.Len {
-			if text = appendKey(text[:0], ',', 0, len(columns), func(i int) table.Value { return b.Value(row, i) }); matches(text) {
-				mu.Lock()
-				found.Add(h.erased.original(b.First + int64(row)))
-				mu.Unlock()
-			}
-		}
-		return nil
-	})
-}
-
-// findBy reads only the blocks that a finder gives.
-func (s *session) findBy(h *sheet, l listing, hash uint64, columns []int, matches func([]byte) bool) (*roaring64.Bitmap, error) {
-	finder, err := s.open(l.Finder, h.target)
-	if err != nil {
-		return nil, err
-	}
-	var findErr error
-	numbers := func(yield func(int64) bool) {
-		findErr = finder.Of(hash>>(64-finderBits(l.Rows)), func(block uint64) bool {
-			for n := block*blockRows + 1; n <= min((block+1)*blockRows, uint64(l.Rows)); n++ {
-				if now, ok := h.erased.present(n); ok && !yield(now) {
-					return false
-				}
-			}
-			return true
-		})
-	}
-	var text []byte
-	found := roaring64.New()
-	for row, err := range h.Fetch(s.ctx, columns, numbers) {
-		if err != nil {
-			return nil, fmt.Errorf("look for the row: %w", err)
-		}
-		if text = appendKey(text[:0], ',', 0, len(columns), row.Value); matches(text) {
-			found.Add(h.erased.original(row.Number()))
-		}
-	}
-	return found, findErr
 }

@@ -131,8 +131,8 @@ func (w *walk) cross(s *stop, l link, linked *roaring64.Bitmap, atRim bool) erro
 	if !w.downstream() || atRim || w.Truncated {
 		return nil
 	}
-	if l.of.Unknown > 0 && !l.of.Matched {
-		w.note("the parents of %d of the %d rows of %s are not all known, so those may come from it too", l.of.Unknown, end.Rows, far.target)
+	if l.of.Unknown > 0 && (!l.of.Matched || !ever) {
+		w.caveat(far.target.Version, "the parents of %d of the %d rows of %s are not all known, so those may come from it too", l.of.Unknown, end.Rows, far.target)
 	} else if !ever {
 		w.note("no row of %s was made from those reached in %s", far.target, s.target)
 	}

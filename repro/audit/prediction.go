@@ -57,6 +57,8 @@ type SourceRow struct {
 	Values map[string]*string `json:"values"`
 	// Assumed is set if its ref could have meant another version, or only its key ties it there.
 	Assumed bool `json:"assumed"`
+	// Declared is set if a match of columns ties it there, as its edge says too.
+	Declared bool `json:"-"`
 }
 
 // maxSources bounds the rows of one prediction whose values are read.
@@ -89,11 +91,15 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionRe
 		}
 		if err := r.addBatch(record.ID, id); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		} else if _, near := errors.AsType[*snapshot.NearError](err); near || errors.Is(err, predictions.ErrErased) || errors.Is(err, rows.ErrNoSecret) {
+			unread = append(unread, err)
 		} else if err != nil && !errors.Is(err, table.ErrNoRow) {
 			unread = append(unread, fmt.Errorf("%s may hold it, and cannot be read: %w", record, err))
 		}
 	}
-	if r.Predictions == nil {
+	if i := slices.IndexFunc(unread, func(err error) bool { return errors.Is(err, predictions.ErrErased) }); i >= 0 && r.Predictions == nil {
+		return nil, unread[i]
+	} else if r.Predictions == nil {
 		return nil, errors.Join(append([]error{fmt.Errorf("%w %.200q", ErrNoPrediction, id)}, unread[:min(len(unread), 5)]...)...)
 	}
 	for _, err := range unread {

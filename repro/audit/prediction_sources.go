@@ -3,6 +3,7 @@ package audit
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -63,6 +64,8 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 		return err
 	} else if !hasRow(answer) {
 		return errors.New(answer.Notes[0])
+	} else if !slices.ContainsFunc(answer.Nodes, func(n *lineage.Node) bool { return n.Depth == 0 && n.Status != "erased" }) {
+		return fmt.Errorf("%w from %s", predictions.ErrErased, v)
 	}
 	inputs, err := r.Inputs(r.ctx, v)
 	if err != nil {
@@ -83,7 +86,7 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 	})
 	r.take(answer, 0)
 	for _, n := range answer.Nodes {
-		if n.Depth > 0 || n.Kind != lineage.KindRow {
+		if n.Depth > 0 || n.Kind != lineage.KindRow || n.Status == "erased" {
 			continue
 		}
 		p := r.newPrediction(n.Row, v)
@@ -96,6 +99,7 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 		for _, e := range answer.Edges {
 			if e.To == n.ID && !e.Uncertain && err == nil {
 				err = r.addSource(p, answer, answer.Node(e.From), false)
+				p.Sources[len(p.Sources)-1].Declared = e.Evidence == lineage.Declared
 			}
 		}
 		if len(p.Sources) == 0 && len(v.Key) > 0 && err == nil {
@@ -139,6 +143,8 @@ func (r *PredictionReport) guessSources(p *Prediction, of *lineage.Node, start r
 			before := len(p.Sources)
 			if err := r.follow(p, of.ID, start, lineage.Declared, true); len(p.Sources) > before && err == nil {
 				r.gap("the source row in %s is assumed, since it has the same %s; lineal rows records the real ones", start.Target, strings.Join(start.Key, ", "))
+			} else if _, near := errors.AsType[*snapshot.NearError](err); near {
+				r.gap("%v", err)
 			} else if err != nil && !errors.Is(err, table.ErrNoRow) && !errors.Is(err, table.ErrNoColumn) {
 				r.gap("%s was not searched for the source row: %v", start.Target, err)
 			}

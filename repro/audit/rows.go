@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"lineal/lineage"
@@ -51,6 +52,8 @@ type RowReport struct {
 	Way  lineage.Direction `json:"-"`
 	// Found is unset if no table behind a model has the row.
 	Found bool `json:"row_found"`
+	// Caveats are the gaps that bear on where the row went.
+	Caveats []string `json:"-"`
 }
 
 // OfRow is Of, and then follows the row of a table that has a key. For a model, it follows the
@@ -77,12 +80,20 @@ func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) 
 		answer, err := l.Follow(ctx, []rows.Start{{Target: t, Key: key, Row: row}}, lineage.Query{Direction: r.Way, Limit: rowLimit})
 		switch behind := r.Way == lineage.Downstream; {
 		case behind && errors.Is(err, table.ErrNoRow):
+			if missed, ok := errors.AsType[*snapshot.NearError](err); ok {
+				for _, near := range missed.Near {
+					r.caveat(near.String())
+				}
+			} else if errors.Is(err, rows.ErrNoSecret) {
+				return nil, err
+			}
 		case behind && err != nil && ctx.Err() == nil:
 			r.gap("%s was not searched for the row: %v", t, err)
 		case err != nil:
 			return nil, err
 		case behind && !hasRow(answer):
-			r.gap("%s was not searched for the row: %s", t, answer.Notes[0])
+			r.caveat(fmt.Sprintf("%s was not searched for the row: %s", t, answer.Notes[0]))
+			r.addCaveats(answer)
 		default:
 			r.add(answer)
 		}
@@ -125,6 +136,22 @@ func hasRow(answer *rows.Answer) bool {
 	return slices.ContainsFunc(answer.Nodes, func(n *lineage.Node) bool { return n.Depth == 0 && n.Kind == lineage.KindRow })
 }
 
+func (r *RowReport) caveat(text string) {
+	if !slices.Contains(r.Caveats, text) {
+		r.Caveats = append(r.Caveats, text)
+		r.gap("%s", text)
+	}
+}
+
+// addCaveats takes those of a walk that are about the versions in the report.
+func (r *RowReport) addCaveats(answer *rows.Answer) {
+	for _, c := range answer.Caveats {
+		if r.Node(c.Version) != nil {
+			r.caveat(c.Text)
+		}
+	}
+}
+
 // add takes in a walk. Of one downstream it keeps only what is behind the subjects.
 func (r *RowReport) add(answer *rows.Answer) {
 	if r.Found = r.Found || hasRow(answer); r.Way == lineage.Downstream {
@@ -139,6 +166,7 @@ func (r *RowReport) add(answer *rows.Answer) {
 		})
 		answer.Edges = slices.DeleteFunc(answer.Edges, func(e lineage.Edge) bool { return !kept[e.From] || !kept[e.To] })
 	}
+	r.addCaveats(answer)
 	for _, note := range answer.Notes {
 		if r.Way == lineage.Upstream && !slices.Contains(r.Gaps, note) {
 			r.gap("%s", note)

@@ -13,7 +13,8 @@ import (
 // An Edit is what one version did to a row.
 type Edit struct {
 	Version *snapshot.Version
-	// Change is "added", "removed", "changed", or "unknown" if the version cannot be read.
+	// Change is "added", "removed", "changed", "erased" if an erasure took the row from the
+	// version, or "unknown" if the version cannot be read.
 	Change string
 	// Row is the row's number in the version, or 0 if that lacks it.
 	Row int64
@@ -38,6 +39,9 @@ type state struct {
 	formats format
 	// doubt is set if the version could not be read.
 	doubt error
+	// erased is set if that is because an erasure took this row.
+	erased bool
+	near   [][]string
 }
 
 type blamed struct {
@@ -49,6 +53,7 @@ type blamed struct {
 // Blame returns the edits that a target's version and its ancestors made to the row with
 // a key, newest first. The key's columns default to those that commit recorded. A merge
 // that took the row from a parent made none. Each distinct version is scanned once.
+// Keys that are near the given one go to opts.Warn, or are in the error.
 func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Target, key, values []string, opts Options) ([]Edit, error) {
 	if len(key) == 0 {
 		if key = Stored(repo, target).Key(ctx); len(key) == 0 {
@@ -56,6 +61,8 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 		}
 	}
 	var history []*snapshot.Version
+	var near snapshot.NearMatches
+	warn := opts.Warn
 	versions, states, byContent := map[snapshot.ID]*snapshot.Version{target.Version.ID: nil}, map[snapshot.ID]state{}, map[snapshot.ID]state{}
 	for v, err := range repo.Versions(ctx, target.Version.Dataset) {
 		if err != nil {
@@ -76,7 +83,10 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 		}
 		s, known := byContent[t.Node.ID]
 		if !known {
-			s, err = stateOf(ctx, Stored(repo, t), key, values, opts)
+			if s, err = stateOf(ctx, Stored(repo, t), key, values, opts); err == nil && s.rows == nil {
+				err = s.recall(ctx, repo, t, key, values)
+			}
+			near.Add(t, key, s.near...)
 		}
 		_, malformed := errors.AsType[*Error](err)
 		switch {
@@ -94,13 +104,27 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 		edits = append(edits, editsOf(v, versions, states)...)
 	}
 	if slices.ContainsFunc(edits, func(e Edit) bool { return e.Change != "unknown" }) {
+		for i := 0; i < len(near) && warn != nil; i++ {
+			warn(near[i].String())
+		}
 		return edits, nil
 	}
 	unread := ""
 	if edits != nil {
 		unread = fmt.Sprintf(" that can be read (%d cannot: %s)", len(edits), edits[0].Doubt)
 	}
-	return nil, fmt.Errorf("%s %w with %s = %s, in this version or any before it%s", target, ErrNoRow, some(key), some(values), unread)
+	return nil, near.Explain(fmt.Errorf("%s %w with %s = %s, in this version or any before it%s", target, ErrNoRow, some(key), some(values), unread))
+}
+
+// recall notes that a table lacks a row because of an erasure, or may.
+func (s *state) recall(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target, key, values []string) error {
+	sure, maybe, err := repo.ErasuresOfRow(ctx, t.Node, key, KeyValues(len(key), values))
+	if s.erased = len(sure) > 0; s.erased {
+		s.doubt = fmt.Errorf("the row %w on purpose, by erasure %s", snapshot.ErrErased, sure[0].Short())
+	} else if len(maybe) > 0 {
+		s.doubt = fmt.Errorf("a row that may have had this key %w, by erasure %s", snapshot.ErrErased, maybe[0].Short())
+	}
+	return err
 }
 
 func stateOf(ctx context.Context, source Source, key, values []string, opts Options) (s state, err error) {
@@ -112,8 +136,8 @@ func stateOf(ctx context.Context, source Source, key, values []string, opts Opti
 	if err != nil {
 		return s, err
 	}
-	numbers, err := t.Find(ctx, columns, values)
-	switch {
+	numbers, near, err := t.Find(ctx, columns, values)
+	switch s.near = near; {
 	case err != nil:
 		return s, err
 	case len(numbers) > mostAlike:
@@ -142,7 +166,11 @@ func stateOf(ctx context.Context, source Source, key, values []string, opts Opti
 func editsOf(v *snapshot.Version, versions map[snapshot.ID]*snapshot.Version, states map[snapshot.ID]state) (edits []Edit) {
 	now := states[v.ID]
 	if now.doubt != nil {
-		return []Edit{{Version: v, Change: "unknown", Fields: []Field{}, Doubt: now.doubt.Error()}}
+		change := "unknown"
+		if now.erased {
+			change = "erased"
+		}
+		return []Edit{{Version: v, Change: change, Fields: []Field{}, Doubt: now.doubt.Error()}}
 	}
 	var earlier []state
 	doubt := ""

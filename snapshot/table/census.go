@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 	"lineal/snapshot/table/internal/sketch"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 )
 
 // A classifier reads the cells of one column.

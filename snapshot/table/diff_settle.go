@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 )
 
 // spellings returns how a side writes the values and the keys of the columns of both.

@@ -10,7 +10,7 @@ import (
 	"io"
 	"slices"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 )
 
 // StrictJSON makes strings of the NaN and Infinity that Python writes, and JSON lacks.

@@ -28,9 +28,8 @@ func (o Options) Reading() json.RawMessage {
 	return reading
 }
 
-// MatchRows is the [snapshot.RowFinder] for tables. A key must match as the file writes
-// it, so 007 is not 7. One history may be written in several ways, so a file in which the
-// query's reading finds nothing is read again with all detected.
+// MatchRows is the [snapshot.RowFinder] for tables. One history may be written in several
+// ways, so a file in which the query's reading finds nothing is read again with all detected.
 func MatchRows(ctx context.Context, repo *snapshot.Repository, q snapshot.RowQuery) (snapshot.FoundRows, error) {
 	if q.Reading == nil {
 		return matchAs(ctx, repo, q, Options{})
@@ -47,6 +46,7 @@ func MatchRows(ctx context.Context, repo *snapshot.Repository, q snapshot.RowQue
 	if detected.Unsearched != "" {
 		return asked, err
 	}
+	detected.Near = append(asked.Near, detected.Near...)
 	return detected, err
 }
 
@@ -122,7 +122,13 @@ func (t *Table) match(ctx context.Context, q snapshot.RowQuery) (found snapshot.
 			for i := 0; i < len(keys) || i < len(columns) && lines.Last > lines.First; i++ {
 				values[i] = b.Value(row, i).Text
 			}
-			goes := q.Match(values[:len(keys)])
+			likeness := q.Match(values[:len(keys)])
+			if likeness == snapshot.NearKey {
+				mu.Lock()
+				found.Near = snapshot.AddNearKey(found.Near, len(keys), func(i int) []byte { return values[i] })
+				mu.Unlock()
+			}
+			goes := likeness == snapshot.SameKey
 			if lines.Last > lines.First {
 				doubt(lines, values[len(keys):], goes)
 			}
@@ -156,7 +162,7 @@ func (p *part) swallowed(values [][]byte) (text []byte, may bool) {
 }
 
 // hasKey reports whether any line of the text, read as a row with no quotes, has a key that matches.
-func (p *part) hasKey(text []byte, columns []int, match func([][]byte) bool) bool {
+func (p *part) hasKey(text []byte, columns []int, match func([][]byte) snapshot.Likeness) bool {
 	key := make([][]byte, len(columns))
 	for line := range bytes.SplitSeq(text, []byte{p.eol}) {
 		values := bytes.Split(bytes.TrimRight(line, "\r"), []byte{p.separator})
@@ -168,7 +174,7 @@ func (p *part) hasKey(text []byte, columns []int, match func([][]byte) bool) boo
 				key[i] = bytes.TrimLeft(key[i], " ")
 			}
 		}
-		if match(key) {
+		if match(key) == snapshot.SameKey {
 			return true
 		}
 	}

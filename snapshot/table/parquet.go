@@ -149,7 +149,7 @@ func (r *parquetReader) fill(b *Batch, row int64, enough int) error {
 		r.group, r.row = r.group+1, r.row+r.left
 		r.left = r.opened.RowGroups()[r.group].NumRows()
 		for _, l := range r.leaves {
-			l.start(r.pagesOf(l.index))
+			l.start(pagesOf(r.file, r.opened, r.group, l.index))
 		}
 	}
 	for _, n := range r.nodes {

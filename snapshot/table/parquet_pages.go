@@ -21,14 +21,24 @@ type checkedPages struct {
 	next, end int64
 }
 
-func (r *parquetReader) pagesOf(column int) *checkedPages {
-	about := &r.opened.Metadata().RowGroups[r.group].Columns[column].MetaData
+func pagesOf(f *file, opened *parquet.File, group, column int) *checkedPages {
+	about := &opened.Metadata().RowGroups[group].Columns[column].MetaData
 	start := about.DictionaryPageOffset
 	if start == 0 {
 		start = about.DataPageOffset
 	}
-	chunk := r.opened.RowGroups()[r.group].ColumnChunks()[column].(*parquet.FileColumnChunk)
-	return &checkedPages{r.file, chunk, start, start + about.TotalCompressedSize}
+	chunk := opened.RowGroups()[group].ColumnChunks()[column].(*parquet.FileColumnChunk)
+	return &checkedPages{f, chunk, start, start + about.TotalCompressedSize}
+}
+
+// checkAll checks every header, for a reader that does not come this way.
+func (c *checkedPages) checkAll() error {
+	for head := make([]byte, 256); c.next < c.end; {
+		if n, err := c.ReadAt(head[:min(int64(len(head)), c.end-c.next)], c.next); n == 0 {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReadAt relies on the library to leave no gaps.

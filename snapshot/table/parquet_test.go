@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"errors"
+	"io"
 	"math"
 	"runtime"
 	"slices"
@@ -70,6 +71,11 @@ func TestAHugePageIsRefusedBeforeItIsAllocated(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			if fault, ok := errors.AsType[*Error](err); !ok || !strings.Contains(fault.Place, "column v") || fault.Reason != errLargePage.Error() || after.TotalAlloc-before.TotalAlloc > 1<<28 {
 				t.Errorf("the %s of page %d: %v, after %d MiB", name, page, err, (after.TotalAlloc-before.TotalAlloc)>>20)
+			}
+			opened := must(Open(t.Context(), written(t, "a.parquet", string(data)), Options{}))
+			err = opened.WriteWithout(t.Context(), io.Discard, must(opened.Parts(t.Context()))[0], []int64{1})
+			if fault, ok := errors.AsType[*Error](err); !ok || fault.Reason != errLargePage.Error() {
+				t.Errorf("writing without a row, with the %s of page %d: %v", name, page, err)
 			}
 		}
 	}

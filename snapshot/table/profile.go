@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 	"lineal/snapshot/table/internal/sketch"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 )
 
 // evidence is a set of the ways in which a column's fields were seen to be written.

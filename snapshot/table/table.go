@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lineal/snapshot/internal/lake"
-	"lineal/snapshot/table/internal/scalar"
+	"lineal/snapshot/internal/scalar"
 	"lineal/snapshot/table/internal/spill"
 )
 

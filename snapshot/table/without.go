@@ -111,7 +111,12 @@ func (p *part) copyParquet(ctx context.Context, w io.Writer, dropped func(row in
 			row++
 			return !dropped(row - 1)
 		})
-		for _, group := range in.RowGroups() {
+		for i, group := range in.RowGroups() {
+			for column := range group.ColumnChunks() {
+				if err := pagesOf(f, in, i, column).checkAll(); err != nil {
+					return err
+				}
+			}
 			rows := group.Rows()
 			_, err := parquet.CopyRows(keep, struct{ parquet.RowReader }{rows})
 			if err = errors.Join(err, rows.Close(), out.Flush(), ctx.Err()); err != nil {

@@ -43,6 +43,8 @@ func (w *Writer) Tree(r *lineage.Result, way lineage.Direction, note func(*linea
 		if _, _ = w.WriteString(string(indent)); drawn[t.to] && len(twigs) > 0 {
 			if byColumn {
 				w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(&lineage.Node{}, t.edge)), w.Paint(Dim, Join(" ", edgeNote(t.edge), "(as above)")))
+			} else if n.Kind == lineage.KindRow {
+				w.twigLine(branch, w.label(n), w.Paint(Yellow, flags(&lineage.Node{Kind: n.Kind}, t.edge)), w.Paint(Dim, "(as above)"))
 			} else {
 				w.twigLine(branch, w.label(n), w.Paint(Dim, "(as above)"))
 			}
@@ -125,6 +127,9 @@ func doubts(e *lineage.Edge) (words []string) {
 // flags are those of a node, and of the edge by which it was reached.
 func flags(n *lineage.Node, by *lineage.Edge) string {
 	words := doubts(by)
+	if n.Kind == lineage.KindRow && by.Evidence == lineage.Declared {
+		words = append(words, string(by.Evidence))
+	}
 	if n.Status != "" && n.Status != string(lineage.Succeeded) {
 		words = append(words, n.Status)
 	}
