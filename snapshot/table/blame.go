@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"lineal/snapshot"
 )
@@ -118,6 +119,7 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 
 // recall notes that a table lacks a row because of an erasure, or may.
 func (s *state) recall(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target, key, values []string) error {
+	key = strings.Split(strings.Join(key, ","), ",")
 	sure, maybe, err := repo.ErasuresOfRow(ctx, t.Node, key, KeyValues(len(key), values))
 	if s.erased = len(sure) > 0; s.erased {
 		s.doubt = fmt.Errorf("the row %w on purpose, by erasure %s", snapshot.ErrErased, sure[0].Short())
