@@ -101,16 +101,27 @@ func newRule(older []rowRule, columns, key []string, reading json.RawMessage) (r
 	return rule, false
 }
 
-func hashPlain[T string | []byte](salt string, key []T) ID { return hashKey(salt, key, PlainKey) }
-
-func hashLoose[T string | []byte](salt string, key []T) ID {
-	return hashKey(salt, key, func(value []byte) []byte { return AppendLooseKey(make([]byte, 0, len(value)), value) })
+func hashPlain[T string | []byte](salt string, key []T) ID {
+	plain := make([][]byte, len(key))
+	for i, value := range key {
+		plain[i] = PlainKey([]byte(value))
+	}
+	return hashKey(salt, plain...)
 }
 
-func hashKey[T string | []byte](salt string, key []T, form func([]byte) []byte) ID {
+func hashLoose[T string | []byte](salt string, key []T) ID {
+	text, loose := make([]byte, 0, 128), make([][]byte, 0, 4)
+	for _, value := range key {
+		start := len(text)
+		text = AppendLooseKey(text, []byte(value))
+		loose = append(loose, text[start:])
+	}
+	return hashKey(salt, loose...)
+}
+
+func hashKey(salt string, key ...[]byte) ID {
 	text := blob.AppendText(make([]byte, 0, 128), salt)
-	for _, written := range key {
-		value := form([]byte(written))
+	for _, value := range key {
 		text = append(blob.AppendNumber(text, int64(len(value))), value...)
 	}
 	return rowKeyDomain.Sum(text)
@@ -121,7 +132,7 @@ func (rule rowRule) alike(other rowRule) bool {
 	return rule.Salt == other.Salt && slices.Equal(rule.Columns, other.Columns) && bytes.Equal(rule.Reading, other.Reading)
 }
 
-func (rule rowRule) hashOf(d Doubt) ID { return hashKey(rule.Salt, [][]byte{d.Digest[:]}, bytes.Clone) }
+func (rule rowRule) hashOf(d Doubt) ID { return hashKey(rule.Salt, d.Digest[:]) }
 
 func (rule rowRule) besidesKey(columns []string) (others []string) {
 	for _, name := range columns {

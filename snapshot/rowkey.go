@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"time"
 
 	"lineal/snapshot/internal/scalar"
@@ -48,7 +49,7 @@ func AppendLooseKey(to, value []byte) []byte {
 		to, numeric = append(to, c), numeric && (c >= '+' && c <= '9' || c == 'e')
 	}
 	if numeric && len(value) > 0 {
-		if x, err := strconv.ParseFloat(string(bytes.Replace(to[start:], []byte(","), []byte("."), 1)), 64); err == nil && max(x, -x) < 1<<53 {
+		if x, err := strconv.ParseFloat(strings.Replace(string(value), ",", ".", 1), 64); err == nil && max(x, -x) < 1<<53 {
 			return strconv.AppendFloat(to[:start], x, 'f', -1, 64)
 		}
 	}
@@ -94,6 +95,9 @@ func (m *KeyMatcher) Compare(value func(column int) []byte) Likeness {
 	likeness := SameKey
 	for i, loose := range m.loose {
 		text := value(i)
+		if endsOtherwise(text, loose) {
+			return OtherKey
+		}
 		if m.scratch = AppendLooseKey(m.scratch[:0], text); !bytes.Equal(m.scratch, loose) {
 			return OtherKey
 		} else if !bytes.Equal(PlainKey(text), m.plain[i]) {
@@ -101,4 +105,14 @@ func (m *KeyMatcher) Compare(value func(column int) []byte) Likeness {
 		}
 	}
 	return likeness
+}
+
+// endsOtherwise rules out most rows at a glance. A loose key that begins with a letter is no
+// number or time, so a value that is like it ends in the same character, in either case.
+func endsOtherwise(value, loose []byte) bool {
+	if len(value) == 0 || len(loose) == 0 || loose[0] < 'a' {
+		return false
+	}
+	last := value[len(value)-1]
+	return last > ' ' && last < 0x80 && last|0x20 != loose[len(loose)-1]|0x20
 }
