@@ -94,6 +94,7 @@ func record(ctx context.Context, w *snapshot.Workspace, spec Spec, vars []string
 // stake claims the declared outputs, and settles the command's variables.
 func (r *recorder) stake(vars []string) (err error) {
 	outer := strings.Fields(getVariable(vars, claimsVariable))
+	r.staked = r.repo.Options().Now()
 	r.claim, err = r.w.Claim(r.outputPaths(), r.spec.Group, outer)
 	r.vars = append(vars, claimsVariable+"="+strings.Join(append(outer, r.claim.Name()), " "))
 	return err

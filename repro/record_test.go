@@ -179,3 +179,34 @@ func TestAnOutputThatCannotBeStoredDoesNotStopTheOthers(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
+
+// The other run begins after this one's claim and before its scan, and ends after it.
+func TestAnUntracedRunClaimsNothingOfOneThatBeganWithIt(t *testing.T) {
+	dir, gates := project(t), t.TempDir()
+	for _, name := range []string{"began", "scanned", "wrote", "ended"} {
+		if err := syscall.Mkfifo(filepath.Join(gates, name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	shell := func(script string) repro.Spec {
+		return repro.Spec{Declarations: repro.Declarations{NoTrace: true}, Command: []string{"/bin/sh", "-c", script, gates}}
+	}
+	var other sync.WaitGroup
+	begin := sync.OnceFunc(func() {
+		w := open(t, dir, nil)
+		other.Go(func() {
+			must(repro.Record(t.Context(), w, shell(`: >"$0/began"; : <"$0/scanned"; echo >theirs; : >"$0/wrote"; : <"$0/ended"`)))
+		})
+		must(os.ReadFile(filepath.Join(gates, "began")))
+	})
+	w := must(snapshot.Find(t.Context(), dir, snapshot.Options{Progress: func(string, int64) (func(int64), func()) {
+		begin()
+		return func(int64) {}, func() {}
+	}}))
+	defer w.Close()
+	r := must(repro.Record(t.Context(), w, shell(`: >"$0/scanned"; : <"$0/wrote"`)))
+	must(0, os.WriteFile(filepath.Join(gates, "ended"), nil, 0o600))
+	if other.Wait(); len(r.Outputs) > 0 {
+		t.Errorf("it claims %v", r.Outputs)
+	}
+}

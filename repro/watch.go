@@ -27,8 +27,8 @@ type watching struct {
 	tracer   *trace.Tracer
 	watcher  atomic.Pointer[observe.Watcher]
 	baseline *observe.Baseline
-	// scanned is when the baseline was begun.
-	scanned time.Time
+	// staked is from just before the claim, which has met each run that began earlier.
+	staked time.Time
 	// piped is set if the input is a pipe.
 	piped func() bool
 }
@@ -90,7 +90,6 @@ func (r *recorder) stopTracing() {
 // watch gets ready for the command to start.
 func (r *recorder) watch(ctx context.Context, command *child.Command) (err error) {
 	if r.tracer == nil {
-		r.scanned = r.repo.Options().Now()
 		skip := map[string]bool{}
 		for _, out := range r.outputs {
 			skip[out.Dataset] = out.spans("") && !out.matched
@@ -204,13 +203,13 @@ func (r *recorder) scan(ctx context.Context) *observe.Observation {
 }
 
 // othersRan reports whether a run of this workspace, on any host, began or ended
-// since the scan.
+// since this one's claim.
 func (r *recorder) othersRan(ctx context.Context) bool {
 	if r.repo.Refresh(ctx) != nil {
 		return true
 	}
 	for record, err := range r.repo.Records(ctx, "") {
-		if err != nil || record.Time.Before(r.scanned) {
+		if err != nil || record.Time.Before(r.staked) {
 			return err != nil
 		}
 		if record.Own && record.ID != r.ID && strings.HasPrefix(record.Kind, lineage.KindRun) {
