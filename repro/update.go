@@ -265,7 +265,7 @@ func (step *Step) again(root string) (spec Spec, vars []string) {
 	// With no environment active, the command gets the one that it had.
 	noneActive := os.Getenv("VIRTUAL_ENV") == "" && slices.Contains([]string{"", "base"}, os.Getenv("CONDA_DEFAULT_ENV"))
 	if prefix := here(r.Place.Prefix); noneActive && r.Watch == Traced && prefix != "" && isEnvironment(prefix) && prefix != os.Getenv("CONDA_PREFIX") {
-		vars = (&env.Built{Prefix: prefix}).Activate(vars)
+		vars = env.Enter(prefix, vars)
 	}
 	return spec, vars
 }

@@ -7,18 +7,22 @@ import (
 	"strings"
 )
 
-// Activate returns vars as they are once the environment is active in place of
-// any other. The activation scripts of conda packages are not run.
+// Activate is [Enter], and also hides the packages that pip --user installed.
 func (b *Built) Activate(vars []string) []string {
+	return Enter(b.Prefix, override(vars, "PYTHONNOUSERSITE=1"))
+}
+
+// Enter returns vars as they are once an environment is active in place of any other.
+// The activation scripts of conda packages are not run.
+func Enter(top string, vars []string) []string {
 	vars = deactivate(vars)
-	set := []string{"PYTHONNOUSERSITE=1"}
-	var path []string
-	if exists(filepath.Join(b.Prefix, "pyvenv.cfg")) {
-		path = append(path, filepath.Dir(venvPython(b.Prefix)))
+	var set, path []string
+	if exists(filepath.Join(top, "pyvenv.cfg")) {
+		path = append(path, filepath.Dir(venvPython(top)))
 		// The last two make "uv run" use this environment, and leave it as it is.
-		set = append(set, "VIRTUAL_ENV="+b.Prefix, "UV_PROJECT_ENVIRONMENT="+b.Prefix, "UV_NO_SYNC=1")
+		set = append(set, "VIRTUAL_ENV="+top, "UV_PROJECT_ENVIRONMENT="+top, "UV_NO_SYNC=1")
 	}
-	for _, prefix := range []string{b.Prefix, filepath.Join(b.Prefix, condaUnderVenv)} {
+	for _, prefix := range []string{top, filepath.Join(top, condaUnderVenv)} {
 		if exists(filepath.Join(prefix, "conda-meta")) {
 			path = append(path, condaPath(prefix)...)
 			set = append(set, "CONDA_PREFIX="+prefix, "CONDA_DEFAULT_ENV="+prefix, "CONDA_SHLVL=1")
