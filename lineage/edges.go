@@ -106,7 +106,10 @@ func (x edges) addEnd(e End) {
 	}
 	x.ranOn(run, keyEnded, KindCode, e.Code.ID)
 	x.ranOn(run, keyEnded, KindEnv, e.Env)
-	for _, input := range e.Read {
+	for _, input := range e.Declared {
+		x.link(x.number(input), run, Declared)
+	}
+	for _, input := range e.seen() {
 		x.link(x.number(input), run, Observed.unlessReported(e.Reported))
 	}
 	for _, output := range e.Wrote {

@@ -135,7 +135,7 @@ func (t *restater) run(ctx context.Context, id snapshot.ID) ([]*Fact, error) {
 			if end.Reported {
 				start.Inputs, end.Read = end.Read, nil
 			}
-			if ended.Inputs, err = t.uses(ctx, start.Inputs, end.Read); err == nil {
+			if ended.Inputs, err = t.uses(ctx, slices.Concat(start.Inputs, end.Declared), end.seen()); err == nil {
 				ended.Outputs, err = t.uses(ctx, made, end.Wrote)
 			}
 			for _, u := range end.Upstream {

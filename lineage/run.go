@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lineal/snapshot"
@@ -43,10 +44,17 @@ type End struct {
 	// Read and Wrote are the versions that the command was seen to use and to make.
 	Read  []snapshot.ID `json:"read,omitempty"`
 	Wrote []snapshot.ID `json:"wrote,omitempty"`
+	// Declared are those of Read that the program only said it would read.
+	Declared []snapshot.ID `json:"declared,omitempty"`
 	// Upstream are the models and datasets that it read from a hub.
 	Upstream []Published `json:"upstream,omitempty"`
 	// Reported is set if all that is another tool's word.
 	Reported bool `json:"reported,omitempty"`
+}
+
+// seen returns the versions that the command was seen to use.
+func (e End) seen() []snapshot.ID {
+	return slices.DeleteFunc(slices.Clone(e.Read), func(id snapshot.ID) bool { return slices.Contains(e.Declared, id) })
 }
 
 // A Published is a model or dataset that a hub publishes.

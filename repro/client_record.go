@@ -66,7 +66,12 @@ func (r *recorder) hear(ctx context.Context, q *channel.Request) error {
 	}
 	switch q.Op {
 	case "input":
-		return r.addInput(ctx, q.Path)
+		known := len(r.Inputs)
+		err := r.addInput(ctx, q.Path)
+		if len(r.Inputs) > known {
+			r.Inputs[known].Declared = true
+		}
+		return err
 	case "output":
 		return r.addLateOutput(ctx, q)
 	case "rows":

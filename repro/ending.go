@@ -294,6 +294,9 @@ func (c *closer) storeRest(ctx context.Context, tx *snapshot.Tx, hashed []File, 
 		if in.Ref == "" {
 			c.Inputs[i].Listing = list(c.reads[in.Dataset])
 		}
+		if in.Declared {
+			end.Declared = append(end.Declared, in.Version)
+		}
 		if in.Late || c.observed[in.Dataset] && !in.Appended {
 			end.Read = append(end.Read, in.Version)
 		}

@@ -132,11 +132,13 @@ type Input struct {
 	Appended bool `json:"appended,omitempty"`
 	// Ref is the name by which the Python client read it from the store, and not from disk.
 	Ref string `json:"ref,omitempty"`
-	// Late is set if the client added it after the start, Earlier if the program read it only
-	// before the run, and Remade if the program had made it, as it will in a replay.
-	Late    bool `json:"late,omitempty"`
-	Earlier bool `json:"earlier,omitempty"`
-	Remade  bool `json:"remade,omitempty"`
+	// Late is set if the client added it after the start, and Declared if only on the program's
+	// word. Earlier is set if the program read it only before the run, and Remade if the
+	// program had made it, as it will in a replay.
+	Late     bool `json:"late,omitempty"`
+	Declared bool `json:"declared,omitempty"`
+	Earlier  bool `json:"earlier,omitempty"`
+	Remade   bool `json:"remade,omitempty"`
 }
 
 // input returns that of a dataset: the one on disk, or else the first that was read by a ref.
