@@ -51,6 +51,7 @@ func (c catalog) findParents(v *Version) {
 			v.Parents = append(v.Parents, parent.ID)
 		} else if absent != nil && json.Unmarshal(absent.Body, &skipped) == nil {
 			slices.Reverse(skipped.After)
+			v.AfterAbsent = true
 			if stack = append(stack, skipped.After...); len(v.Parents) == 0 && (v.unknownFrom.IsZero() || absent.Time.Before(v.unknownFrom)) {
 				v.unknownFrom = absent.Time
 			}

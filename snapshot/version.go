@@ -25,6 +25,8 @@ type Version struct {
 	Note ID        `json:"-"`
 	// Expired is set if its bytes were given up.
 	Expired bool `json:"-"`
+	// AfterAbsent is set if a version between it and its parents could not be imported.
+	AfterAbsent bool `json:"-"`
 
 	Dataset string `json:"dataset"`
 	// Kind is one of Kinds.

@@ -17,6 +17,7 @@ import (
 	"lineal/objstore/storetest"
 	"lineal/repro/adopt"
 	"lineal/snapshot"
+	"lineal/snapshot/table"
 )
 
 func git(t *testing.T, dir string, args ...string) {
@@ -219,4 +220,28 @@ func TestDVCStartsNoProcessForEachFile(t *testing.T) {
 	t.Setenv("GIT_TRACE", trace)
 	equal(t, "versions", whole(t, newDesk(t).dvc(dir)).Versions, 30)
 	equal(t, "git's processes", strings.Count(string(must(os.ReadFile(trace))(t)), "built-in: git"), 5)
+}
+
+func uncache(t *testing.T, dir, sum string) {
+	check(t, os.Remove(filepath.Join(dir, ".dvc", "cache", "files", "md5", sum[:2], sum[2:])))
+}
+
+func TestBlameDoubtsAChangeAfterAGap(t *testing.T) {
+	dir, d := crafted(t), newDesk(t)
+	texts := []string{"id,x\n1,old\n", "id,x\n1,new\n", "id,x\n1,new\n2,other\n"}
+	for i, text := range texts {
+		track(t, dir, "a.csv", "a.csv", cache(t, dir, text, ""))
+		commit(t, dir, fmt.Sprint(i))
+	}
+	blame := func() []table.Edit {
+		d.dvc(dir)
+		return must(table.Blame(t.Context(), d.Repository, snapshot.Whole(d.version("a.csv")), []string{"id"}, []string{"1"}, table.Options{}))(t)
+	}
+	uncache(t, dir, cache(t, dir, texts[1], ""))
+	edits := blame()
+	has(t, "the doubt", edits[0].Doubt, "could not be imported")
+	equal(t, "the doubt of the first version", edits[1].Doubt, "")
+	cache(t, dir, texts[1], "")
+	edits = blame()
+	equal(t, "the change", []any{edits[0].Version, edits[0].Doubt}, []any{d.version("a.csv@main~1"), ""})
 }

@@ -176,6 +176,9 @@ func editsOf(v *snapshot.Version, versions map[snapshot.ID]*snapshot.Version, st
 	}
 	var earlier []state
 	doubt := ""
+	if v.AfterAbsent {
+		doubt = "the version before this one could not be imported, and may have done it"
+	}
 	for queue, seen := slices.Clone(v.Parents), map[snapshot.ID]bool{}; len(queue) > 0; queue = queue[1:] {
 		switch id := queue[0]; {
 		case seen[id]:
