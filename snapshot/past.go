@@ -120,6 +120,18 @@ type PastRef struct {
 	Tag           bool
 	// Version is nil if the tool no longer has the ref.
 	Version *Version
+	// Behind is when a branch went on from there, if what came next could not be imported.
+	Behind time.Time
+}
+
+// behind returns the Behind of the move that counts.
+func (r Ref) behind() (since time.Time) {
+	for _, m := range r.heads {
+		if m.Target == r.Version {
+			since = m.Behind
+		}
+	}
+	return since
 }
 
 // CheckRefName refuses a name that no tag or branch may have.
@@ -133,12 +145,12 @@ func (tx *Tx) FollowPast(ctx context.Context, tool string, refs []PastRef) (move
 	err = tx.repo.view(ctx, func(c catalog) error {
 		moves, left = nil, nil
 		for _, want := range refs {
-			m := &move{Dataset: want.Dataset, Ref: want.Name, Tag: want.Tag, ByRun: true, Tool: tool, time: time.Unix(0, 0)}
+			m := &move{Dataset: want.Dataset, Ref: want.Name, Tag: want.Tag, ByRun: true, Tool: tool, Behind: want.Behind, time: time.Unix(0, 0)}
 			if want.Version != nil {
 				m.Target, m.time = want.Version.ID, want.Version.Time
 			}
 			ref := c.ref(m.Dataset, m.Ref)
-			if ref.Diverged == nil && ref.Version == m.Target {
+			if ref.Diverged == nil && ref.Version == m.Target && ref.behind().Equal(m.Behind) {
 				continue
 			}
 			// With no branch, a dataset's name means its newest version, which may be the user's.

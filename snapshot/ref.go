@@ -51,6 +51,8 @@ type move struct {
 	After []ID `json:"after,omitempty"`
 	// Tool is set if the move only follows another tool's history.
 	Tool string `json:"tool,omitempty"`
+	// Behind is when that tool's branch went on to a version that could not be imported.
+	Behind time.Time `json:"behind,omitzero"`
 }
 
 func (r *Record) move() (*move, bool) {

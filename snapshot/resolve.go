@@ -266,9 +266,15 @@ func (r *Repository) versionAsOf(c catalog, dataset string, asOf time.Time) (*Ve
 			v = c.newest(keyGood+dataset+sep, instant(asOf)+"\xff\xff\xff\xff")
 		}
 	}
-	for v != nil && v.Time.After(asOf) && len(v.Parents) > 0 {
-		if !v.unknownFrom.IsZero() && !v.unknownFrom.After(asOf) {
+	for absent := c.ref(dataset, t.Branch).behind(); v != nil; {
+		if v.Time.After(asOf) {
+			absent = v.unknownFrom
+		}
+		if v.Past != nil && !absent.IsZero() && !absent.After(asOf) {
 			return nil, fmt.Errorf("%w ref: the version that %s had by %s could not be imported from %s", ErrUnknown, dataset, asOf.Format(time.RFC3339), v.Past.Tool)
+		}
+		if !v.Time.After(asOf) || len(v.Parents) == 0 {
+			break
 		}
 		if v, err = c.versionOf(dataset, v.Parents[0]); err != nil {
 			return nil, err

@@ -245,3 +245,30 @@ func TestBlameDoubtsAChangeAfterAGap(t *testing.T) {
 	edits = blame()
 	equal(t, "the change", []any{edits[0].Version, edits[0].Doubt}, []any{d.version("a.csv@main~1"), ""})
 }
+
+func TestDVCGivesNoOtherVersionForOneThatIsAbsent(t *testing.T) {
+	dir, d := crafted(t), newDesk(t)
+	next := func(day int) (sum string) {
+		sum = cache(t, dir, fmt.Sprint(day), "")
+		track(t, dir, "a", "a", sum)
+		commit(t, dir, fmt.Sprint(day), "--date", fmt.Sprintf("2020-01-0%dT12:00:00Z", day))
+		git(t, dir, "tag", "--force", "best")
+		return sum
+	}
+	uncache(t, dir, next(1))
+	next(2)
+	d.dvc(dir)
+	equal(t, "the tag", d.note("a@best").Message, "2")
+	uncache(t, dir, next(3))
+	d.dvc(dir)
+	d.addsNothing(func() *adopt.Result { return d.dvc(dir) })
+	d.lacks("a@best")
+	equal(t, "between the gaps", d.note("a@2020-01-02").Message, "2")
+	for _, ref := range []string{"a@2020-01-01", "a@2020-01-03"} {
+		_, err := d.Resolve(t.Context(), ref)
+		has(t, ref, err, "could not be imported from DVC")
+	}
+	cache(t, dir, "3", "")
+	d.dvc(dir)
+	equal(t, "once it is there", []string{d.note("a@best").Message, d.note("a@2020-01-03").Message}, []string{"3", "3"})
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -127,4 +128,24 @@ func TestMLflowFindsAServersArtifactsBesideItsFolder(t *testing.T) {
 	write(t, filepath.Join(artifacts, "model.pkl"), "weights")
 	equal(t, "amended runs", whole(t, d.mlflow(top)).Amended, 1)
 	equal(t, "files", d.files(churn+"artifacts"), filesAt(t, artifacts))
+}
+
+func TestMLflowKeepsTheTagOfADeletedVersion(t *testing.T) {
+	d, top := newDesk(t), t.TempDir()
+	write(t, filepath.Join(top, "1", "meta.yaml"), "experiment_id: '1'\nname: churn\n")
+	register := func(number, created int) {
+		run := fmt.Sprint("run", created)
+		write(t, filepath.Join(top, "1", run, "meta.yaml"), "run_id: "+run+"\nstatus: 3\n")
+		write(t, filepath.Join(top, "1", run, "artifacts", "m", "weights"), run)
+		write(t, filepath.Join(top, "models", "m", fmt.Sprint("version-", number), "meta.yaml"), fmt.Sprintf("version: %d\ncreation_timestamp: %d\nsource: runs:/%s/m\n", number, created, run))
+	}
+	register(1, 1)
+	register(2, 2)
+	whole(t, d.mlflow(top))
+	first, second := d.version("mlflow/registry/m@v1"), d.version("mlflow/registry/m@v2")
+	check(t, os.RemoveAll(filepath.Join(top, "models", "m")))
+	register(1, 3)
+	whole(t, d.mlflow(top))
+	equal(t, "the deleted version", d.version("mlflow/registry/m@v2").ID, second.ID)
+	has(t, "the warnings", d.warnings, "m@v1 was "+first.ID.Short(), "--prefix")
 }

@@ -3,20 +3,21 @@ package history
 import (
 	"context"
 	"slices"
+	"time"
 
 	"lineal/snapshot"
 )
 
 // Point moves each ref of a version's dataset there, unless the user has set that ref. A
-// branch whose version could not be imported goes to the last one before it that could. The
-// tool's other refs of the pruned datasets are removed.
-func (x *Importer) Point(ctx context.Context, refs []Ref, pruned ...string) error {
+// branch whose version could not be imported goes to the last one before it that could. Any
+// other such ref is removed, as is each of those that are gone and not among the refs.
+func (x *Importer) Point(ctx context.Context, refs []Ref, gone ...snapshot.Ref) error {
 	var wanted []snapshot.PastRef
 	named, refused := map[[2]string]bool{}, map[string]bool{}
 	for _, ref := range refs {
-		v := ref.Version
+		v, behind := ref.Version, time.Time{}
 		for !ref.Tag && v.Stored == nil && len(v.After) > 0 {
-			v = v.After[0]
+			v, behind = v.After[0], v.Time
 		}
 		name := [2]string{v.Dataset, ref.Name}
 		if v.Stored != nil {
@@ -24,6 +25,7 @@ func (x *Importer) Point(ctx context.Context, refs []Ref, pruned ...string) erro
 		}
 		switch {
 		case v.Stored == nil:
+			gone = append(gone, snapshot.Ref{Dataset: name[0], Name: ref.Name, Tag: ref.Tag})
 		case snapshot.CheckRefName(ref.Name) != nil || ref.Tag && ref.Name == snapshot.DefaultBranch || named[name]:
 			if !refused[ref.Name] {
 				x.Warn("the name %q is taken, or cannot be a tag or branch here, so it was left out", ref.Name)
@@ -33,18 +35,12 @@ func (x *Importer) Point(ctx context.Context, refs []Ref, pruned ...string) erro
 			if v != ref.Version {
 				x.Warn("%s@%s is behind %s: %s could not be imported", name[0], ref.Name, x.tool, ref.Version.Name)
 			}
-			named[name], wanted = true, append(wanted, snapshot.PastRef{Dataset: name[0], Name: ref.Name, Tag: ref.Tag, Version: v.Stored})
+			named[name], wanted = true, append(wanted, snapshot.PastRef{Dataset: name[0], Name: ref.Name, Tag: ref.Tag, Version: v.Stored, Behind: behind})
 		}
 	}
-	for _, dataset := range pruned {
-		present, err := x.Repo.Refs(ctx, dataset)
-		if err != nil {
-			return err
-		}
-		for _, ref := range present {
-			if !named[[2]string{dataset, ref.Name}] {
-				wanted = append(wanted, snapshot.PastRef{Dataset: dataset, Name: ref.Name, Tag: ref.Tag})
-			}
+	for _, ref := range gone {
+		if name := [2]string{ref.Dataset, ref.Name}; !named[name] {
+			named[name], wanted = true, append(wanted, snapshot.PastRef{Dataset: ref.Dataset, Name: ref.Name, Tag: ref.Tag})
 		}
 	}
 	for some := range slices.Chunk(wanted, 4*roundItems) {

@@ -124,11 +124,35 @@ func (m *importer) register(ctx context.Context, registry []*registered) error {
 		if err := m.to.Add(ctx, nil, versions); err != nil {
 			return err
 		}
-		if err := m.to.Point(ctx, refs, dataset); err != nil {
+		if err := m.point(ctx, dataset, refs); err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// point removes the aliases and stages that a model no longer has. A number stays, since
+// without a tag the only copy of a deleted version could expire.
+func (m *importer) point(ctx context.Context, dataset string, refs []history.Ref) error {
+	present, err := m.to.Repo.Refs(ctx, dataset)
+	if err != nil {
+		return err
+	}
+	var gone []snapshot.Ref
+	numbered := map[string]snapshot.ID{}
+	for _, ref := range present {
+		if digits, ok := strings.CutPrefix(ref.Name, "v"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
+			numbered[ref.Name] = ref.Version
+		} else {
+			gone = append(gone, ref)
+		}
+	}
+	for _, ref := range refs {
+		if was, ok := numbered[ref.Name]; ok && ref.Version.Stored != nil && ref.Version.Stored.ID != was {
+			m.to.Warn("%s@%s was %s, and MLflow now has another version of that number; if it is another server, import each with its own --prefix", dataset, ref.Name, was.Short())
+		}
+	}
+	return m.to.Point(ctx, refs, gone...)
 }
 
 func (m *importer) registeredVersion(model *registered, from *modelVersion, registry []*registered) *history.Version {
