@@ -272,3 +272,29 @@ func TestDVCGivesNoOtherVersionForOneThatIsAbsent(t *testing.T) {
 	d.dvc(dir)
 	equal(t, "once it is there", []string{d.note("a@best").Message, d.note("a@2020-01-03").Message}, []string{"3", "3"})
 }
+
+func TestDVCFindsAnUncachedOutputInALaterCommit(t *testing.T) {
+	dir, d := crafted(t), newDesk(t)
+	write(t, filepath.Join(dir, "dvc.yaml"), "stages: {score: {metrics: [{metrics.json: {cache: false}}]}}\n")
+	for _, text := range []string{`{"acc": 12}`, `{"acc": 30}`} {
+		write(t, filepath.Join(dir, "dvc.lock"), fmt.Sprintf("schema: '2.0'\nstages: {score: {cmd: score, outs: [{path: metrics.json, hash: md5, md5: %x}]}}\n", md5.Sum([]byte(text))))
+		commit(t, dir, "the lock alone")
+		write(t, filepath.Join(dir, "metrics.json"), text)
+		commit(t, dir, "what was forgotten")
+	}
+	whole(t, d.dvc(dir))
+	equal(t, "the metrics", []any{d.maker("metrics.json@main~1").Metrics["acc"], d.maker("metrics.json").Metrics["acc"]}, []any{12, 30})
+}
+
+func TestDVC2ProjectsKeepTheirOwnLineEnds(t *testing.T) {
+	d, sum := newDesk(t), fmt.Sprintf("%x", md5.Sum([]byte("a\n")))
+	for name, text := range map[string]string{"unix": "a\n", "windows": "a\r\n"} {
+		dir := crafted(t)
+		object := filepath.Join(dir, ".dvc", "cache", sum[:2], sum[2:])
+		write(t, object, text)
+		write(t, filepath.Join(dir, name+".dvc"), "outs: [{path: "+name+", md5: "+sum+"}]\n")
+		commit(t, dir, name)
+		whole(t, d.dvc(dir))
+		equal(t, name, d.files(name), filesAt(t, object))
+	}
+}

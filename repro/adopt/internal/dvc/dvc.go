@@ -33,7 +33,8 @@ type project struct {
 	places places
 	prefix string
 
-	// versions and runs are in order, and byKey has the runs.
+	// history, versions and runs are in order, and byKey has the runs.
+	history  []*commit
 	versions []*version
 	runs     []*history.Run
 	byKey    map[snapshot.ID]*history.Run
@@ -41,6 +42,8 @@ type project struct {
 	// Secrets has those of every stage.
 	vetted  map[string]string
 	secrets *redact.Secrets
+	// committed keeps the answers of everAt.
+	committed map[string]map[string]entry
 	// last has the files of the folder that was listed last.
 	last struct {
 		sum
@@ -57,7 +60,7 @@ func Import(ctx context.Context, to *history.Importer, w *snapshot.Workspace, di
 		return fmt.Errorf("%s has no .dvc folder; name the top of a DVC project", dir)
 	}
 	p := &project{git: &git{dir: dir}, to: to, prefix: path.Clean(filepath.ToSlash(opts.Prefix)), byKey: map[snapshot.ID]*history.Run{}, vetted: map[string]string{}}
-	p.secrets = redact.New(os.Environ(), nil)
+	p.secrets, p.committed = redact.New(os.Environ(), nil), map[string]map[string]entry{}
 	if inside, err := w.Name(dir); err == nil && opts.Prefix == "" {
 		p.prefix = inside
 	}

@@ -33,6 +33,9 @@ func (p *project) files(ctx context.Context, v *version) ([]history.File, error)
 			return nil, fmt.Errorf("it has %q for the md5 of %q", d.MD5, d.Relpath)
 		}
 		files[i] = history.File{Path: d.Relpath, Object: s.key(), Executable: d.Isexec, Copies: p.places.copies(s)}
+		if s.legacy { // another project may have the same text with other line ends
+			files[i].Object += " " + p.history[0].id
+		}
 	}
 	return files, err
 }
@@ -64,26 +67,66 @@ func (p *project) list(ctx context.Context, v *version) (files []data, err error
 
 // filesInGit returns those of an output that DVC does not cache, if git has the same.
 func (p *project) filesInGit(v *version) (files []history.File, err error) {
-	top, err := p.lookup(v.commit.tree, v.Path)
-	if err != nil {
-		return nil, err
-	} else if top.id == "" {
-		return nil, errors.New("it has cache: false and is not in git, so nothing kept it")
-	}
-	entries, err := p.walk(top)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := p.hash(entries, v.sum())
-	if err != nil {
-		return nil, err
-	} else if !matches(listed, v.sum()) {
-		return nil, fmt.Errorf("wrong checksum: it has cache: false, and what git has there does not have the md5 %s", v.sum().md5)
-	}
+	entries, _, err := p.inGit(v)
 	for _, e := range entries {
 		files = append(files, p.file(e))
 	}
-	return files, nil
+	return files, err
+}
+
+// inGit finds such an output by its md5. People often commit it apart from the lock, so if
+// the version's own commit lacks it, any other will do.
+func (p *project) inGit(v *version) (entries []entry, listed []data, err error) {
+	want := v.sum()
+	top, err := p.lookup(v.commit.tree, v.Path)
+	if err == nil {
+		entries, listed, err = p.contents(top, want)
+	}
+	if err != nil || top.id != "" && sumOf(listed) == want.md5 {
+		return entries, listed, err
+	}
+	all, err := p.everAt(v.Path, want.legacy)
+	if top, ok := all[want.md5]; ok {
+		return p.contents(top, want)
+	} else if err != nil {
+		return nil, nil, err
+	} else if len(all) == 0 {
+		return nil, nil, errors.New("it has cache: false and is not in git, so nothing kept it")
+	}
+	return nil, nil, fmt.Errorf("wrong checksum: it has cache: false, and no commit has it with the md5 %s", want.md5)
+}
+
+// everAt returns all that any commit has at a path, by md5.
+func (p *project) everAt(name string, legacy bool) (map[string]entry, error) {
+	key := fmt.Sprint(legacy, " ", name)
+	if all, known := p.committed[key]; known {
+		return all, nil
+	}
+	all, seen := map[string]entry{}, map[string]bool{"": true}
+	for _, c := range p.history {
+		top, err := p.lookup(c.tree, name)
+		if err == nil && !seen[top.id] {
+			var listed []data
+			_, listed, err = p.contents(top, sum{legacy: legacy})
+			seen[top.id], all[sumOf(listed)] = true, top
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	p.committed[key] = all
+	return all, nil
+}
+
+// contents returns what is at or under an entry, which may be zero, as git and as DVC list it.
+func (g *git) contents(top entry, want sum) (entries []entry, listed []data, err error) {
+	if top.id != "" {
+		entries, err = g.walk(top)
+	}
+	if err == nil {
+		listed, err = g.hash(entries, want)
+	}
+	return entries, listed, err
 }
 
 func (g *git) file(e entry) history.File {
@@ -113,10 +156,10 @@ func (g *git) hash(entries []entry, want sum) (files []data, err error) {
 	return files, nil
 }
 
-// matches reports whether some files are the file or folder with a sum.
-func matches(files []data, want sum) bool {
+// sumOf returns the md5 of the file or folder that some files are.
+func sumOf(files []data) string {
 	if len(files) == 1 && files[0].Relpath == "" {
-		return files[0].MD5 == want.md5
+		return files[0].MD5
 	}
-	return folderSum(files) == want.md5
+	return folderSum(files)
 }

@@ -69,7 +69,7 @@ func (r *run) holder(ctx context.Context, from *version, inner string, want sum)
 			if err != nil {
 				return nil, false, err
 			}
-			ok = matches(moved(files, v.Path, path.Join(v.Path, inner)), want)
+			ok = sumOf(moved(files, v.Path, path.Join(v.Path, inner))) == want.md5
 		}
 		if ok {
 			return []*version{v}, true, nil
@@ -85,15 +85,11 @@ func (r *run) holder(ctx context.Context, from *version, inner string, want sum)
 
 // together reports whether some versions, and what git has beside them, are all of a path.
 func (r *run) together(ctx context.Context, versions []*version, at string, want sum) (bool, error) {
-	var entries []entry
 	top, err := r.lookup(r.commit.tree, at)
-	if err == nil && top.id != "" {
-		entries, err = r.walk(top)
-	}
 	if err != nil {
 		return false, err
 	}
-	all, err := r.hash(entries, want)
+	_, all, err := r.contents(top, want)
 	for i := 0; i < len(versions) && err == nil; i++ {
 		if v := versions[i]; v.isCached() {
 			var files []data
@@ -101,7 +97,7 @@ func (r *run) together(ctx context.Context, versions []*version, at string, want
 			all = append(all, moved(files, v.Path, at)...)
 		}
 	}
-	return err == nil && matches(all, want), err
+	return err == nil && sumOf(all) == want.md5, err
 }
 
 // listAny is list for a version that may be in git.
@@ -109,15 +105,8 @@ func (r *run) listAny(ctx context.Context, v *version) ([]data, error) {
 	if v.isCached() {
 		return r.list(ctx, v)
 	}
-	top, err := r.lookup(v.commit.tree, v.Path)
-	if top.id == "" {
-		return nil, err
-	}
-	entries, err := r.walk(top)
-	if err != nil {
-		return nil, err
-	}
-	return r.hash(entries, v.sum())
+	_, listed, err := r.inGit(v)
+	return listed, err
 }
 
 // moved returns those of the files under one path that are under another, named from there.

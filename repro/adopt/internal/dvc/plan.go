@@ -35,8 +35,7 @@ func (p *project) plan(ctx context.Context, folder string) (refs []history.Ref, 
 	if err != nil {
 		return nil, err
 	}
-	commits, err := p.commits(ctx, named)
-	if err != nil {
+	if p.history, err = p.commits(ctx, named); err != nil {
 		return nil, err
 	}
 	// A state is dropped once all that need it have had it.
@@ -44,13 +43,13 @@ func (p *project) plan(ctx context.Context, folder string) (refs []history.Ref, 
 	for _, ref := range named {
 		needs[ref.commit]++
 	}
-	for _, c := range commits {
+	for _, c := range p.history {
 		for _, parent := range c.parents {
 			needs[parent.id]++
 		}
 	}
 	s := &scanner{git: p.git, miss: p.to.Miss, trees: map[[2]string][]*stage{}, files: map[[3]string][]*stage{}}
-	for _, c := range commits {
+	for _, c := range p.history {
 		if err := cmp.Or(context.Cause(ctx), p.describe(c, folder)); err != nil {
 			return nil, err
 		}
