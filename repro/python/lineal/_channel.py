@@ -18,7 +18,7 @@ import threading
 from typing import Any, cast
 
 PROTOCOL = 1
-MAX_DATA = 16 << 20
+MAX_DATA, _MAX_LINE = 16 << 20, 64 << 20
 SOCKET = "LINEAL_SOCKET"
 
 Reply = dict[str, Any]
@@ -32,12 +32,20 @@ class Error(Exception):
     """
 
 
+def _message(data: bytes, **request: Any) -> bytes:
+    """Refuse here what would make lineal hang up, and so end the program's runs."""
+    line = json.dumps({**request, "bytes": len(data)}).encode() + b"\n"
+    if len(line) > _MAX_LINE or len(data) > MAX_DATA:
+        raise Error(f"{len(line) + len(data)} bytes are too many for one request; write them to an output")
+    return line + data
+
+
 class _Channel:
     def __init__(self, reader: io.FileIO, writer: io.FileIO, process: subprocess.Popen[bytes] | None = None) -> None:
         self.reader, self.writer, self.process = io.BufferedReader(reader, 64 << 10), writer, process
 
-    def send(self, request: dict[str, Any], data: bytes) -> None:
-        rest = memoryview(json.dumps({**request, "bytes": len(data)}).encode() + b"\n" + data)
+    def send(self, message: bytes) -> None:
+        rest = memoryview(message)
         while rest:
             rest = rest[self.writer.write(rest) :]
 
@@ -122,7 +130,7 @@ class _Client:
     def _greet(self, channel: _Channel) -> None:
         self.channels.add(channel)
         try:
-            channel.send({"op": "hello", "protocol": PROTOCOL}, b"")
+            channel.send(_message(b"", op="hello", protocol=PROTOCOL))
             reply, _ = channel.receive()
             if "error" in reply:
                 raise Error(reply["error"])
@@ -150,11 +158,11 @@ class _Client:
 
     def call(self, op: str, data: bytes = b"", wait: bool = True, **fields: Any) -> tuple[Reply, bytes]:
         """Make one request, and raise its error. Without wait, only send it."""
-        channel, address = None, self.address
+        channel, address, message = None, self.address, _message(data, op=op, at=self.at, **fields)
         try:
             channel = self._take()
             address = self.address
-            channel.send({"op": op, "at": self.at, **fields}, data)
+            channel.send(message)
             if not wait:
                 return {}, b""
             reply, data = channel.receive()

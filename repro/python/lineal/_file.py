@@ -19,7 +19,7 @@ _LARGE, _MOST_AHEAD = 1 << 20, 8 << 20
 
 
 def ask(op: str, ref: str, **fields: Any) -> tuple[Reply, bytes]:
-    return client.call(op, ref.removeprefix(SCHEME).strip("/").encode("utf-8", "surrogateescape"), **fields)
+    return client.call(op, ref.removeprefix(SCHEME).removeprefix("./").strip("/").encode("utf-8", "surrogateescape"), **fields)
 
 
 class StoredFile(io.RawIOBase):
@@ -35,7 +35,7 @@ class StoredFile(io.RawIOBase):
             raise Error(f"{ref} is a link, which is not followed")
         self.name = ref
         self.size: int = reply["size"]
-        self._exact = reply["exact"]
+        self._exact, self._id = reply["exact"], reply["id"]
         # What is held begins at _start. Reads have followed each other since _run.
         self._position = self._start = self._run = 0
 
@@ -65,9 +65,9 @@ class StoredFile(io.RawIOBase):
             # Reading ahead grows with an unbroken run of short reads, so it never fetches much in vain.
             ahead = min((self._position - self._run) // 4, _MOST_AHEAD)
             wanted = min(max(length, ahead), MAX_DATA)
-            _, data = client.call("read", base64.b64decode(self._exact), offset=self._position, length=wanted)
-            if not data:
-                raise Error(f"{self.name} has become shorter, as it does when a row is erased; open it again")
+            reply, data = client.call("read", base64.b64decode(self._exact), offset=self._position, length=wanted)
+            if reply["id"] != self._id:
+                raise Error(f"a row was erased from {self.name} while it was open; open it again")
             self._held, self._start = data, self._position
         part = memoryview(self._held)[self._position - self._start :][:length]
         self._position += len(part)

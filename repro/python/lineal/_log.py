@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import sys
 import threading
@@ -23,7 +24,7 @@ class Log:
         client.holding = True
         for name in ("stdout", "stderr"):
             if getattr(sys, name) is not None and not isinstance(getattr(sys, name), _Tee):
-                setattr(sys, name, _Tee(getattr(sys, name)))
+                _replace(name, _Tee(getattr(sys, name)))
 
     def add(self, text: str) -> None:
         self._text += text.encode("utf-8", "replace")
@@ -47,9 +48,18 @@ class Log:
             _logs.remove(self)
         for name in () if _logs else ("stdout", "stderr"):
             if isinstance(getattr(sys, name), _Tee):
-                setattr(sys, name, getattr(sys, name).stream)
+                _replace(name, getattr(sys, name).stream)
         self._send()
         client.holding = bool(_logs)
+
+
+def _replace(name: str, stream: Any) -> None:
+    """Replace a stream of sys, and the same one in each handler of logging."""
+    for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+        for handler in getattr(logger, "handlers", ()):
+            if vars(handler).get("stream") is getattr(sys, name):
+                vars(handler)["stream"] = stream
+    setattr(sys, name, stream)
 
 
 class _Tee:

@@ -15,7 +15,7 @@ from ._channel import SOCKET, client
 PARENT = "LINEAL_PARENT"
 _MOST_FILES = 100_000
 
-_pid, _imported = os.getpid(), time.time_ns()
+_pid, _imported, _watches = os.getpid(), time.time_ns(), not os.environ.get(SOCKET)
 _installed = tuple(os.path.join(p, "") for p in (sys.prefix, sys.base_prefix, os.path.dirname(__file__)))
 _installed = tuple(p for p in _installed if not os.path.join(os.getcwd(), "").startswith(p))
 _opened: dict[str, int] = {}
@@ -37,7 +37,7 @@ _dir, _argv = _start(), list(getattr(sys, "argv", []))
 
 def watch() -> None:
     """Note from now on what Python opens. Inside another run, that one sees to it."""
-    if not os.environ.get(SOCKET):
+    if _watches:
         sys.addaudithook(_audit)
 
 
@@ -109,6 +109,8 @@ def describe() -> dict[str, Any]:
             f"lineal was imported only in cell {_cells.unseen + 1}, so the files that were read before are not known, "
             "and were not captured"
         )
+    if not _watches:
+        fields["gaps"].append(f"Python had the {SOCKET} of a run that has ended, so its reads were not seen")
     if client.died:
         fields["gaps"].append("the lineal process was started again, and what the program read before is not known")
     fields["program"] = {

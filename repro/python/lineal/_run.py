@@ -160,7 +160,7 @@ class Run:
         *,
         parents: str = "",
         match: Names = (),
-        pairs: Mapping[Any, Any] | Iterable[tuple[Any, Any]] = (),
+        pairs: Mapping[Any, Any] | Iterable[tuple[Any, Any]] | None = None,
         sources: Names = (),
         source_key: Names = (),
     ) -> Path:
@@ -171,17 +171,19 @@ class Run:
         """
         fields: dict[str, Any] = {"path": _place(table), "key": _names(key), "parents": parents, "match": _names(match)}
         fields.update({"from": _names(sources), "from_key": _names(source_key)})
-        if parents or match or pairs == ():
+        if parents or match or pairs is None:
             self._call("rows", **fields)
-        items = pairs.items() if isinstance(pairs, Mapping) else pairs
+        if pairs is None:
+            return table
+        items = pairs.items() if hasattr(pairs, "items") else pairs  # a Series is no Mapping
         for batch in _batches({"child": child, "parent_ids": ids} for child, ids in items):
             self._call("rows", batch, **fields)
         return table
 
 
-def log_predictions(predictions: Iterable[Mapping[str, object]]) -> None:
+def log_predictions(predictions: Mapping[str, object] | Iterable[Mapping[str, object]]) -> None:
     """Store served predictions, each with an id and a model, as in a serving log. Send many at once."""
-    for batch in _batches(predictions):
+    for batch in _batches([predictions] if isinstance(predictions, Mapping) else predictions):
         client.call("served", batch)
 
 
