@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,6 +112,8 @@ type desk struct {
 	repo *snapshot.Repository
 	refs *refs.Reader
 	runs func(*channel.Request, *channel.Reply) error
+	// unstored reports whether a run that is going on has written a dataset.
+	unstored func(dataset string) bool
 	// steady is set if names never change their meaning, and dry if nothing may be stored.
 	steady, dry bool
 	// advise, if set, says what to do about an error.
@@ -190,10 +193,29 @@ func (d *desk) addServed(lines []byte) error {
 	if err := d.repo.Refresh(d.ctx); err != nil {
 		return err
 	}
+	if err := d.checkModels(lines); err != nil {
+		return err
+	}
 	if err := intake.Read(d.ctx, bytes.NewReader(lines)); err != nil || len(rejected) == 0 {
 		return err
 	}
 	return fmt.Errorf("%d predictions were stored, and these were not: %s", intake.Accepted, slash.Some(rejected))
+}
+
+// checkModels refuses the name of a model that is new on disk, since that means the one before.
+func (d *desk) checkModels(lines []byte) error {
+	checked := map[string]bool{}
+	for line := range bytes.Lines(lines) {
+		var served struct{ Model string }
+		if json.Unmarshal(line, &served) != nil || checked[served.Model] {
+			continue
+		}
+		checked[served.Model] = true
+		if dataset, err := d.repo.Dataset(d.ctx, served.Model); err == nil && d.unstored(dataset) {
+			return fmt.Errorf("%s was written during the run, and has no version until that ends; log its predictions afterwards, or declare them with run.predictions", dataset)
+		}
+	}
+	return nil
 }
 
 // addRefs makes inputs of the versions that the program has read by name. One that it

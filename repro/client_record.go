@@ -37,6 +37,7 @@ func (r *recorder) welcome(ctx context.Context, command *child.Command) (dismiss
 	var mu sync.Mutex
 	r.Client = &Client{}
 	d := &desk{ctx: ctx, repo: r.repo, refs: refs.New(ctx, r.repo), steady: true}
+	d.unstored = func(dataset string) bool { return r.isUnstored(ctx, dataset) }
 	d.runs = func(q *channel.Request, reply *channel.Reply) error {
 		mu.Lock()
 		defer mu.Unlock()
@@ -151,6 +152,15 @@ func (r *recorder) typed(place string) string {
 func (r *recorder) changedAt(place string) (changed bool) {
 	observe.EachFile(place, func(_ string, s trace.Stamp) { changed = changed || s.Changed > r.since })
 	return changed
+}
+
+// isUnstored reports whether a dataset has changed since the run began, and is not what its name means.
+func (r *recorder) isUnstored(ctx context.Context, dataset string) bool {
+	if !r.changedAt(slash.At(r.Root, dataset)) {
+		return false
+	}
+	st, err := r.w.Status(ctx, dataset)
+	return err != nil || st.State != snapshot.Clean
 }
 
 func (t *told) lateOutputs() []string {

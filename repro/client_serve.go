@@ -87,7 +87,19 @@ func (s *session) open(ctx context.Context) error {
 		return err
 	}
 	s.ctx, s.refs, s.runs, s.advise = ctx, refs.New(ctx, s.repo), s.hear, s.opts.Advise
+	s.unstored = s.isUnstored
 	return s.listen(channel.Listen, s.answer)
+}
+
+func (s *session) isUnstored(dataset string) bool {
+	s.mu.Lock()
+	current := slices.Clone(s.current)
+	s.mu.Unlock()
+	return slices.ContainsFunc(current, func(b *block) bool {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.recorder != nil && b.isUnstored(b.ctx, dataset)
+	})
 }
 
 // close leaves the repository open, since a read on the first stream may still be in hand.
