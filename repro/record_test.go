@@ -210,3 +210,18 @@ func TestAnUntracedRunClaimsNothingOfOneThatBeganWithIt(t *testing.T) {
 		t.Errorf("it claims %v", r.Outputs)
 	}
 }
+
+func TestAPathBreaksTheTieBetweenRunsThatMadeTheSameBytes(t *testing.T) {
+	w := open(t, project(t), nil)
+	runs := map[string]snapshot.ID{}
+	for _, name := range []string{"first", "second"} {
+		spec := copying(name)
+		spec.Command[2] = "echo same > $0"
+		runs[name] = must(repro.Record(t.Context(), w, spec)).ID
+	}
+	for name, want := range runs {
+		if got := must(repro.ToReplay(t.Context(), w.Repository, name)); got.ID != want {
+			t.Errorf("%s leads to %s", name, got)
+		}
+	}
+}

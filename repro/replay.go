@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -94,7 +95,7 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		return nil, err
 	}
 	var makers []*Run
-	for _, m := range subject.Matches {
+	for _, m := range madeAtPath(repo, name, subject.Matches) {
 		r, err := Maker(ctx, repo, m)
 		if err != nil {
 			return nil, err
@@ -117,6 +118,20 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		return nil, fmt.Errorf("%s came from a replay that differed from its record; to try that again: lineal repro %s", name, r.Replays.Short())
 	}
 	return Load(ctx, repo, r.Replays)
+}
+
+// madeAtPath narrows the holders of some bytes to those that a run made at the path which
+// named them, if there are any.
+func madeAtPath(repo *snapshot.Repository, name string, matches []lineage.Match) []lineage.Match {
+	if w := repo.Workspace(); w != nil {
+		key, _ := w.Name(name) // one outside matches nothing
+		if own := slices.DeleteFunc(slices.Clone(matches), func(m lineage.Match) bool {
+			return m.Version == nil || m.Version.Run.IsZero() || m.Version.Standing != snapshot.Good || path.Join(m.Version.Dataset, m.Path) != key
+		}); len(own) > 0 {
+			return own
+		}
+	}
+	return matches
 }
 
 // Replay rebuilds a run's code, inputs and environment in a fresh folder, runs its
