@@ -68,6 +68,7 @@ func (b *block) begin(q *channel.Request) error {
 	}
 	b.changed()
 	b.session.past.begin(ctx, b.recorder)
+	b.session.past.checkSources(ctx, b.recorder)
 	b.session.refs.Forget()
 	err = cmp.Or(b.watch(ctx, nil), observe.Settle(ctx, b.since))
 	b.Started = b.repo.Options().Now().UTC()

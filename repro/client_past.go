@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"lineal/repro/internal/cells"
 	"lineal/repro/internal/channel"
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/redact"
@@ -122,6 +123,26 @@ func (p *past) begin(ctx context.Context, r *recorder) {
 	}
 	if slices.Sort(changed); len(changed) > 0 {
 		r.warn("%s changed after Python read it, so the record may not hold what ran", slash.Some(changed))
+	}
+}
+
+// checkSources warns of a secret that was too plain to keep its file out of the code. From
+// then on, the log and the parameters are kept free of it.
+func (p *past) checkSources(ctx context.Context, r *recorder) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var names []string
+	for key := range p.sources {
+		t := &snapshot.Target{Version: &snapshot.Version{Root: r.Code}, Path: key}
+		if observe.IsOutside(key) || r.repo.Lookup(ctx, t) != nil {
+			continue
+		}
+		if text, err := r.repo.ReadFile(ctx, t.Node.ID, observe.MaxSearched); err == nil && cells.SpellsSecret(string(text), r.secrets) {
+			names = append(names, key)
+		}
+	}
+	if slices.Sort(names); len(names) > 0 {
+		r.warn("%s may spell out a secret, and is stored as it is; if so, move that to a variable, and erase the file before you push", slash.Some(names))
 	}
 }
 

@@ -51,6 +51,11 @@ func Encode(all []Cell, secrets *redact.Secrets) (notebook []byte, needs []strin
 	return text.Bytes(), slices.Compact(needs)
 }
 
+// SpellsSecret reports whether source seems to spell out a secret, which it learns.
+func SpellsSecret(source string, secrets *redact.Secrets) bool {
+	return mask(source, secrets) != source
+}
+
 // mask changes only the lines that spell a secret out. In code, most of what follows a
 // name such as token is an expression, and a replay cannot do without it.
 func mask(source string, secrets *redact.Secrets) string {
