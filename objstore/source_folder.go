@@ -46,7 +46,7 @@ func (s folderSource) Files(ctx context.Context) iter.Seq2[SourceFile, error] {
 	return func(yield func(SourceFile, error) bool) {
 		files, err := s.list(ctx)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && files == nil {
-			err = errors.Join(ErrNotFound, err)
+			err = ErrNotFound
 		}
 		if err != nil {
 			yield(SourceFile{}, fmt.Errorf("list %s: %w", string(s), err))

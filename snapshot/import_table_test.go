@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"lineal/objstore"
 	"lineal/snapshot"
 )
 
@@ -57,4 +58,11 @@ func TestImportFollowsNoLinkOutOfAFolder(t *testing.T) {
 		_, err := d.Import(d.ctx, source, "t", snapshot.ImportOptions{})
 		failsWith(t, err, nil, "escapes")
 	})
+}
+
+func TestImportNamesAMissingFolder(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	_, err := d.Import(d.ctx, filepath.Join(t.TempDir(), "absent"), "t", snapshot.ImportOptions{})
+	failsWith(t, err, objstore.ErrNotFound, "absent")
 }

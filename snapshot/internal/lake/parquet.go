@@ -34,7 +34,8 @@ func parquetRows(data []byte, visit func(row parquet.Row, columns [][]string) er
 	columns, batch, total := file.Schema().Columns(), make([]parquet.Row, 64), int64(0)
 	for _, group := range file.RowGroups() {
 		rows := group.Rows()
-		for n := 0; err == nil; {
+		for err == nil {
+			var n int
 			n, err = rows.ReadRows(batch)
 			if total += int64(n); total > maxRows {
 				err = fmt.Errorf("it has over %d rows", maxRows)
