@@ -19,7 +19,8 @@ _LARGE, _MOST_AHEAD = 1 << 20, 8 << 20
 
 
 def ask(op: str, ref: str, **fields: Any) -> tuple[Reply, bytes]:
-    return client.call(op, ref.removeprefix(SCHEME).removeprefix("./").strip("/").encode("utf-8", "surrogateescape"), **fields)
+    name = ref.removeprefix(SCHEME).removeprefix("./").strip("/")
+    return client.call(op, name.encode("utf-8", "surrogateescape"), **fields)
 
 
 class StoredFile(io.RawIOBase):
