@@ -220,8 +220,9 @@ func (d *desk) checkModels(lines []byte) error {
 
 // addRefs makes inputs of the versions that the program has read by name. One that it
 // read before the run is none if the name has been read again since, with another meaning.
-func (e *execution) addRefs(pins []Pin) {
+func (e *execution) addRefs(reader *refs.Reader) {
 	var superseded []string
+	pins := reader.Pins()
 	for i, p := range pins {
 		again := slices.ContainsFunc(pins[i+1:], func(later Pin) bool { return later.Name == p.Name && !later.Used.IsZero() })
 		earlier := p.Used.Before(e.Started)
@@ -238,6 +239,14 @@ func (e *execution) addRefs(pins []Pin) {
 	}
 	e.Client.Refs = pins
 	e.warnOfSuperseded(superseded)
+	for i, in := range e.Inputs {
+		if in.Late {
+			e.Inputs[i].Parts = reader.Parts.Of(in.Version)
+		}
+		if in.Earlier && slices.ContainsFunc(e.Inputs, func(other Input) bool { return other.Dataset == in.Dataset && other.Version != in.Version }) {
+			e.warn("%s is an input in several versions, since the program may still hold one that it read before the run", in.Dataset)
+		}
+	}
 }
 
 func (e *execution) warnOfSuperseded(versions []string) {

@@ -56,6 +56,7 @@ func (b *block) begin(q *channel.Request) error {
 		b.recorder = nil
 		return errors.Join(err, w.Close())
 	}
+	b.parts = &b.session.refs.Parts
 	b.Client, b.masked = &Client{Block: &b.place}, b.secrets.Writer(b.log)
 	b.Watch, b.Untraced, b.Probe = Scanned, "the Python client recorded it, which sees only the files that Python itself opens", ByCommand
 	if err := b.stake(p.Variables); err != nil {
@@ -180,7 +181,7 @@ func (b *block) conclude(q *channel.Request) (*Run, error) {
 		b.warn("the log is cut short: %v", err)
 	}
 	b.session.past.addInputs(ctx, b.recorder)
-	b.addRefs(b.session.refs.Pins())
+	b.addRefs(b.session.refs)
 	c := b.recorder.end(ctx)
 	b.session.past.amend(b.recorder, c)
 	// An editor saves programs and notebooks while a run goes on.

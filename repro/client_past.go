@@ -112,6 +112,7 @@ func (p *past) begin(ctx context.Context, r *recorder) {
 		if dataset != "" {
 			if in, err := r.storeInput(ctx, slash.At(r.Root, dataset)); err == nil {
 				p.inputs[dataset] = in
+				r.addParts([]Input{in}, keys...)
 			} else {
 				r.warn("%s was read before the run began, and could not be stored: %v", dataset, err)
 			}
@@ -182,6 +183,7 @@ func (p *past) addInputs(ctx context.Context, r *recorder) {
 			lost = append(lost, key)
 		}
 	}
+	r.addParts(r.Inputs, slices.Collect(maps.Keys(p.opened))...)
 	if clear(p.opened); len(lost) > 0 {
 		r.warn("the program read %s, which was not captured; call run.input on it first", slash.Some(slices.Compact(slices.Sorted(slices.Values(lost)))))
 	}

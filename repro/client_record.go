@@ -28,6 +28,8 @@ type told struct {
 	late   Declarations
 	claims []snapshot.Claim
 	tables []*rowLineage
+	// parts has what the program has read in each version.
+	parts *refs.Parts
 }
 
 // welcome lets the command's Python clients join the run. The function that it returns
@@ -37,6 +39,7 @@ func (r *recorder) welcome(ctx context.Context, command *child.Command) (dismiss
 	var mu sync.Mutex
 	r.Client = &Client{}
 	d := &desk{ctx: ctx, repo: r.repo, refs: refs.New(ctx, r.repo), steady: true}
+	r.parts = &d.refs.Parts
 	d.unstored = func(dataset string) bool { return r.isUnstored(ctx, dataset) }
 	d.runs = func(q *channel.Request, reply *channel.Reply) error {
 		mu.Lock()
@@ -53,7 +56,7 @@ func (r *recorder) welcome(ctx context.Context, command *child.Command) (dismiss
 			d.listener.Close()
 		}
 		if d.used.Load() {
-			r.addRefs(d.refs.Pins())
+			r.addRefs(d.refs)
 		} else {
 			r.Client = nil
 		}
@@ -72,6 +75,11 @@ func (r *recorder) hear(ctx context.Context, q *channel.Request) error {
 		if len(r.Inputs) > known {
 			r.Inputs[known].Declared = true
 		}
+		if name, outside := r.w.Name(q.Path); outside == nil {
+			r.addParts(r.Inputs, name)
+		} else {
+			r.addParts(r.Inputs, filepath.ToSlash(q.Path))
+		}
 		return err
 	case "output":
 		return r.addLateOutput(ctx, q)
@@ -85,6 +93,17 @@ func (r *recorder) hear(ctx context.Context, q *channel.Request) error {
 		return err
 	}
 	return nil
+}
+
+// addParts notes files or folders as read, in those of the inputs on disk that hold them.
+func (t *told) addParts(inputs []Input, keys ...string) {
+	for _, in := range inputs {
+		for _, key := range keys {
+			if in.Ref == "" && slash.Under(key, inputKey(in)) {
+				t.parts.Add(in.Version, slash.Inside(key, inputKey(in)))
+			}
+		}
+	}
 }
 
 // addInput stores an input as it is now. A tracer needs no telling: the client opens it.

@@ -10,6 +10,7 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/rows"
 	"lineal/repro/internal/channel"
+	"lineal/repro/internal/refs"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
@@ -94,9 +95,41 @@ func (r *recorder) recordTable(ctx context.Context, l *rowLineage) error {
 			return err
 		}
 	}
+	if l.spec.Read, err = PartsRead(ctx, r.repo, v); err != nil {
+		return err
+	}
 	outcome, err := rows.Lineage{Repo: r.repo, Graph: lineage.Open(r.repo), Secret: getVariable(r.vars, "LINEAL_ROW_SECRET")}.Record(ctx, t, l.spec)
 	if err == nil && outcome.Unmatched > 0 {
 		r.repo.Options().Warn(fmt.Sprintf("%d of the ids that were logged for %s matched no row; a trace of a row that gave one widens to whole versions", outcome.Unmatched, l.name))
 	}
 	return err
+}
+
+// PartsRead returns the Read of a [rows.Spec] for a table in a version. An input that the
+// program read only before the run has no parts if the run itself read another version.
+func PartsRead(ctx context.Context, repo *snapshot.Repository, v *snapshot.Version) (map[snapshot.ID][]string, error) {
+	if v.Run.IsZero() {
+		return nil, nil
+	}
+	r, err := Load(ctx, repo, v.Run)
+	if err != nil || r.Group != "" { // the group's other runs read more
+		return nil, err
+	}
+	read := map[snapshot.ID][]string{}
+	for _, in := range r.Inputs {
+		parts := in.Parts
+		if !in.Listing.IsZero() && r.sawAll() && in.Read <= refs.MaxParts {
+			files, err := readListing(ctx, repo, in.Listing)
+			if parts = pathsOf(withUse(files, Read)); err != nil {
+				return nil, err
+			}
+		}
+		if in.Earlier && slices.ContainsFunc(r.Inputs, func(other Input) bool { return other.Dataset == in.Dataset && !other.Earlier }) {
+			parts = nil
+		} else if len(parts) == 0 {
+			parts = []string{""}
+		}
+		read[in.Version] = append(read[in.Version], parts...)
+	}
+	return read, nil
 }

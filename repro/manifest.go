@@ -132,6 +132,8 @@ type Input struct {
 	Appended bool `json:"appended,omitempty"`
 	// Ref is the name by which the Python client read it from the store, and not from disk.
 	Ref string `json:"ref,omitempty"`
+	// Parts are the paths in it that the client knew to be read, unless those are all or many.
+	Parts []string `json:"parts,omitempty"`
 	// Late is set if the client added it after the start, and Declared if only on the program's
 	// word. Earlier is set if the program read it only before the run, and Remade if the
 	// program had made it, as it will in a replay.

@@ -11,6 +11,7 @@ import (
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/lineage/rows"
+	"lineal/repro"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -70,6 +71,9 @@ func (a *app) rows(c *cli.Context) error {
 		if spec.Pairs, err = a.pairsAt(repo, c.String("pairs"), target.Version.Run); err != nil {
 			return err
 		}
+	}
+	if spec.Read, err = repro.PartsRead(a.ctx, repo, target.Version); err != nil {
+		return err
 	}
 	r, err := rowLineage(repo).Record(a.ctx, target, spec)
 	if err != nil {

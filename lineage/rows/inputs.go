@@ -109,7 +109,7 @@ func (r *recording) warnOfBreadth() {
 
 func (r *recording) addAll(read []*snapshot.Version) error {
 	for _, v := range read {
-		tables, err := r.tables(snapshot.Whole(v))
+		tables, err := r.tablesRead(v)
 		if err != nil {
 			return err
 		}
@@ -131,6 +131,39 @@ func (r *recording) addAll(read []*snapshot.Version) error {
 	}
 	return nil
 }
+
+// tablesRead returns a version's tables, less those that the run left unread. Files with the
+// same columns are one table only if it read them all, or they are partitions.
+func (r *recording) tablesRead(v *snapshot.Version) (read []*snapshot.Target, err error) {
+	parts, known := r.Read[v.ID]
+	queue, err := r.tables(snapshot.Whole(v))
+	if !known || err != nil {
+		return queue, err
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		t := queue[0]
+		if !slices.ContainsFunc(parts, func(part string) bool { return under(part, t.Path) || under(t.Path, part) }) {
+			continue
+		}
+		inside, err := r.entries(t, maxInputs+1)
+		if err != nil {
+			return nil, err
+		}
+		inside = slices.DeleteFunc(inside, func(entry *snapshot.Target) bool { named, _ := r.holdsTable(entry); return !named })
+		isUnread := func(entry *snapshot.Target) bool {
+			return !slices.ContainsFunc(parts, func(part string) bool { return under(entry.Path, part) })
+		}
+		isPartition := func(entry *snapshot.Target) bool { return strings.Contains(path.Base(entry.Path), "=") }
+		if len(inside) <= maxInputs && slices.ContainsFunc(inside, isUnread) && !slices.ContainsFunc(inside, isPartition) {
+			queue = append(queue, inside...)
+		} else {
+			read = append(read, t)
+		}
+	}
+	return read, nil
+}
+
+func under(name, dir string) bool { return dir == "" || strings.HasPrefix(name+"/", dir+"/") }
 
 // addNamed adds one of From, at the version that the run read.
 func (r *recording) addNamed(index int, read []*snapshot.Version) error {

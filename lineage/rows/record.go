@@ -30,6 +30,8 @@ type Spec struct {
 	// From are the refs of the tables that hold the parents, each maybe after NAME=. A bare
 	// dataset means the version that the run read. The default is every table that it read.
 	From []string
+	// Read narrows that default: it has the paths that the run read in a version, if those are known.
+	Read map[snapshot.ID][]string
 	// FromKey are the columns that ids are matched with, each maybe after the NAME= of one
 	// input. The default is an input's key.
 	FromKey []string

@@ -76,7 +76,7 @@ func (r *Reader) Read(ref string, offset, length int64) (*Info, []byte, error) {
 	if err := t.Available(); err != nil {
 		return nil, nil, err
 	}
-	if offset <= 0 && length >= info.Size {
+	if r.Parts.Add(t.Version.ID, t.Path); offset <= 0 && length >= info.Size {
 		data, err := r.repo.ReadFile(r.ctx, info.ID, info.Size)
 		if err != nil {
 			return nil, nil, fmt.Errorf("read %s: %w", t, err)

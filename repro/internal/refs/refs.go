@@ -56,6 +56,8 @@ type Reader struct {
 	repo *snapshot.Repository
 	// replays is set if the pins are all there is.
 	replays bool
+	// Parts gains each file that is read.
+	Parts Parts
 
 	mu       sync.Mutex
 	at       Moment
