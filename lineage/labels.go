@@ -17,6 +17,9 @@ func (g *Graph) FacetsOf(ctx context.Context, assets []Name) (stated map[Name]*F
 			if n := s.Find(nodes.Asset, name.Namespace, name.Name); n != 0 {
 				if holders := s.holders(n); holders != nil {
 					f := s.facets(holders)
+					for _, holder := range holders { // what is said of one name takes no tag from another
+						f.Tags = adding(f.Tags, valueOf[[]Tag](s, s.latest([]string{holder}, facetTags)), func(a, b Tag) bool { return a == b })
+					}
 					f.addDeclared(s.declarationsOf(s.chief(n)))
 					f.addDeclared(s.declarationsOf(n))
 					f.SQL, f.Error, stated[name] = nil, nil, &f // of these the index has only digests

@@ -28,7 +28,8 @@ func (c *Comparison) Isolate(ctx context.Context, repo *snapshot.Repository, opt
 		opts.Repeat = 3
 	}
 	opts.Progress(fmt.Sprintf("replaying %s %d times, to measure its noise", c.A, opts.Repeat))
-	base, s, err := replayTimes(ctx, repo, c.A, trial{ReplayOptions: opts, unrecorded: true})
+	opts.Unrecorded = true
+	base, s, err := replayTimes(ctx, repo, c.A, trial{ReplayOptions: opts})
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (c *Comparison) Isolate(ctx context.Context, repo *snapshot.Repository, opt
 			continue
 		}
 		opts.Progress(fmt.Sprintf("swap %d of %d: %s", i+1, len(c.Causes), cause.Name))
-		if err := c.measure(ctx, repo, cause, trial{ReplayOptions: opts, unrecorded: true}); err != nil {
+		if err := c.measure(ctx, repo, cause, trial{ReplayOptions: opts}); err != nil {
 			return err
 		}
 	}

@@ -109,6 +109,9 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	case s.of.Status != lineage.Succeeded:
 		o.Verdict = Different
 	}
+	if o.Verdict == Equivalent {
+		s.Within = s.Tolerance
+	}
 	if s.Verdict = o.Verdict; o.Verdict != Identical {
 		s.explain(ctx, o)
 	}

@@ -93,6 +93,8 @@ type Manifest struct {
 	Verdict Verdict `json:"verdict,omitempty"`
 	Drift   []Drift `json:"drift,omitempty"`
 	Sandbox Sandbox `json:"sandbox,omitempty"`
+	// Within is the tolerance that an Equivalent one was judged by.
+	Within float64 `json:"within,omitempty"`
 }
 
 // A Watch says how a run's inputs and outputs are known, besides being declared.

@@ -47,6 +47,8 @@ type ReplayOptions struct {
 	Repeat int
 	// Deep first replays the runs that made the inputs, and theirs in turn.
 	Deep bool
+	// Unrecorded leaves the repository as it is.
+	Unrecorded bool
 	// Approve is called for each run before anything is run. Its error stops that.
 	Approve func(r *Run, in Sandbox) error
 	// Progress is told of each long step.
@@ -200,8 +202,8 @@ type trial struct {
 	swaps []swap
 	// patches do the same for files of the code, by path.
 	patches map[string]snapshot.Node
-	// again is set if only the verdict is to be stored, and unrecorded if nothing is.
-	again, unrecorded bool
+	// again is set if only the verdict is to be stored.
+	again bool
 }
 
 // replayOnce returns the stage too, whose files the caller must keep or remove.
@@ -238,7 +240,7 @@ func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial
 	if err := s.judge(ctx, o); err != nil {
 		return nil, nil, err
 	}
-	if len(t.swaps) == 0 && !t.unrecorded {
+	if len(t.swaps) == 0 && !t.Unrecorded {
 		if err := s.record(ctx, o); err != nil {
 			e.warn("the replay was not recorded in %s: %v", repo, err)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lineal/repro/internal/heldout"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
@@ -35,14 +36,14 @@ func (x *comparer) dataCauses(ctx context.Context, a, b *Run) (causes []*Cause, 
 	}
 	c := &Cause{Factor: FactorData, Name: "files that were not stored", weight: weightOfData}
 	changed := slices.DeleteFunc(keysOf(unstored[0], unstored[1]), func(name string) bool { return unstored[0][name] == unstored[1][name] })
-	if c.Details, c.heldOut = []string{slash.Some(changed)}, slices.ContainsFunc(changed, endsHeldOut); len(changed) > 0 {
+	if c.Details, c.heldOut = []string{slash.Some(changed)}, slices.ContainsFunc(changed, heldout.Ends); len(changed) > 0 {
 		causes = append(causes, c)
 	}
 	return causes, nil
 }
 
 func (x *comparer) dataCause(ctx context.Context, a, b *Run, dataset string) (_ *Cause, err error) {
-	c := &Cause{Factor: FactorData, Name: dataset, weight: weightOfData, heldOut: endsHeldOut(dataset)}
+	c := &Cause{Factor: FactorData, Name: dataset, weight: weightOfData, heldOut: heldout.Ends(dataset)}
 	var versions [2]*snapshot.Version
 	for i, r := range []*Run{a, b} {
 		if in := r.input(dataset); in != nil {
@@ -66,7 +67,7 @@ func (x *comparer) dataCause(ctx context.Context, a, b *Run, dataset string) (_ 
 		return nil, err
 	}
 	if changed[0] != "" {
-		c.heldOut = c.heldOut || slices.ContainsFunc(changed, isHeldOut)
+		c.heldOut = c.heldOut || slices.ContainsFunc(changed, heldout.Has)
 		c.Details = []string{fmt.Sprintf("%d of its files differ: %s", len(changed), slash.Some(changed))}
 		c.weight += 0.3 * min(1, float64(len(changed))/float64(max(1, was.Root.Files)))
 	}
@@ -234,21 +235,9 @@ func (x *comparer) addUpstream(ctx context.Context, c *Cause, was, now *snapshot
 	return err
 }
 
-// isHeldOut reports whether a path has a word that names a test set.
-func isHeldOut(name string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }), func(word string) bool {
-		return slices.Contains([]string{"test", "testset", "testing", "eval", "evaluation", "val", "valid", "validation", "holdout", "heldout", "dev"}, word)
-	})
-}
-
-// endsHeldOut goes by a name and its folder's, since those further up a disk say nothing of it.
-func endsHeldOut(name string) bool {
-	return isHeldOut(path.Base(name)) || isHeldOut(path.Base(path.Dir(name)))
-}
-
 // checkEvaluation warns if the metrics of the two runs may come from different data.
 func (c *Comparison) checkEvaluation() {
-	apart := slices.ContainsFunc(c.B.Inputs, func(in Input) bool { return isHeldOut(path.Base(in.Dataset)) })
+	apart := slices.ContainsFunc(c.B.Inputs, func(in Input) bool { return heldout.Has(path.Base(in.Dataset)) })
 	for _, cause := range c.Causes {
 		switch {
 		case cause.Factor != FactorData:

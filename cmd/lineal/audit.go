@@ -66,10 +66,12 @@ func (a *app) audit(c *cli.Context) error {
 	if err == nil && (c.Bool("profile") || files.page+files.bundle != "") {
 		err = r.AddTables(a.ctx)
 	}
+	if err == nil {
+		err = r.Judge(a.ctx, policy)
+	}
 	if err != nil {
 		return err
 	}
-	r.Judge(policy)
 	if err := a.writeAuditFiles(files, asker.Repo, r.Report); err != nil {
 		return err
 	}

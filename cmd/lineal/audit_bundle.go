@@ -18,7 +18,7 @@ func publicKeyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "key", Usage: "the file `PUB` with the public key of a bundle's signer, or with several"}
 }
 
-// openBundle checks the signature if --key is set.
+// openBundle checks the parts and the records, and the signature if --key is set.
 func (a *app) openBundle(c *cli.Context, path string) (b *bundle.Bundle, err error) {
 	var keys []bundle.PublicKey
 	if c.IsSet("remote") {
@@ -28,10 +28,11 @@ func (a *app) openBundle(c *cli.Context, path string) (b *bundle.Bundle, err err
 			return nil, err
 		}
 	}
-	if b, err = bundle.Open(a.ctx, path, keys, a.options()); err == nil {
-		a.closers = append(a.closers, b.Close)
+	if b, err = bundle.Open(a.ctx, path, keys, a.options()); err != nil {
+		return nil, err
 	}
-	return b, err
+	a.closers = append(a.closers, b.Close)
+	return b, b.CheckRecords(a.ctx)
 }
 
 func (a *app) verifyBundle(c *cli.Context) error {
@@ -41,9 +42,6 @@ func (a *app) verifyBundle(c *cli.Context) error {
 	}
 	var model *bundle.Resource
 	b, err := a.openBundle(c, path)
-	if err == nil {
-		err = b.CheckRecords(a.ctx)
-	}
 	if err == nil && c.Args().Present() {
 		model, err = b.CheckFile(a.ctx, c.Args().First())
 	}

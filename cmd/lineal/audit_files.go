@@ -94,6 +94,7 @@ func (a *app) writeAuditFiles(f auditFiles, repo *snapshot.Repository, r *audit.
 		return nil
 	}
 	var statement *bundle.Statement
+	f.Warn = func(text string) { a.warn(text) }
 	err := writeWhole(f.bundle, func(file *os.File) (err error) {
 		statement, err = bundle.Write(a.ctx, file, repo, r, f.Options)
 		return err

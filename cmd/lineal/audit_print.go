@@ -8,6 +8,7 @@ import (
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/repro/audit"
+	"lineal/snapshot"
 )
 
 // fullSubjects is how many subjects get all their facts. The rest get a line.
@@ -33,8 +34,10 @@ func (a *app) printAudit(name string, r *audit.Report) {
 func (a *app) printEvidence(r *audit.Report) {
 	if len(r.Edges) > 0 {
 		a.heading("Made from")
-		a.out.Tree(r.Data(), lineage.Upstream, func(n *lineage.Node) term.Text { return auditNote(r, n) })
+		readings := readingsIn(r)
+		a.out.Tree(r.Data(), lineage.Upstream, func(n *lineage.Node) term.Text { return auditNote(r, n, readings[n.ID]) })
 	}
+	a.printTrainings(r.Result)
 	a.printAssets(r)
 	if r.Evaluation != nil {
 		a.printTables(r)
@@ -138,7 +141,20 @@ func (a *app) replayText(r audit.Replay) term.Text {
 	return a.verdict(r.Verdict) + term.Escape(strings.TrimPrefix(r.Text, string(r.Verdict)))
 }
 
-func auditNote(r *audit.Report, n *lineage.Node) term.Text {
+// readingsIn says of each version how runs read it, where that is worth saying.
+func readingsIn(r *audit.Report) map[snapshot.ID]term.Text {
+	readings := map[snapshot.ID]term.Text{}
+	for _, run := range r.Runs {
+		for _, in := range run.Inputs {
+			if how := r.Reading(in); how != "" {
+				readings[in.Version] += term.Sprintf("; for run %s, %s", run.ID.Short(), how)
+			}
+		}
+	}
+	return readings
+}
+
+func auditNote(r *audit.Report, n *lineage.Node, readings term.Text) term.Text {
 	if run := r.Run(n.ID); run != nil {
 		return term.Escape(term.Quote(run.Command...))
 	}
@@ -148,14 +164,7 @@ func auditNote(r *audit.Report, n *lineage.Node) term.Text {
 	} else if v == nil {
 		return briefly(n)
 	}
-	note := term.Escape(extent(v.Root))
-	for _, run := range r.Runs {
-		for _, in := range run.Inputs {
-			if in.Version == v.ID && !in.Listing.IsZero() && in.Read < v.Root.Files {
-				note += term.Sprintf(", of which run %s read %d", run.ID.Short(), in.Read)
-			}
-		}
-	}
+	note := term.Escape(extent(v.Root)) + readings
 	if len(n.Tags) > 0 {
 		note = term.Sprintf("%s; %s", v.ID.Short(), note)
 	}

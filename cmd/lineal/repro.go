@@ -105,6 +105,7 @@ func (a *app) repro(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	opts.Unrecorded = bundle.Is(repo.String())
 	o, err := repro.Replay(a.ctx, repo, r, opts)
 	if err != nil {
 		return err

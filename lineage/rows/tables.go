@@ -18,6 +18,20 @@ func Tables(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) 
 	return Lineage{Repo: repo}.session(ctx).tables(t)
 }
 
+// FormatOf returns the format that a table's row lineage was last recorded in, which is zero
+// if it was all detected or none was recorded.
+func FormatOf(ctx context.Context, repo *snapshot.Repository, t *snapshot.Target) (table.Options, error) {
+	return Lineage{Repo: repo}.session(ctx).formatOf(t)
+}
+
+func (s *session) formatOf(t *snapshot.Target) (table.Options, error) {
+	known, err := s.listings(placeOf(t))
+	if len(known) == 0 {
+		return table.Options{}, err
+	}
+	return known[0].Format, err
+}
+
 func (s *session) tables(t *snapshot.Target) ([]*snapshot.Target, error) {
 	found, _, err := s.split(t)
 	return found, err
@@ -123,11 +137,8 @@ func (s *session) namesOf(t *snapshot.Target) (names []string, err error) {
 // openTable reads a table in the format that this call was told, or else in the one that it was
 // last recorded in, which it returns. Of with, it takes only where warnings and progress go.
 func (s *session) openTable(t *snapshot.Target, with table.Options) (_ *table.Table, format table.Options, err error) {
-	known, err := s.listings(placeOf(t))
-	if err != nil {
+	if format, err = s.formatOf(t); err != nil {
 		return nil, format, err
-	} else if len(known) > 0 {
-		format = known[0].Format
 	}
 	if len(s.formats) > 0 {
 		names, err := s.namesOf(t)

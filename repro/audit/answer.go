@@ -3,12 +3,14 @@ package audit
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"lineal/lineage"
 	"lineal/repro"
+	"lineal/repro/internal/observe"
 	"lineal/snapshot"
 )
 
@@ -50,7 +52,11 @@ func (r *Run) replay() (worst Replay) {
 		for _, repeat := range r.Repeats {
 			if repeat.Replays == id && repeat.Verdict != "" && repeat.Status != lineage.Interrupted {
 				verdicts[repeat.Verdict]++
-				one = Replay{repeat.Verdict, repeat.ID, fmt.Sprintf("%s on %s by %s", repeat.Verdict, When(repeat.Started), repeat.Author)}
+				one = Replay{repeat.Verdict, repeat.ID, string(repeat.Verdict)}
+				if repeat.Within > 0 {
+					one.Text += fmt.Sprintf(" within a tolerance of %g", repeat.Within)
+				}
+				one.Text += fmt.Sprintf(" on %s by %s", When(repeat.Started), repeat.Author)
 			}
 		}
 		if len(verdicts) > 1 || verdicts[one.Verdict] > 1 {
@@ -122,7 +128,9 @@ func (r *Report) howMade(s Subject) string {
 	}
 	var inputs []string
 	for _, in := range run.Inputs {
-		inputs = append(inputs, r.Name(in.Version))
+		if inputs = append(inputs, r.Name(in.Version)); in.Earlier {
+			inputs[len(inputs)-1] += " (read before the run)"
+		}
 	}
 	for _, from := range run.Upstream {
 		inputs = append(inputs, from.String())
@@ -138,6 +146,21 @@ func (r *Report) howMade(s Subject) string {
 		return fmt.Sprintf("%s ran on %s, with %s.", it, some(inputs, ", "), run.CodeName())
 	}
 	return fmt.Sprintf("%s was made by %s from %s, with %s.", it, run, some(inputs, ", "), run.CodeName())
+}
+
+// Reading says how a run read an input, if it did not plainly open all of it.
+func (r *Report) Reading(in repro.Input) string {
+	var how []string
+	if whole := r.Version(in.Version); whole != nil && !in.Listing.IsZero() && in.Read < whole.Root.Files {
+		how = append(how, fmt.Sprintf("%d of its %d files were read", in.Read, whole.Root.Files))
+	}
+	if in.Ref != "" {
+		how = append(how, "read by the ref "+in.Ref)
+	}
+	if in.Earlier {
+		how = append(how, "read earlier in the program, so it may not have been used")
+	}
+	return strings.Join(how, ", ")
 }
 
 // How says where a version came from, as in "imported from URL on DATE by AUTHOR".
@@ -180,6 +203,8 @@ func (r *Report) confirmation() (confirmed []string, doubts []Finding) {
 			doubts = append(doubts, Finding{Node: s.Version, Text: "no recorded run made " + r.nameOf(s)})
 		} else if !run.Replay.Confirms() {
 			doubts = append(doubts, run.doubt())
+		} else if why := r.uncompared(s, run); why != "" {
+			doubts = append(doubts, Finding{Node: s.Version, Text: why})
 		} else if text := fmt.Sprintf("%s came out %s", run, run.Replay.Text); !slices.Contains(confirmed, text) {
 			confirmed = append(confirmed, text)
 		}
@@ -190,6 +215,20 @@ func (r *Report) confirmation() (confirmed []string, doubts []Finding) {
 		doubts = []Finding{{Text: "no run is recorded behind it"}}
 	}
 	return confirmed, slices.Compact(doubts)
+}
+
+// uncompared says why the verdict on a run does not speak for all of a subject, or returns "".
+func (r *Report) uncompared(s Subject, run *Run) string {
+	for _, out := range run.Outputs {
+		switch {
+		case out.Version != s.Version:
+		case r.isPartly(run, out):
+			return fmt.Sprintf("%s wrote only a part of %s, and a replay compares only that; audit that part by its path", run, r.nameOf(s))
+		case observe.IsLog(path.Join(out.Dataset, s.Path)) && (out.Observed || !slices.Contains(out.Paths, s.Path)):
+			return fmt.Sprintf("%s is named like a log, and so does not count in the verdict of a replay", r.nameOf(s))
+		}
+	}
+	return ""
 }
 
 func (r *Run) doubt() Finding {

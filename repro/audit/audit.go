@@ -47,6 +47,8 @@ type Report struct {
 	written []snapshot.ID
 	// logs has the versions that hold audited predictions which were served.
 	logs map[snapshot.ID]bool
+	// unmade has versions that no run made, nor any of their ancestors.
+	unmade map[snapshot.ID]bool
 	// These index the lists above. A group is under the id of each of its runs.
 	nodes    map[snapshot.ID]*lineage.Node
 	versions map[snapshot.ID]*Version
@@ -89,7 +91,7 @@ func newReport(l rows.Lineage) *Report {
 	return &Report{
 		Subjects: []Subject{}, Result: &lineage.Result{Nodes: []*lineage.Node{}, Edges: []lineage.Edge{}},
 		Versions: []*Version{}, Runs: []*Run{}, Assets: []*Asset{}, Gaps: []string{}, Findings: []Finding{},
-		repo: l.Repo, graph: l.Graph, limit: maxNodes, logs: map[snapshot.ID]bool{},
+		repo: l.Repo, graph: l.Graph, limit: maxNodes, logs: map[snapshot.ID]bool{}, unmade: map[snapshot.ID]bool{},
 		versions: map[snapshot.ID]*Version{}, runs: map[snapshot.ID]*Run{}, found: map[string]int{},
 	}
 }

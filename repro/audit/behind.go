@@ -76,6 +76,7 @@ func (w *widening) addSubject(ctx context.Context, id snapshot.ID, hops int) err
 	}
 	if s := (Subject{Version: id, Run: v.Run}); !slices.Contains(w.Subjects, s) {
 		w.Subjects = append(w.Subjects, s)
+		delete(w.whole, id) // only a walk from a model itself tells what it was trained on
 	}
 	return w.walk(ctx, id, hops)
 }
@@ -91,7 +92,7 @@ func (w *widening) walk(ctx context.Context, id snapshot.ID, hops int) error {
 	for _, n := range more.Nodes {
 		w.whole[n.ID] = true
 	}
-	w.Incomplete = w.Incomplete || more.Incomplete
+	w.Incomplete, w.TrainedOn = w.Incomplete || more.Incomplete, append(w.TrainedOn, more.TrainedOn...)
 	merge(w.Result, more, hops)
 	return nil
 }

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"lineal/lineage"
 	"lineal/lineage/rows"
 	"lineal/repro"
+	"lineal/repro/internal/heldout"
+	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -152,11 +153,12 @@ func (r *Report) partsOf(ctx context.Context, run *repro.Run) (parts []part, err
 		}
 		for _, t := range splits {
 			name := path.Join(in.Dataset, t.Path)
-			if sawAll && !slices.ContainsFunc(read, func(f repro.File) bool { return f.Path == name || strings.HasPrefix(f.Path, name+"/") }) {
+			// What came by a ref or through memory was not opened, and is used all the same.
+			if sawAll && in.Ref == "" && !in.Earlier && !slices.ContainsFunc(read, func(f repro.File) bool { return slash.Under(f.Path, name) }) {
 				continue
 			}
 			p := part{Target: t}
-			if isHeldOut(path.Base(in.Dataset)) || isHeldOut(t.Path) {
+			if heldout.Ends(in.Dataset) || heldout.Has(t.Path) {
 				p.basis = "its name suggests that; no record states it"
 			}
 			parts = append(parts, p)
@@ -180,7 +182,7 @@ func (r *Report) splitsOf(ctx context.Context, whole *snapshot.Target) (splits [
 		}
 		splits = append(splits, &snapshot.Target{Version: whole.Version, Path: item.Path, Node: item.Node})
 	}
-	if slices.ContainsFunc(splits, func(t *snapshot.Target) bool { return isHeldOut(t.Path) }) {
+	if slices.ContainsFunc(splits, func(t *snapshot.Target) bool { return heldout.Has(t.Path) }) {
 		return splits, nil
 	}
 	tables, _ := rows.Tables(ctx, r.repo, whole) // comparing them reports what cannot be read
@@ -188,14 +190,4 @@ func (r *Report) splitsOf(ctx context.Context, whole *snapshot.Target) (splits [
 		tables = append(tables, whole)
 	}
 	return tables, nil
-}
-
-func isHeldOut(name string) bool {
-	notLetter := func(r rune) bool { return r < 'a' || r > 'z' }
-	for word := range strings.FieldsFuncSeq(strings.ToLower(name), notLetter) {
-		if strings.Contains(" test testset testing eval evaluation val valid validation holdout heldout dev ", " "+word+" ") {
-			return true
-		}
-	}
-	return false
 }

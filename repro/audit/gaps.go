@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -82,12 +83,18 @@ func (r *Report) findRunGaps(ctx context.Context, n *lineage.Node, run *Run) err
 		r.gapAt(n.ID, NotCaptured, "%s may have used files unseen", run)
 	}
 	for _, out := range run.Outputs {
-		isInput := slices.ContainsFunc(run.Inputs, func(in repro.Input) bool { return in.Dataset == out.Dataset })
-		if made := r.nodes[out.Version]; made != nil && !isInput && !out.Covers("") && !slices.Contains(r.written, made.ID) {
+		if made := r.nodes[out.Version]; made != nil && r.isPartly(run, out) {
 			r.gapAt(made.ID, NotCaptured, "%s wrote only a part of %s; its other files were there before, and are taken to come from the version before it", run, made)
 		}
 	}
 	return nil
+}
+
+// isPartly reports whether an output has files that the run neither wrote nor started from, and
+// those are among what is audited.
+func (r *Report) isPartly(run *Run, out repro.Output) bool {
+	isInput := slices.ContainsFunc(run.Inputs, func(in repro.Input) bool { return in.Dataset == out.Dataset })
+	return !isInput && !out.Covers("") && !slices.Contains(r.written, out.Version)
 }
 
 // findProcessGaps looks at what each run of a group has for itself.
@@ -102,7 +109,7 @@ func (r *Report) findProcessGaps(ctx context.Context, node snapshot.ID, run *rep
 			r.gapAt(node, Cut, "%s was imported only in part, so it may have had inputs that are not listed; import it again", run)
 		}
 	} else if run.Watch != repro.Traced && run.Replays.IsZero() {
-		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so its %d inputs are as declared; other datasets, ignored files and the network were not watched", run, run.Untraced, len(run.Inputs))
+		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so only what was declared is known: %s; other datasets, ignored files and the network were not watched", run, run.Untraced, count(len(run.Inputs), "input"))
 	}
 	if len(run.Hosts) > 0 && !slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, run.Hosts[0]) }) {
 		r.gapAt(node, NotCaptured, "%s reached for %s on its own machine, and what it got there was not captured", run, strings.Join(run.Hosts, ", "))
@@ -130,12 +137,30 @@ func (r *Report) findVersionGaps(ctx context.Context, n *lineage.Node, v *snapsh
 	if n.Depth == 0 || v.Kind == "model" {
 		r.gapAt(n.ID, NotCaptured, "%s was committed as it was found: no recorded run made it", n)
 	}
-	for _, id := range v.Parents {
-		if parent, err := r.repo.Version(ctx, id); err == nil && !parent.Run.IsZero() {
-			r.gapAt(n.ID, NotCaptured, "%s replaced the output of run %s, and how it was changed is not recorded", n, parent.Run.Short())
-		}
+	if run := r.replacedRun(ctx, v); !run.IsZero() {
+		r.gapAt(n.ID, NotCaptured, "%s replaced the output of run %s, and how it was changed is not recorded", n, run.Short())
 	}
 	return nil
+}
+
+// replacedRun returns a run whose output became a version through commits alone, or zero.
+func (r *Report) replacedRun(ctx context.Context, v *snapshot.Version) snapshot.ID {
+	met := map[snapshot.ID]bool{}
+	for queue := slices.Clone(v.Parents); len(queue) > 0; queue = queue[1:] {
+		if met[queue[0]] || r.unmade[queue[0]] {
+			continue
+		}
+		met[queue[0]] = true
+		if parent, err := r.repo.Version(ctx, queue[0]); err != nil {
+			continue // an excerpt need not hold it
+		} else if !parent.Run.IsZero() {
+			return parent.Run
+		} else if parent.Origin == nil {
+			queue = append(queue, parent.Parents...)
+		}
+	}
+	maps.Copy(r.unmade, met)
+	return snapshot.ID{}
 }
 
 func (r *Report) findGraphGaps() {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,9 +73,14 @@ const maxFailures = 20
 
 // Judge sets the report's Gate, unless the policy is empty. No rule passes on a graph that
 // is cut, since what would fail it may be in the part that is missing.
-func (r *Report) Judge(p Policy) {
+func (r *Report) Judge(ctx context.Context, p Policy) (err error) {
+	var bearers []bearer
 	if len(p.require)+len(p.forbid) == 0 {
-		return
+		return nil
+	} else if len(p.forbid) > 0 {
+		if bearers, err = r.bearers(ctx); err != nil {
+			return err
+		}
 	}
 	r.findGraphGaps() // rows may have been added since
 	r.Gate = &Gate{Passed: true}
@@ -104,53 +110,22 @@ func (r *Report) Judge(p Policy) {
 		}
 	}
 	for _, tag := range p.forbid {
-		rule("forbid-tag "+tag, r.tagBasis(), r.tagged(tag))
+		rule("forbid-tag "+tag, r.tagBasis(bearers), r.tagged(bearers, tag))
 	}
+	return nil
 }
 
 func (r *Report) unconfirmed(doubts []Finding) []Finding {
-	doubts = slices.Clone(doubts)
+	doubts, told := slices.Clone(doubts), map[Finding]bool{}
+	for _, f := range doubts {
+		told[f] = true
+	}
 	for _, run := range r.Runs {
-		if !run.Replay.Confirms() && !slices.Contains(doubts, run.doubt()) {
+		if !run.Replay.Confirms() && !told[run.doubt()] {
 			doubts = append(doubts, run.doubt())
 		}
 	}
 	return doubts
-}
-
-// tagged finds a tag on any asset of the graph, on any of its columns, or on a version.
-func (r *Report) tagged(wanted string) (faults []Finding) {
-	for _, a := range r.Assets {
-		if i := slices.IndexFunc(a.Tags, func(t lineage.Tag) bool { return hasTag(t, wanted) }); i >= 0 {
-			faults = append(faults, Finding{Node: a.Nodes[0], Text: fmt.Sprintf("%s is tagged %s", a.Name, tagName(a.Tags[i]))})
-		}
-	}
-	for _, v := range r.Versions {
-		if slices.ContainsFunc(r.nodes[v.ID].Tags, func(tag string) bool { return strings.EqualFold(tag, wanted) }) {
-			faults = append(faults, Finding{Node: v.ID, Text: fmt.Sprintf("the version %s is tagged %s", v.Version, wanted)})
-		}
-	}
-	return faults
-}
-
-// hasTag takes a name for a key that is not denied, as in pii=true, or for a value, as in
-// classification=pii.
-func hasTag(t lineage.Tag, wanted string) bool {
-	if key, value, both := strings.Cut(wanted, "="); both {
-		return strings.EqualFold(t.Key, key) && strings.EqualFold(t.Value, value)
-	}
-	denied := slices.Contains([]string{"false", "no", "none", "0"}, strings.ToLower(t.Value))
-	return strings.EqualFold(t.Key, wanted) && !denied || strings.EqualFold(t.Value, wanted)
-}
-
-// tagBasis says how little a pass may mean.
-func (r *Report) tagBasis() string {
-	tagged := len(slices.DeleteFunc(slices.Clone(r.Assets), func(a *Asset) bool { return len(a.Tags) == 0 }))
-	basis := "nothing in the graph has it; tags are stated for " + count(tagged, "asset")
-	if unseen := len(r.FindingsOf(NotCaptured)) + len(r.FindingsOf(OnlyDeclared)); unseen > 0 {
-		basis += "; " + count(unseen, "gap") + " could hide a source"
-	}
-	return basis
 }
 
 // onward leads from each node to the next on a shortest way to a subject.

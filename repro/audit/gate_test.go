@@ -42,7 +42,7 @@ func imported(t *testing.T) rows.Lineage {
 
 func TestATagIsFoundPastAnImport(t *testing.T) {
 	r := must(OfName(t.Context(), imported(t), "data@latest"))
-	r.Judge(must(NewPolicy([]string{"no-gaps,no-erased"}, []string{"pii"})))
+	must(0, r.Judge(t.Context(), must(NewPolicy([]string{"no-gaps,no-erased"}, []string{"pii=true"}))))
 	rules := r.Gate.Rules
 	if r.Gate.Passed || !rules[0].Passed || !rules[1].Passed || len(rules[2].Failures) != 1 {
 		t.Fatalf("%+v", r.Gate)
@@ -70,7 +70,7 @@ func TestACutGraphPassesNoRule(t *testing.T) {
 		},
 	} {
 		r := cut()
-		r.Judge(must(NewPolicy(Requirements(), []string{"pii", "unused"})))
+		must(0, r.Judge(t.Context(), must(NewPolicy(Requirements(), []string{"pii", "unused"}))))
 		for _, rule := range r.Gate.Rules {
 			if rule.Passed || r.Gate.Passed || rule.Failures[0].Reason != r.FindingsOf(Cut)[0].Text {
 				t.Errorf("%s: %+v", name, rule)

@@ -2,7 +2,9 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -76,8 +78,19 @@ func (r *Report) isTable(ctx context.Context, t *snapshot.Target) bool {
 }
 
 func (r *Report) compareRows(ctx context.Context, o *Overlap, train, test *snapshot.Target) error {
+	var formats [2]table.Options
+	for i, t := range []*snapshot.Target{train, test} {
+		var err error
+		if formats[i], err = rows.FormatOf(ctx, r.repo, t); err != nil {
+			return err
+		}
+	}
+	if !reflect.DeepEqual(formats[0], formats[1]) {
+		return errors.New("their rows were recorded with different format flags")
+	}
+	formats[0].Progress = r.repo.Options().Progress
 	compare := func(noKey bool) (*table.Diff, error) {
-		return table.Compare(ctx, table.Stored(r.repo, train), table.Stored(r.repo, test), table.DiffOptions{Options: r.tableOptions(), NoKey: noKey})
+		return table.Compare(ctx, table.Stored(r.repo, train), table.Stored(r.repo, test), table.DiffOptions{Options: formats[0], NoKey: noKey})
 	}
 	d, err := compare(false)
 	if err == nil && len(d.Key) > 0 {

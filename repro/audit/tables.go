@@ -51,8 +51,11 @@ func (r *Report) AddTables(ctx context.Context) error {
 	return r.addEvaluation(ctx)
 }
 
-func (r *Report) tableOptions() table.Options {
-	return table.Options{Progress: r.repo.Options().Progress}
+// optionsFor reads a table as its row lineage did.
+func (r *Report) optionsFor(ctx context.Context, t *snapshot.Target) (table.Options, error) {
+	opts, err := rows.FormatOf(ctx, r.repo, t)
+	opts.Progress = r.repo.Options().Progress
+	return opts, err
 }
 
 func (r *Report) profile(ctx context.Context, v *Version) error {
@@ -67,7 +70,11 @@ func (r *Report) profile(ctx context.Context, v *Version) error {
 	v.Tables = nil
 	secrets := redact.New(os.Environ(), nil)
 	for _, t := range tables {
-		p, err := table.ProfileOf(ctx, table.Stored(r.repo, t), r.tableOptions())
+		opts, err := r.optionsFor(ctx, t)
+		if err != nil {
+			return err
+		}
+		p, err := table.ProfileOf(ctx, table.Stored(r.repo, t), opts)
 		if err != nil {
 			return err
 		}
@@ -82,10 +89,10 @@ func (r *Report) profile(ctx context.Context, v *Version) error {
 // withhold takes out of a profile what may be personal or secret, since a report goes to people
 // who may not see the data. A sensitive tag anywhere in the graph counts, as values are copied.
 func (r *Report) withhold(c *table.Column, secrets *redact.Secrets) {
-	if slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, c.Name) }) {
+	if redact.SecretVariable(c.Name) || slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, c.Name) }) {
 		*c = table.Column{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Top: []table.Frequency{}, Estimated: c.Estimated}
 	}
 	c.Odd, c.Top = nil, slices.DeleteFunc(c.Top, func(f table.Frequency) bool {
-		return c.Distinct > mostCategories || f.Count < fewestQuoted || redact.SecretVariable(c.Name) || secrets.Holds([]byte(f.Value)) != ""
+		return c.Distinct > mostCategories || f.Count < fewestQuoted || secrets.Holds([]byte(f.Value)) != ""
 	})
 }

@@ -175,6 +175,7 @@ func TestASignedStatementMustFitItsRecordsAndLimits(t *testing.T) {
 	path := written(t, key, strings.NewReader("weights"))
 	for want, change := range map[string]func(*Statement){
 		"do not bear out": func(s *Statement) { s.Subject[0].Digest["blake3"] = strings.Repeat("0", 64) },
+		"made none of":    func(s *Statement) { s.Predicate.Run = s.Subject[0].Annotations.Version },
 		"does not know":   func(s *Statement) { s.PredicateType = "urn:other" },
 		"too many parts":  func(s *Statement) { s.Predicate.Lacks = []string{strings.Repeat("{", 4*maxParts)} },
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lineal/lineage"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -31,6 +32,9 @@ func (b *Bundle) CheckRecords(ctx context.Context) error {
 			faults.add("its records do not bear out the subject %.200s", s.Name)
 		}
 	}
+	if run := b.Predicate.Run; !run.IsZero() && !slices.ContainsFunc(b.Subject, func(s Resource) bool { return s.Annotations.Run == run }) {
+		faults.add("the run that it gives to replay, %s, made none of its subjects", run.Short())
+	}
 	if faults.Faults != nil {
 		return faults
 	}
@@ -48,9 +52,9 @@ func (b *Bundle) bearsOut(ctx context.Context, s Resource) bool {
 		} else if s.Annotations.Version.IsZero() {
 			return true
 		}
-		if v, err := b.Repo.Version(ctx, s.Annotations.Version); err != nil {
-			return false
-		} else if run, err = run.Whole(ctx, b.Repo); err != nil || v.Run != s.Annotations.Run && !slices.ContainsFunc(run.Outputs, func(out repro.Output) bool { return out.Version == v.ID }) {
+		// A replay compares the outputs that the run lists, whatever a version says of itself.
+		run, err = run.Whole(ctx, b.Repo)
+		if err != nil || !slices.ContainsFunc(run.Outputs, func(out repro.Output) bool { return out.Version == s.Annotations.Version }) && !b.isLeftBy(ctx, s, run) {
 			return false
 		}
 	}
@@ -58,13 +62,16 @@ func (b *Bundle) bearsOut(ctx context.Context, s Resource) bool {
 	return err == nil && t.Node.ID.String() == s.id()
 }
 
+// isLeftBy reports whether a subject names as its maker a run that no replay could confirm.
+func (b *Bundle) isLeftBy(ctx context.Context, s Resource, run *repro.Run) bool {
+	v, err := b.Repo.Version(ctx, s.Annotations.Version)
+	return err == nil && v.Run == s.Annotations.Run && (run.Status == lineage.Unfinished || run.Reported != nil || !run.Replays.IsZero())
+}
+
 // CheckFile returns the subject that has the bytes of a file or folder, or else a [FaultError].
 func (b *Bundle) CheckFile(ctx context.Context, path string) (*Resource, error) {
-	source, err := snapshot.SourceAt(path, "")
-	if err != nil {
-		return nil, err
-	}
-	n, err := b.Repo.Hash(ctx, source)
+	// No ignore file is obeyed, since one could hide what was added, and itself too.
+	n, err := b.Repo.Hash(ctx, snapshot.Source{Path: path})
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,11 @@ func choose(ctx context.Context, repo *snapshot.Repository, r *audit.Report, wit
 			return nil, err
 		}
 	}
+	for _, f := range r.FindingsOf(audit.Erased) {
+		if c.supplied[f.Node] {
+			c.lacks = append(c.lacks, f.Text)
+		}
+	}
 	return c, nil
 }
 
@@ -104,11 +109,6 @@ func (c *choice) supply(ctx context.Context, s audit.Subject) error {
 			}
 			if err := c.supplyCode(ctx, id); err != nil {
 				return err
-			}
-		}
-		for _, f := range c.report.Findings {
-			if f.Kind == audit.Erased && f.Node == id {
-				c.lacks = append(c.lacks, f.Text)
 			}
 		}
 	}

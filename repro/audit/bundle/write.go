@@ -24,6 +24,8 @@ type Options struct {
 	Key *PrivateKey
 	// WithData adds the code and data that replays of the subjects' runs need.
 	WithData bool
+	// Warn, if set, is told of data in the bundle that its signer may not mean to send.
+	Warn func(string)
 }
 
 // Write streams a bundle to an empty file, which must be open for reading too.
@@ -38,7 +40,11 @@ func Write(ctx context.Context, file *os.File, repo *snapshot.Repository, r *aud
 	if err != nil {
 		return nil, err
 	}
-	s.Predicate.Lacks = chosen.lacks
+	if s.Predicate.Lacks = chosen.lacks; opts.WithData && opts.Warn != nil {
+		if err := chosen.warn(ctx, opts.Warn); err != nil {
+			return nil, err
+		}
+	}
 	if s.Subject, err = subjectsOf(ctx, repo, r); err != nil {
 		return nil, err
 	}

@@ -56,6 +56,9 @@ func Of(r *audit.Report, now time.Time) map[string]any {
 	// A record cannot show that nothing else was used, so no bill claims to be complete.
 	whole, facts := "unknown", properties{}
 	facts.add("subject", r.Answer.Subject)
+	if !r.Content.IsZero() { // it may be a file inside the first component
+		facts.add("subject-id", r.Content.String())
+	}
 	facts.add("replay", r.Answer.Replay)
 	for _, f := range r.Findings {
 		whole = "incomplete"

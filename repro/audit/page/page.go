@@ -109,16 +109,6 @@ func (v *view) Overlapping() (n int) {
 	return n
 }
 
-// Read says how much of a folder a run opened, if that is less than all.
-func (v *view) Read(version snapshot.ID, run *audit.Run) string {
-	for _, in := range run.Inputs {
-		if whole := v.Version(version); in.Version == version && whole != nil && !in.Listing.IsZero() && in.Read < whole.Root.Files {
-			return fmt.Sprintf("it read %d of the %d files", in.Read, whole.Root.Files)
-		}
-	}
-	return ""
-}
-
 // SameSoftware returns an earlier run of the page that had the same environment, or nil.
 func (v *view) SameSoftware(run *audit.Run) *audit.Run {
 	if first := v.Runs[slices.IndexFunc(v.Runs, func(other *audit.Run) bool { return other.Env == run.Env })]; first != run {
