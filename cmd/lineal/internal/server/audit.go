@@ -16,18 +16,32 @@ func (s *Server) audit(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	policy, err := audit.NewPolicy(r.Form["require"], r.Form["forbid-tag"])
+	if err != nil {
+		return nil, refusal(http.StatusBadRequest, "%v", err)
+	} else if r.right != writer && (r.Form.Has("require") || r.Form.Has("forbid-tag")) {
+		return nil, withheld("the gaps or replays that a gate goes by")
+	}
 	found, err := s.gather(r)
 	if err != nil {
 		return nil, err
 	}
 	if report, ok := found.(*audit.Report); ok && r.right != writer { // gather refuses a reader the other sorts
+		r.hideDefinitions(report.Result)
 		return struct {
 			*lineage.Result
 			Withheld bool `json:"withheld"`
 		}{report.Result, true}, nil
 	}
-	if report, ok := found.(interface{ AddTables(context.Context) error }); ok && profile {
+	report := found.(interface {
+		AddTables(context.Context) error
+		Judge(context.Context, audit.Policy) error
+	})
+	if profile {
 		err = report.AddTables(r.Context())
+	}
+	if err == nil {
+		err = report.Judge(r.Context(), policy)
 	}
 	return found, err
 }

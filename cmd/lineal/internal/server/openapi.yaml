@@ -134,6 +134,8 @@ paths:
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/prediction"
         - $ref: "#/components/parameters/profile"
+        - $ref: "#/components/parameters/require"
+        - $ref: "#/components/parameters/forbidTag"
       responses:
         "200":
           description: The JSON of the command `lineal audit`.
@@ -410,6 +412,8 @@ components:
     key: {name: key, in: query, schema: {type: string}, description: "Look for the row in this column."}
     prediction: {name: prediction, in: query, schema: {type: string}, description: "An id to audit, in place of a node. It needs the token that may write."}
     profile: {name: profile, in: query, schema: {type: boolean}, description: "Add the tables' profiles, and the overlap of training and evaluation data. A reader gets neither."}
+    require: {name: require, in: query, schema: {type: string}, description: "Rules of the gate, separated by commas. The status is 200 either way, so read gate.passed. It needs the token that may write."}
+    forbidTag: {name: forbid-tag, in: query, schema: {type: string}, description: "Tags that fail the gate, likewise."}
     rule: {name: rule, in: query, schema: {type: string}, description: "Apply only these rules, separated by commas."}
     stale: {name: stale, in: query, schema: {type: string}, description: "How long a job may be silent, such as 2d."}
     ref: {name: node, in: query, required: true, schema: {type: string}, description: "A ref such as data/raw@v1:a.csv, or the id of a version or a run."}
@@ -488,6 +492,28 @@ components:
         past: {type: boolean, description: The job no longer has the edge.}
         by_time: {type: boolean, description: Only the times say which version was read.}
         uncertain: {type: boolean, description: The question has widened to whole assets.}
+    Definition:
+      type: object
+      description: How a feature or a metric is worked out. A reader gets only the id and the version.
+      required: [id]
+      properties:
+        id: {type: string}
+        version: {type: string}
+        text: {type: string}
+        from: {type: array, items: {type: string}}
+        columns: {type: object, additionalProperties: {type: object}}
+    Period:
+      allOf:
+        - $ref: "#/components/schemas/Definition"
+        - {type: object, required: [source, since], properties: {since: {type: string, format: date-time}, until: {type: string, format: date-time}}}
+    Training:
+      type: object
+      description: Which definition of an asset is behind a model.
+      required: [model, asset, definition, basis]
+      properties:
+        definition: {oneOf: [{$ref: "#/components/schemas/Definition"}, {type: "null"}]}
+        basis: {type: string, description: "How that is known, or why it is not."}
+        now: {$ref: "#/components/schemas/Period"}
     Graph:
       type: object
       required: [nodes, edges, truncated]
@@ -500,6 +526,15 @@ components:
         unknown_env: {type: boolean, description: Nothing is stated to be in the environment that was asked for.}
         counts: {type: object, additionalProperties: {type: integer}}
         owners: {type: array, items: {type: string}}
+        consumers:
+          type: array
+          description: What depends on the column that was asked about.
+          items:
+            type: object
+            required: [kind, namespace, name, columns, owners, uncertain]
+            properties: {columns: {type: array, items: {type: string}}, owners: {type: array, items: {type: string}}, uncertain: {type: boolean}}
+        trained_on: {type: array, items: {$ref: "#/components/schemas/Training"}}
+        gate: {type: object, required: [passed, rules], description: Only in an audit that was given a rule.}
         loops: {type: array, items: {type: object, required: [made_by, predictions, trained]}}
         notes: {type: array, items: {type: string}, description: Where a walk from a row widened or ended.}
     Path:
@@ -513,7 +548,10 @@ components:
           required: [facets, schema_changes, inputs, outputs, columns, versions, runs, total, truncated]
           properties:
             facets: {type: object}
-            withheld: {type: boolean, description: SQL or the text of an error was left out.}
+            withheld: {type: boolean, description: "SQL, definitions or the text of an error were left out."}
+            declarations: {type: array, items: {type: object, required: [source]}}
+            definitions: {type: array, items: {$ref: "#/components/schemas/Period"}}
+            trained_on: {type: array, items: {$ref: "#/components/schemas/Training"}}
             schema_changes: {type: array}
             inputs: {type: array, items: {$ref: "#/components/schemas/Node"}}
             outputs: {type: array, items: {$ref: "#/components/schemas/Node"}}

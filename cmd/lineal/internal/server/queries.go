@@ -72,10 +72,28 @@ func (s *Server) walk(r *request, way lineage.Direction) (any, error) {
 	}
 	q.Direction, q.Limit = way, bounded(q.Limit)
 	found, err := s.asker.Follow(r.Context(), r.node(), row, q)
-	if err == nil && row.Values == nil && found.Loops == nil {
+	if err != nil {
+		return nil, err
+	} else if r.hideDefinitions(found.Result); row.Values == nil && found.Loops == nil {
 		return found.Result, nil
 	}
-	return found, err
+	return found, nil
+}
+
+// hideDefinitions leaves a reader only the name of each definition, since its text may be SQL.
+func (r *request) hideDefinitions(result *lineage.Result) {
+	if r.right == writer {
+		return
+	}
+	for i, t := range result.TrainedOn {
+		if d := t.Definition; d != nil {
+			result.TrainedOn[i].Definition = &lineage.Definition{ID: d.ID, Version: d.Version}
+		}
+		if t.Now != nil {
+			now := *t.Now
+			now.Definition, result.TrainedOn[i].Now = &lineage.Definition{ID: now.ID, Version: now.Version}, &now
+		}
+	}
 }
 
 // row refuses a reader, since keys are data.

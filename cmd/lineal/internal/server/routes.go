@@ -41,7 +41,7 @@ func (s *Server) table() []route {
 		{http.MethodGet, "/api/v1/trace", reader, walk(lineage.Upstream)},
 		{http.MethodGet, "/api/v1/impact", reader, walk(lineage.Downstream)},
 		{http.MethodGet, "/api/v1/path", reader, s.query(scope+"from to", s.path)},
-		{http.MethodGet, "/api/v1/audit", reader, s.stored("node row key prediction profile", s.audit)},
+		{http.MethodGet, "/api/v1/audit", reader, s.stored("node row key prediction profile require forbid-tag", s.audit)},
 		{http.MethodGet, "/api/v1/show", reader, s.query("node namespace at", s.show)},
 		{http.MethodGet, "/api/v1/search", reader, s.query("text kind env limit", s.search)},
 		{http.MethodGet, "/api/v1/check", reader, s.query("rule stale limit", s.check)},
