@@ -67,6 +67,7 @@ interface Comparison { a: string; b: string; metrics: { name: string; was?: Figu
 
 interface Field { name: string; type?: string; description?: string; was?: string }
 interface Definition { text?: string; columns?: Record<string, { text?: string }> }
+interface Training { asset: { name: string }; definition: Definition | null; basis: string; now?: unknown }
 interface Neighbour extends GraphNode { edge: Edge; feeds?: string }
 interface Description extends GraphNode {
   facets: {
@@ -75,7 +76,7 @@ interface Description extends GraphNode {
     lifecycle?: { change: string }; sql?: { query: string }; code?: { url: string; path?: string }; error?: { message?: string; stack?: string };
   };
   definitions?: (Definition & { source: string; since: string; until?: string })[];
-  trained_on?: { asset: { name: string }; definition: Definition | null; basis: string; now?: unknown }[];
+  trained_on?: Training[];
   withheld?: boolean; schema_changes: { time: string; added: Field[]; removed: Field[]; retyped: Field[] }[];
   inputs: Neighbour[]; outputs: Neighbour[]; columns: Neighbour[]; versions: GraphNode[]; runs: GraphNode[]; total: number; truncated: boolean;
 }
@@ -92,7 +93,7 @@ interface Asset { name: string; namespace: string; nodes: string[]; owners: stri
 /** A reader gets only the graph, and withheld. */
 interface Evidence extends Graph {
   withheld?: boolean; subjects: { version?: string; path?: string; run?: string }[]; row_found?: boolean; predictions?: Prediction[]; assets: Asset[];
-  answer: { made: string; replay: string; confirmed: boolean; data: string[]; sources: string[] };
+  answer: { made: string; replay: string; confirmed: boolean; exact: boolean; data: string[]; sources: string[] }; trained_on?: Training[];
   findings: { kind: string; text: string }[];
   runs: (Run & { replay: { verdict: string; run?: string; text: string } })[];
   versions: { version: string; dataset: string; kind: string; root: { files: number; size: number }; author?: string; message?: string; run?: string; origin?: { name: string } }[];

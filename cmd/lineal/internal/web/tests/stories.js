@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { LOOKS, visit } from "./browser.js";
 import { FORMULA, serve, WAREHOUSE } from "./project.js";
 
 const nodesOf = ({ page }) => page.locator(".node strong").allInnerTexts();
@@ -186,6 +187,18 @@ export async function aRemoteHasTheReplayThatConfirmsAModel({ t, project, open }
   await tab.shows(/Replay\s+Confirmed/);
 }
 
+export async function theReportIsAccessibleInEachLook({ t, project, browser, server }) {
+  const file = join(project.top, "audit.html");
+  project.lineal("audit", "--prediction", "p-81", "--html", file, "--require", "no-erased");
+  for (const look of Object.values(LOOKS)) {
+    const tab = await visit(t, browser, server.url, look);
+    await tab.page.route("**/audit.html", (route) => route.fulfill({ path: file }));
+    await tab.page.goto(`${server.url}/audit.html`);
+    assert.equal(await tab.page.locator("h1").innerText(), "prediction p-81");
+    await tab.inspect();
+  }
+}
+
 export async function loadingEmptyAndErrorStatesSayWhatToDo({ t, project, open }) {
   const dir = join(project.top, "new");
   mkdirSync(dir);
@@ -205,6 +218,7 @@ export async function loadingEmptyAndErrorStatesSayWhatToDo({ t, project, open }
   for (const args of [["commit"], ["erase", "--yes"]]) project.lineal("-C", dir, ...args, "notes.txt");
   await tab.open("dataset?name=notes.txt");
   await tab.shows("was erased", "lineal journal shows who");
+  assert.doesNotMatch(await tab.text(), /Download/);
 
   let release;
   const held = new Promise((resolve) => (release = resolve));

@@ -24,7 +24,7 @@ function schema(d) {
   const all = [...fields, ...unlisted.map((name) => ({ name }))];
   return all.length > 0 && card("Columns", table("Columns", ["Column", "Type", prose("Made from"), prose("About")], all.map((f) => [
     link(href("lineage", { node: d.name, namespace: d.namespace, by: "column", column: f.name }), f.name || "unnamed"), f.type && mono(f.type),
-    list(d.columns.filter((c) => c.feeds === f.name).map(nodeLink)),
+    list(d.columns.filter((c) => c.feeds === f.name).map((c) => [nodeLink(c), h("small", { class: "muted" }, evidenceOf(c.edge))])),
     row(f.description, d.facets.tags?.filter((t) => t.field === f.name).map((t) => badge(`${t.key}=${t.value}`, "accent"))),
   ])));
 }
@@ -48,9 +48,12 @@ const formulas = (d) => d && list([d.text, ...Object.entries(d.columns ?? {}).ma
 const definitions = (d) => [
   d.definitions && card("Definitions", table("Definitions", ["Since", "Until", prose("Definition"), "Declared in"],
     d.definitions.map((p) => [muted(when(p.since)), p.until ? muted(when(p.until)) : badge("now", "good"), formulas(p), p.source]))),
-  d.trained_on && card("Definitions that it was trained on", table("Trained on", ["Asset", prose("Definition"), prose("Basis")],
-    d.trained_on.map((t) => [row(t.asset.name, t.now !== undefined && badge("changed")), formulas(t.definition), t.basis]))),
+  trainedOn(d),
 ];
+
+/** @param {{trained_on?: Training[]}} of */
+export const trainedOn = ({ trained_on: all }) => all && card("Definitions that it was trained on", table("Trained on", ["Asset", prose("Definition"), prose("Basis")],
+  all.map((t) => [row(t.asset.name, t.now !== undefined && badge("changed")), formulas(t.definition), t.basis])));
 
 /** @param {string} title @param {GraphNode[]} nodes @param {number} total */
 const latest = (title, nodes, total) => nodes.length > 0 &&

@@ -3,13 +3,14 @@
 import { access, get } from "../api.js";
 import { h } from "../dom.js";
 import { dropZone } from "../drop.js";
-import { capital, count, extent, figure, short, size, when } from "../format.js";
+import { count, extent, figure, short, size, when } from "../format.js";
 import { explorer } from "../graph/explorer.js";
 import { Model } from "../graph/model.js";
-import { detailOf, nodeLink, runLink, titleOf, versionLink } from "../nodes.js";
+import { detailOf, isStep, nodeLink, runLink, titleOf, versionLink } from "../nodes.js";
 import { later, withheld } from "../states.js";
-import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, link, list, mono, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
+import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, list, mono, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
 import { href } from "../url.js";
+import { trainedOn } from "./asset.js";
 import { runFacts } from "./run.js";
 
 /** Of more than LISTED versions, runs or gaps, only that many are listed. */
@@ -27,7 +28,7 @@ function answer({ answer: a, findings, row_found }) {
     notice(a.confirmed && findings.length === 0 ? "good" : "warn", h("div", { class: "answer" }, h("strong", {}, a.made), h("p", {}, a.replay))),
     row_found === false && notice("info", "The row is in none of the tables that were searched."),
     stats([
-      ["Replay", a.confirmed ? "Confirmed" : "Not confirmed", a.confirmed ? "good" : "warn"], ["Gaps", findings.length, findings.length > 0 ? "warn" : "good"],
+      ["Replay", a.exact ? "Confirmed" : a.confirmed ? "Within a tolerance" : "Not confirmed", a.confirmed ? "good" : "warn"], ["Gaps", findings.length, findings.length > 0 ? "warn" : "good"],
       ["Versions upstream", a.data.length], ["Of which sources", a.sources.length],
     ]),
     findings.length > 0 && card(counted("Gaps in the evidence", findings),
@@ -50,16 +51,18 @@ function prediction(p) {
 function data(r) {
   const stated = new Map(r.assets.flatMap((asset) => asset.nodes.map((id) => [id, asset])));
   const owned = (/** @type {Asset | undefined} */ asset) => [
-    asset?.owners?.join(", ") || muted("not stated"), asset?.licence || muted("not stated"), row(asset?.tags?.map((t) => badge([t.field, `${t.key}=${t.value}`].filter(Boolean).join(": "), "accent"))),
+    asset?.owners?.join(", ") || muted("not stated"), asset?.licence || muted("not stated"),
+    row(asset?.tags?.filter((t) => t.field || !/^licen[cs]e$/i.test(t.key)).map((t) => badge([t.field, `${t.key}=${t.value}`].filter(Boolean).join(": "), "accent"))),
   ];
+  const outside = r.nodes.filter((n) => n.namespace && !isStep(n) && !n.row);
   const rows = [
     ...r.versions.map((v) => [
       versionLink(v), muted(extent(v.root.files, v.root.size)),
       v.run ? ["run ", runLink(v.run)] : [v.origin ? `imported from ${v.origin.name}` : "committed", v.author && ` by ${v.author}`, v.message && `: ${v.message}`], ...owned(stated.get(v.version)),
     ]),
-    ...r.assets.filter((asset) => asset.namespace).map((asset) => [link(href("asset", { node: asset.name, namespace: asset.namespace }), asset.name), "", asset.namespace, ...owned(asset)]),
+    ...outside.map((n) => [nodeLink(n), "", "an outside source", ...owned(stated.get(n.id))]),
   ];
-  return rows.length > 0 && card(counted("Data", rows), table("Data", ["Version", "Size", prose("Origin"), "Owner", "Licence", "Tags"], rows.slice(0, LISTED)));
+  return rows.length > 0 && card(counted("Data", rows), table("Data", ["Version", "Size", prose("Origin"), "Owner", "Licence", prose("Tags")], rows.slice(0, LISTED)));
 }
 
 /** @param {Evidence["runs"][0]} r */
@@ -78,7 +81,7 @@ async function evaluation(query) {
     e.overlaps.length > 0 && table("Overlap", ["Evaluation", "Training", numeric("Shared"), prose("Basis")], e.overlaps.map((o) => [
       o.evaluation, o.training, badge(`${o.shared} of ${count(o.total, o.unit.replace(/s$/, ""))}`, o.shared + (o.shared_keys ?? 0) > 0 ? "bad" : "good"), [o.text, " ", muted(o.basis)],
     ])),
-    e.notes.length > 0 && padded(list(e.notes.map(capital))));
+    e.notes.length > 0 && padded(list(e.notes)));
 }
 
 /** @param {Query} query @param {Evidence} r */
@@ -101,9 +104,9 @@ export async function evidence(query, fetched) {
   if (r.withheld) return [withheld("The runs, gaps and replays behind it"), graph];
   const subject = query.prediction ? ["--prediction", String(query.prediction)] : [[short(r.subjects[0].version ?? r.subjects[0].run ?? ""), r.subjects[0].path].filter(Boolean).join(":")];
   return [
-    answer(r), r.predictions?.slice(0, LISTED).map(prediction), graph, data(r), overlap(query, r),
+    answer(r), r.predictions?.slice(0, LISTED).map(prediction), graph, data(r), trainedOn(r), overlap(query, r),
     r.runs.length > 0 && columns(r.runs.slice(0, LISTED).map(step)),
-    card("Take it with you", padded(muted("This writes the evidence as one page to print or send."), lineal("audit", ...subject, ...(query.row ? ["--row", String(query.row)] : []), "--html", "audit.html"))),
+    card("Take it with you", padded(muted("This writes the evidence as one page to print or send."), lineal("audit", ...subject, "--html", "audit.html"))),
   ];
 }
 

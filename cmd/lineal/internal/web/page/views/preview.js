@@ -1,7 +1,7 @@
 // Shows a stored file as a picture, a table or text. Stored markup is only ever text, or
 // a picture in an img, where it runs nothing.
 
-import { call, get, left } from "../api.js";
+import { ApiError, call, get, left } from "../api.js";
 import { fill, h, icon, save } from "../dom.js";
 import { own, size, whole } from "../format.js";
 import { empty, failure } from "../states.js";
@@ -92,7 +92,9 @@ export async function preview(node, entry, title, params, tabular) {
     const image = await picture(node, entry, entry.path);
     return image ? h("figure", {}, image, h("figcaption", { class: "muted" }, `${image.naturalWidth} × ${image.naturalHeight}`)) : empty("warn", "This is no picture that the browser can show", "Look at it as text.");
   }
-  const body = h("div", {}, await content().catch(failure));
+  let gone = false;
+  const body = h("div", {}, await content().catch((error) => ((gone = error instanceof ApiError && error.status === 410), failure(error))));
+  if (gone) return card(title, body);
   const download = () => call("cat", { node }).then(async (reply) => save(entry.path.replace(/.*\//, ""), await reply.blob())).catch((error) => body.prepend(failure(error)));
   return card([...title,
     (pictured || tabled) && link(amended({ text: asText ? null : "true" }), asText ? `As a ${pictured ? "picture" : "table"}` : "As text"),
