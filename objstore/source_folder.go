@@ -45,7 +45,7 @@ func (s folderSource) String() string {
 func (s folderSource) Files(ctx context.Context) iter.Seq2[SourceFile, error] {
 	return func(yield func(SourceFile, error) bool) {
 		files, err := s.list(ctx)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && files == nil {
+		if err == nil && files == nil {
 			err = ErrNotFound
 		}
 		if err != nil {
@@ -62,7 +62,9 @@ func (s folderSource) Files(ctx context.Context) iter.Seq2[SourceFile, error] {
 }
 
 func (s folderSource) list(ctx context.Context) (files []SourceFile, err error) {
-	if info, err := os.Stat(string(s)); err == nil && !info.IsDir() {
+	if info, err := os.Stat(string(s)); errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNotFound
+	} else if err == nil && !info.IsDir() {
 		return nil, errors.New("a source on disk is a folder; to version one file, commit it")
 	}
 	root, err := os.OpenRoot(string(s))

@@ -36,6 +36,17 @@ func openS3Source(location string) (Source, error) {
 
 func (s *s3Source) String() string { return s.url.name() }
 
+// Below returns the source that is one folder of an S3 prefix, which costs less to list.
+func Below(source Source, folder string) (Source, bool) {
+	s, ok := source.(*s3Source)
+	if !ok {
+		return nil, false
+	}
+	inner := *s
+	inner.url.path = s.url.prefix() + folder + "/"
+	return &inner, true
+}
+
 func (s *s3Source) Files(ctx context.Context) iter.Seq2[SourceFile, error] {
 	return func(yield func(SourceFile, error) bool) {
 		if err := s.walk(ctx, yield); err != nil {

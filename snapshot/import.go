@@ -77,7 +77,7 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 	if err := w.list(ctx, source, co.Dataset, known, opts); err != nil {
 		return nil, err
 	}
-	if err := source.without(files.ignores); err != nil {
+	if err := source.ignore(files.ignores); err != nil {
 		return nil, err
 	}
 	var result Commit
@@ -125,6 +125,12 @@ func (w *Workspace) Import(ctx context.Context, url, path string, opts ImportOpt
 	err = w.land(ctx, "import", result.Version, !opts.NoFiles, func(tx *Tx) error { return w.advance(ctx, tx, followed, result.Version, opts.Tag) })
 	if err != nil {
 		return nil, err
+	}
+	gaps, _ := w.Gaps(ctx, result.Version.Root) // the import is done, whatever this finds
+	for _, gap := range gaps {
+		if gap.Withheld != "" {
+			w.opts.Warn(gap.In(result.Version.String()))
+		}
 	}
 	return &result, nil
 }
@@ -176,9 +182,9 @@ func (tx *Tx) download(ctx context.Context, source *intake, known map[string]pin
 	defer done()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(importWorkers)
-	for _, file := range source.files {
-		if ctx.Err() != nil {
-			group.Go(ctx.Err)
+	for file, err := range source.Files(ctx) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			group.Go(func() error { return err })
 			break
 		}
 		p := &pin{Path: file.Path, Pin: file.Pin}

@@ -1,6 +1,7 @@
 package snapshot_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -25,6 +28,8 @@ type outsideBucket struct {
 	owner *minio.Client
 	mu    sync.Mutex
 	read  []string
+	// allows, if set, sees each request first.
+	allows func(*http.Request) bool
 }
 
 func newOutsideBucket(t *testing.T, objects layout) *outsideBucket {
@@ -39,6 +44,10 @@ func newOutsideBucket(t *testing.T, objects layout) *outsideBucket {
 			b.mu.Lock()
 			b.read = append(b.read, name)
 			b.mu.Unlock()
+		}
+		if b.allows != nil && !b.allows(r) {
+			w.WriteHeader(http.StatusForbidden)
+			return
 		}
 		proxy.ServeHTTP(w, r)
 	}))
@@ -87,6 +96,41 @@ func TestImportAPrefixReadsOnlyWhatChanged(t *testing.T) {
 	d.holds("data", layout{"a.b": "1", "a/b/c": "2", "a/d": "three", "e": "5", "long": objects["long"]})
 	d.means("data@main~1", first)
 	d.verifies()
+}
+
+// A long listing is asked early whether it is a table's, whose log may come at its end.
+func TestImportOfALongPrefix(t *testing.T) {
+	objects := layout{"0": "1", "a": "1", "metadata/notes.json": "2"}
+	for i := range 1000 {
+		objects[fmt.Sprintf("A%d.tmp", i)] = "3"
+	}
+	d, bucket := newDesk(t), newOutsideBucket(t, objects)
+	d.write(layout{".linealignore": "*.tmp\n"})
+
+	// The listing's last page waits for the first file to be read.
+	read, overlapped := make(chan struct{}), atomic.Bool{}
+	first := sync.OnceFunc(func() { close(read) })
+	bucket.allows = func(r *http.Request) bool {
+		q := r.URL.Query()
+		if strings.HasSuffix(r.URL.Path, "/raw/0") {
+			first()
+		} else if q.Has("continuation-token") {
+			select {
+			case <-read:
+				overlapped.Store(true)
+			case <-time.After(time.Minute):
+			}
+		}
+		return !q.Has("versions") // the fake server cannot page those
+	}
+	d.imports(bucket.URL("raw"), "data", snapshot.ImportOptions{})
+	if bucket.wasRead("0", "a", "metadata/notes.json"); !overlapped.Load() {
+		t.Error("nothing was read until all was listed")
+	}
+
+	bucket.put(layout{deltaCommit(0): deltaStart})
+	d.imports(bucket.URL("raw"), "table", snapshot.ImportOptions{})
+	d.holds("table", layout{deltaCommit(0): deltaStart, "a": "1"})
 }
 
 func TestImportObeysIgnoreRules(t *testing.T) {

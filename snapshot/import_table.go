@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,7 +27,9 @@ var ErrIncompleteTable = lake.ErrIncomplete
 // An intake is the files of a source that one import takes.
 type intake struct {
 	objstore.Source
-	files []objstore.SourceFile
+	// files is nil for a long plain prefix, which is read while it is listed.
+	files   []objstore.SourceFile
+	ignored func(path string) bool
 	// metadata is the Iceberg metadata file that the URL named, if it did.
 	metadata string
 	// table is set if the files are a version of one.
@@ -58,8 +61,11 @@ func (in *intake) apartFrom(root, dataset string) error {
 		return nil
 	}
 	dir, _ = filepath.EvalSymlinks(dir)
-	root, _ = filepath.EvalSymlinks(root)
-	to := filepath.Join(root, filepath.FromSlash(dataset))
+	base, rest, err := splitExisting(filepath.Join(root, filepath.FromSlash(dataset)), true)
+	if err != nil {
+		return err
+	}
+	to := filepath.Join(base, filepath.FromSlash(rest))
 	_, above := within(dir, to)
 	if _, below := within(to, dir); dir != "" && (above || below) {
 		return fmt.Errorf("%s and its source overlap; import to another path", dataset)
@@ -67,16 +73,42 @@ func (in *intake) apartFrom(root, dataset string) error {
 	return nil
 }
 
-// list finds the source's files, and of a table keeps those of one version.
+// shortListing is how many files are listed before it pays to ask whether they are a table's.
+const shortListing = 1000
+
+// mayBeTable lists only the folders that would mark one.
+func (in *intake) mayBeTable(ctx context.Context) bool {
+	for _, folder := range lake.Folders() {
+		inner, ok := objstore.Below(in.Source, folder)
+		if !ok {
+			return true
+		}
+		for file, err := range inner.Files(ctx) {
+			if err != nil && !errors.Is(err, objstore.ErrNotFound) || lake.Marks(folder+"/"+file.Path) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// list finds the files of one version, if the source is a table.
 func (w *Workspace) list(ctx context.Context, in *intake, dataset string, known map[string]pin, opts ImportOptions) (err error) {
+	if opts.Plain {
+		return nil
+	}
 	marked := in.metadata != "" || opts.DeltaVersion != nil || opts.IcebergSnapshot != nil
-	for file, err := range in.Files(ctx) {
+	for file, err := range in.Source.Files(ctx) {
 		if err != nil {
 			return err
 		}
 		in.files, marked = append(in.files, file), marked || lake.Marks(file.Path)
+		if len(in.files) == shortListing && !marked && !in.mayBeTable(ctx) {
+			in.files = nil
+			break
+		}
 	}
-	if opts.Plain || !marked {
+	if !marked {
 		return nil
 	}
 	listed, sizes := map[string]objstore.SourceFile{}, map[string]int64{}
@@ -118,15 +150,32 @@ func (w *Workspace) list(ctx context.Context, in *intake, dataset string, known 
 	return nil
 }
 
-// without leaves out the ignored files. A table cannot spare any.
-func (in *intake) without(ignored func(path string) bool) error {
-	isIgnored := func(file objstore.SourceFile) bool { return ignored(file.Path) }
-	if in.table == nil {
-		in.files = slices.DeleteFunc(in.files, isIgnored)
-	} else if i := slices.IndexFunc(in.files, isIgnored); i >= 0 {
-		return fmt.Errorf("the table needs %q, which an ignore rule leaves out; change .linealignore", in.files[i].Path)
+// ignore leaves files out. A table cannot spare any.
+func (in *intake) ignore(ignored func(path string) bool) error {
+	in.ignored = ignored
+	for i := 0; in.table != nil && i < len(in.files); i++ {
+		if path := in.files[i].Path; ignored(path) {
+			return fmt.Errorf("the table needs %q, which an ignore rule leaves out; change .linealignore", path)
+		}
 	}
 	return nil
+}
+
+// Files yields those that the import takes.
+func (in *intake) Files(ctx context.Context) iter.Seq2[objstore.SourceFile, error] {
+	return func(yield func(objstore.SourceFile, error) bool) {
+		take := func(file objstore.SourceFile, err error) bool {
+			return err == nil && in.ignored(file.Path) || yield(file, err)
+		}
+		if in.files == nil {
+			in.Source.Files(ctx)(take)
+		}
+		for _, file := range in.files {
+			if !take(file, nil) {
+				return
+			}
+		}
+	}
 }
 
 func (in *intake) Open(ctx context.Context, file objstore.SourceFile) (io.ReadCloser, error) {

@@ -60,6 +60,21 @@ func TestImportFollowsNoLinkOutOfAFolder(t *testing.T) {
 	})
 }
 
+func TestImportWritesThroughNoLinkIntoItsSource(t *testing.T) {
+	t.Parallel()
+	d, source := newDesk(t), t.TempDir()
+	layout{"inner/": "", "a": "1"}.writeTo(t, source)
+	if err := os.Symlink(filepath.Join(source, "inner"), d.path("t")); err != nil {
+		t.Skip(err)
+	}
+	_, err := d.Import(d.ctx, source, "t", snapshot.ImportOptions{})
+	failsWith(t, err, nil, "overlap")
+
+	noError(t, os.Symlink("nowhere", filepath.Join(source, "dangling")))
+	_, err = d.Import(d.ctx, source, "u", snapshot.ImportOptions{})
+	failsWith(t, err, nil, "dangling")
+}
+
 func TestImportNamesAMissingFolder(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
