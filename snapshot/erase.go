@@ -46,6 +46,8 @@ type Holder struct {
 	Path   string
 	// InFolder is unset for a file that the record keeps by itself, such as a run's log.
 	InFolder bool
+	// InTable is set if it lies in a Delta or Iceberg table, whose metadata no erasure updates.
+	InTable bool
 }
 
 // A RedactedCopy is what an earlier erasure left of a file that is now to go whole.
@@ -113,7 +115,7 @@ func (e *Erasure) findHolders(ctx context.Context) error {
 	if e.held = map[ID]bool{}; e.Files == 0 {
 		return nil
 	}
-	erased := e.repo.current().erased
+	erased, tables := e.repo.current().erased, e.repo.tableFinder(ctx)
 	wanted := func(id ID) bool {
 		return e.goes(id) || erased.files.Has(id) && slices.ContainsFunc(erased.chain(id), e.goes)
 	}
@@ -121,10 +123,12 @@ func (e *Erasure) findHolders(ctx context.Context) error {
 		if e.held[file.ID] = true; k.Metadata {
 			return fmt.Errorf("these bytes are also the metadata of %s, without which history cannot be read, so they cannot be erased", record)
 		}
-		if record.Kind != KindErasure {
-			e.Holders = append(e.Holders, Holder{record, file.Path, k.Tree})
+		if record.Kind == KindErasure {
+			return nil
 		}
-		return nil
+		inTable, err := tables.above(Node{Type: Folder, ID: k.ID}, file.Path)
+		e.Holders = append(e.Holders, Holder{record, file.Path, k.Tree, inTable})
+		return err
 	})
 }
 

@@ -14,6 +14,9 @@ type Gap struct {
 	Erasure ID     `json:"erasure"`
 	// Redacted is set if the file is still there, less some rows.
 	Redacted bool `json:"redacted"`
+	// Withheld is a path that a restore leaves out because of the gap, since a reader of its
+	// Delta or Iceberg table would get wrong rows from it.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // In tells of the gap, given the name of its snapshot.
@@ -23,15 +26,19 @@ func (g Gap) err(name string) error {
 	if g.Path != "" {
 		name += ":" + g.Path
 	}
-	if g.Redacted {
-		return fmt.Errorf("%s is redacted: a row %w on purpose, by erasure %s", name, ErrErased, g.Erasure.Short())
+	by := g.Erasure.Short()
+	if g.Withheld != "" {
+		by += "; its table's own reader would now get wrong rows, so a restore leaves out " + g.Withheld
 	}
-	return fmt.Errorf("%s %w on purpose, by erasure %s", name, ErrErased, g.Erasure.Short())
+	if g.Redacted {
+		return fmt.Errorf("%s is redacted: a row %w on purpose, by erasure %s", name, ErrErased, by)
+	}
+	return fmt.Errorf("%s %w on purpose, by erasure %s", name, ErrErased, by)
 }
 
 func (e erasures) gapAt(file Item) Gap {
 	_, redacted := e.left(file.Node)
-	return Gap{file.Path, e.files.By(file.ID), redacted}
+	return Gap{Path: file.Path, Erasure: e.files.By(file.ID), Redacted: redacted}
 }
 
 // Gaps returns what erasures have taken from a file or folder. It reads nothing in a
@@ -45,19 +52,21 @@ func (r *Repository) Gaps(ctx context.Context, root Node) (gaps []Gap, err error
 		return nil, nil
 	}
 	files, err := r.finder(ctx, e.files.Has).find(root, 0)
-	for _, file := range files {
-		gaps = append(gaps, e.gapAt(file))
+	for i, tables := 0, r.tableFinder(ctx); i < len(files) && err == nil; i++ {
+		gaps = append(gaps, e.gapAt(files[i]))
+		gaps[i].Withheld, err = tables.withheld(root, gaps[i])
 	}
 	return gaps, err
 }
 
 // explain reports whether the changes are only those that erasures make in a restore.
-func (e erasures) explain(changes iter.Seq2[tree.Change, error]) bool {
+func (e erasures) explain(gaps []Gap, changes iter.Seq2[tree.Change, error]) bool {
+	restorable := e.restorable(gaps)
 	for c, err := range changes {
 		if err != nil || c.Old == nil {
 			return false
 		}
-		left, ok := e.left(*c.Old)
+		left, ok := restorable(Item{Path: c.Path, Node: *c.Old})
 		if ok != (c.New != nil) || ok && left != *c.New && (left.Type != Folder || c.New.Type != Folder) {
 			return false
 		}

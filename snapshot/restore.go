@@ -80,10 +80,10 @@ func (r *Repository) planRestore(ctx context.Context, t *Target, at place) (*Res
 		return nil, err
 	}
 	opts := restore.Options{Reader: r.reader, Target: t.Node, Name: t.String(), Scan: at.options(), Scratch: r.cache, Durable: true}
-	if err := r.leaveErased(ctx, &opts); err != nil {
-		return nil, err
+	gaps, err := r.leaveErased(ctx, &opts)
+	if err == nil && at.own && t.Path != "" {
+		err = r.keepWithheld(ctx, t)
 	}
-	gaps, err := r.Gaps(ctx, t.Node)
 	if err != nil {
 		return nil, err
 	}
@@ -105,12 +105,15 @@ func (r *Repository) planRestore(ctx context.Context, t *Target, at place) (*Res
 }
 
 // leaveErased makes a restore write what erasures have left. It fails if that is nothing.
-func (r *Repository) leaveErased(ctx context.Context, opts *restore.Options) error {
-	_, err := r.Readable(ctx, opts.Target, opts.Name)
-	if err == nil && r.current().erased.files != nil {
-		opts.Left = r.current().erased.left
+func (r *Repository) leaveErased(ctx context.Context, opts *restore.Options) ([]Gap, error) {
+	if _, err := r.Readable(ctx, opts.Target, opts.Name); err != nil {
+		return nil, err
 	}
-	return err
+	gaps, err := r.Gaps(ctx, opts.Target)
+	if erased := r.current().erased; erased.files != nil {
+		opts.Left = erased.restorable(gaps)
+	}
+	return gaps, err
 }
 
 // noteRestored records where the files of a dataset now come from.
@@ -159,7 +162,7 @@ func (r *Repository) Extract(ctx context.Context, n Node, name, base, path strin
 		return fmt.Errorf("%q would lie outside %s", path, base)
 	}
 	opts := restore.Options{Reader: r.reader, Target: n, Name: name, Base: base, Path: path, Scratch: r.cache}
-	if err := r.leaveErased(ctx, &opts); err != nil {
+	if _, err := r.leaveErased(ctx, &opts); err != nil {
 		return err
 	}
 	plan, err := restore.NewPlan(ctx, opts)

@@ -111,9 +111,11 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 	if st.State = Modified; st.Version != nil {
 		old = &st.Version.Root
 	}
-	if erased := w.current().erased; erased.files != nil && old != nil && !st.Version.Expired && erased.explain(load.Diff(old, &root)) {
-		st.State = Redacted
-		return nil
+	if erased := w.current().erased; erased.files != nil && old != nil && !st.Version.Expired {
+		if gaps, err := w.Gaps(ctx, *old); err == nil && erased.explain(gaps, load.Diff(old, &root)) {
+			st.State = Redacted
+			return nil
+		}
 	}
 	st.Changes, err = collect(load.Diff(old, &root))
 	return err

@@ -11,14 +11,18 @@ import (
 )
 
 // remains is what no erasure reaches.
-func remains() []string {
-	return []string{
+func remains(inTables bool) []string {
+	all := []string{
 		"file names, sizes, ids, commit messages and lineage",
 		"working copies, here and elsewhere, until they are restored or deleted",
 		"trained models and other derived data, and logs that quote the content (lineal erase RUN --log)",
 		"clones, until they next pull or push; bundles, exports and backups",
 		"old object versions, if the bucket keeps them",
 	}
+	if inTables {
+		all = append(all, "partition values and each file's statistics (min and max) in a Delta or Iceberg table's metadata, which may be erased values")
+	}
+	return all
 }
 
 type holderJSON struct {
@@ -26,11 +30,12 @@ type holderJSON struct {
 	Version *snapshot.ID `json:"version"`
 	Run     *snapshot.ID `json:"run"`
 	Path    string       `json:"path"`
+	InTable bool         `json:"in_table,omitempty"`
 }
 
 // holder names the place of a file.
 func holder(h snapshot.Holder) (string, holderJSON) {
-	name, doc := h.Record.String(), holderJSON{Run: orNull(repro.RunKeeping(h.Record)), Path: h.Path}
+	name, doc := h.Record.String(), holderJSON{Run: orNull(repro.RunKeeping(h.Record)), Path: h.Path, InTable: h.InTable}
 	switch v, ok := h.Record.Version(); {
 	case ok:
 		doc.Dataset, doc.Version = v.Dataset, &v.ID
@@ -85,11 +90,14 @@ func (a *app) showCopies(copies []snapshot.RedactedCopy) {
 
 // showErasure prints the plan, and returns it for --json.
 func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.Reach) object {
-	var places []string
+	var places, inTables []string
 	holders := []holderJSON{}
 	for _, h := range plan.Holders {
 		name, doc := holder(h)
 		places, holders = append(places, name), append(holders, doc)
+		if h.InTable {
+			inTables = append(inTables, name)
+		}
 	}
 	switch {
 	case c.Bool("finish"):
@@ -102,6 +110,7 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	}
 	removals := a.showRemovals(plan.Removals)
 	a.showCopies(plan.Copies)
+	a.planList("Delta or Iceberg metadata is not updated, so a restore will leave these out, and their tables' own readers fail on them", inTables)
 	a.planList("not searched, so the row may stay in", plan.Unsearched)
 	a.planList("keys like it, whose rows stay", named(plan.Near))
 	a.planList("runs that used it, or what was made from it", named(reach.Runs))
@@ -123,13 +132,13 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	namesakes := named(plan.Namesakes)
 	a.planList("other bytes at the same path, which stay unless you name them too", namesakes)
 	if plan.Files > 0 {
-		a.planList("what remains", remains())
+		a.planList("what remains", remains(inTables != nil))
 	}
 	return object{
 		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
 		"removals": removals, "copies": list(plan.Copies), "near": list(plan.Near), "served": reach.Served,
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
-		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(),
+		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(inTables != nil),
 	}
 }
 

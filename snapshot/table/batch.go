@@ -127,11 +127,11 @@ func (b *Batch) decode(columns []int) (err error) {
 		case ok && index < len(p.names):
 			b.columns = append(b.columns, stride{index, width})
 		default:
-			start := len(b.data)
+			start, k := len(b.data), field
 			if ok {
-				b.data = append(b.data, p.partition[index-len(p.names)]...)
+				b.data, k = append(b.data, p.partition[index-len(p.names)]...), p.partitionKind(index-len(p.names))
 			}
-			b.columns, b.cells = append(b.columns, stride{len(b.cells), 0}), append(b.cells, cell{uint32(start), uint32(len(b.data)), field})
+			b.columns, b.cells = append(b.columns, stride{len(b.cells), 0}), append(b.cells, cell{uint32(start), uint32(len(b.data)), k})
 		}
 	}
 	return err

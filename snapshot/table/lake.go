@@ -4,13 +4,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	"lineal/snapshot"
 	"lineal/snapshot/internal/lake"
 )
 
-const ownReader = "read it with deltalake or pyiceberg, or name one Parquet file in it"
+const (
+	ownReader   = "read it with deltalake or pyiceberg, or name one Parquet file in it"
+	readPlainly = "it is a Delta or Iceberg table, but is read as plain files, with any rows that the table has removed; lineal import takes one version of it"
+)
 
 // findLake makes the live files the parts, if the folder is a Delta or Iceberg table.
 // Files are all of the folder's, and sizes what they had before any erasure.
@@ -21,6 +25,12 @@ func (t *Table) findLake(ctx context.Context, files []*part, sizes map[string]in
 		return &Error{File: s.String(), Reason: "only the metadata of the whole table says what rows this folder holds", Next: "name " + s.target.Version.String()}
 	}
 	if !slices.ContainsFunc(files, func(p *part) bool { return lake.Marks(p.path) }) {
+		for _, p := range files {
+			if folder, ok := lake.MarkedFolder(p.path); ok {
+				t.note(note{"lake", path.Dir(folder), readPlainly})
+				break
+			}
+		}
 		return nil
 	}
 	byPath := map[string]*part{}
@@ -41,7 +51,7 @@ func (t *Table) findLake(ctx context.Context, files []*part, sizes map[string]in
 	found, err := lake.Find(ctx, lake.Folder{Sizes: sizes, Read: read}, lake.Options{Warn: func(text string) { t.note(note{"metadata", "", text}) }})
 	// A stored folder that is not an import may have removed files. An erasure must find their rows too.
 	if s.target != nil && !imported && ctx.Err() == nil && (err != nil || found.Obstacle != "" || t.hasDead(found)) {
-		t.note(note{"lake", "", "it is a Delta or Iceberg table, but is read as plain files, with any rows that the table has removed; lineal import takes one version of it"})
+		t.note(note{"lake", "", readPlainly})
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", s, err)
@@ -59,6 +69,14 @@ func (t *Table) findLake(ctx context.Context, files []*part, sizes map[string]in
 
 func (t *Table) hasDead(found *lake.Table) bool {
 	return slices.ContainsFunc(t.parts, func(p *part) bool { _, live := found.Live[p.path]; return !live })
+}
+
+// partitionKind keeps a partition such as "1.10" or "NA" as text, if the table says that it is.
+func (p *part) partitionKind(i int) kind {
+	if t := p.table.lake; t != nil && p.partition[i] != "" && slices.Contains(t.TextColumns, p.partitionNames[i]) {
+		return plainText
+	}
+	return field
 }
 
 // joinLake holds the parts to the table's schema. A column that no part has yet is null.

@@ -86,7 +86,7 @@ func (s Source) NewSorter() *Sorter {
 // rise with each change to how files are read or summed up.
 func (t *Table) cacheName(what string, content snapshot.ID, part string) string {
 	opts, _ := json.Marshal(t.opts)
-	return fmt.Sprintf("table 2 %s %s %s %s", what, content, opts, t.source.fileName(part))
+	return fmt.Sprintf("table 3 %s %s %s %s", what, content, opts, t.source.fileName(part))
 }
 
 // findParts lists the files in the order of snapshot's Walk. Of a folder, it takes

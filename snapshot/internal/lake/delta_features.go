@@ -53,6 +53,9 @@ func (s *deltaState) describe() error {
 	}
 	for _, field := range schema.Fields {
 		s.table.Columns = append(s.table.Columns, field.Name)
+		if field.Type == "string" && slices.Contains(m.PartitionColumns, field.Name) {
+			s.table.TextColumns = append(s.table.TextColumns, field.Name)
+		}
 	}
 	s.table.Identity, s.table.PartitionColumns = m.ID, m.PartitionColumns
 	if mode := m.Configuration["delta.columnMapping.mode"]; mode != "" && mode != "none" {

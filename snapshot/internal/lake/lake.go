@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 )
 
@@ -68,6 +69,8 @@ type Table struct {
 	// Columns are the names in its schema. PartitionColumns are those that are in
 	// no file, and StoredColumns those that every file must have.
 	Columns, PartitionColumns, StoredColumns []string
+	// TextColumns are those of the PartitionColumns that hold text, whatever it looks like.
+	TextColumns []string
 	// Obstacle names what keeps the rows of the live files from being the table's.
 	Obstacle string
 }
@@ -84,6 +87,20 @@ func Marks(path string) bool {
 	_, isMetadata := metadataNumber(path)
 	return isLog || isMetadata
 }
+
+// Folders returns those of a table's folders that have the paths which mark it.
+func Folders() []string {
+	return []string{strings.TrimSuffix(logFolder, "/"), strings.TrimSuffix(metadataFolder, "/")}
+}
+
+// MarkedFolder returns a file's folder, if the file marks a table at any depth.
+func MarkedFolder(file string) (string, bool) {
+	folder, name := path.Split(file)
+	return strings.TrimSuffix(folder, "/"), Marks(path.Base(folder) + "/" + name)
+}
+
+// IsLog reports whether a folder, at any depth, is named as a Delta log is.
+func IsLog(folder string) bool { return path.Base(folder)+"/" == logFolder }
 
 // Find returns the table in a folder, or nil if there is none and the options ask
 // for none. A table in both formats is taken as Delta, unless the options are Iceberg's.
@@ -105,6 +122,9 @@ func Find(ctx context.Context, folder Folder, opts Options) (*Table, error) {
 	case opts.IcebergSnapshot != nil && metadata == nil && opts.Metadata == "":
 		err = errors.New("it is not an Iceberg table, so it has no Iceberg snapshot")
 	case log != nil && !wantsIceberg:
+		if metadata != nil && opts.DeltaVersion == nil {
+			r.Warn("it is both a Delta and an Iceberg table, and is taken as Delta; if that log is out of date, import the URL of an Iceberg metadata file")
+		}
 		err = r.delta(log)
 	case metadata != nil || wantsIceberg:
 		err = r.iceberg(metadata)

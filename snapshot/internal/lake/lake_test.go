@@ -109,6 +109,13 @@ func TestDeltaRefusesByName(t *testing.T) {
 	deltaWith(add("a")).with(files{checkpoint: "PAR1\xff\xff\xff\x7fPAR1"}).isRefused(t, nil, checkpoint)
 }
 
+func TestATableInBothFormatsWarns(t *testing.T) {
+	table, warnings, err := deltaWith(add("a")).with(icebergWith(t, 1, nil)).find(t, Options{})
+	if err != nil || table.Format != Delta || !strings.Contains(warnings, "taken as Delta") {
+		t.Fatal(table, warnings, err)
+	}
+}
+
 func TestLargeMetadataIsRefusedUnread(t *testing.T) {
 	_, err := Find(t.Context(), Folder{Sizes: map[string]int64{commitPath(0): maxFile + 1}}, Options{})
 	if err == nil || !strings.Contains(err.Error(), "512 MiB") {

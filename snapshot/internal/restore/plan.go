@@ -23,8 +23,8 @@ import (
 type Options struct {
 	Reader *content.Reader
 	Target tree.Node
-	// Left, if set, returns what to write for a node of the target, if anything.
-	Left func(tree.Node) (tree.Node, bool)
+	// Left, if set, returns what to write for an item of the target, if anything.
+	Left func(tree.Item) (tree.Node, bool)
 	// Name stands for the target in errors.
 	Name string
 	// The target goes at Path under the folder Base, which exists. No link
@@ -131,7 +131,7 @@ func (p *Plan) wanted(ctx context.Context) iter.Seq2[tree.Item, error] {
 	return func(yield func(tree.Item, error) bool) {
 		for item, err := range all {
 			var ok bool
-			if item.Node, ok = p.opts.Left(item.Node); (ok || err != nil) && !yield(item, err) {
+			if item.Node, ok = p.opts.Left(item); (ok || err != nil) && !yield(item, err) {
 				return
 			}
 		}
