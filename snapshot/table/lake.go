@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -77,6 +78,15 @@ func (p *part) partitionKind(i int) kind {
 		return plainText
 	}
 	return field
+}
+
+// respell gives the parts' columns the names that they have in the table's schema.
+func (t *Table) respell() {
+	for i := 0; t.lake != nil && i < len(t.parts); i++ {
+		for field, name := range t.parts[i].names {
+			t.parts[i].names[field] = cmp.Or(t.lake.Spellings[name], name)
+		}
+	}
 }
 
 // joinLake holds the parts to the table's schema. A column that no part has yet is null.

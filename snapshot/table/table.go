@@ -123,6 +123,7 @@ func Open(ctx context.Context, s Source, opts Options) (*Table, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	t.respell()
 	if err := t.joinColumns(); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,9 @@ def make():
     tables |= {"deletes": with_deletes(), "empty": create("empty"), "renamed": create("renamed")}
     tables["renamed"].append(orders(0, 5))
     tables["renamed"].update_schema().rename_column("city", "town").commit()
+    spaced = create("spaced")
+    spaced.update_schema().union_by_name(pa.schema({"1st col": pa.string()})).commit()
+    spaced.append(orders(0, 1).append_column("1st col", [["x"]]))
     truth = {name: rows(table) for name, table in tables.items()}
     first = tables["orders"].snapshots()[0].snapshot_id
     before = tables["renamed"].current_snapshot().snapshot_id

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 type icebergMetadata struct {
@@ -136,6 +137,13 @@ func (s *icebergState) describe() error {
 	for _, field := range s.Schemas[i].Fields {
 		fields[field.ID], s.table.Columns = field, append(s.table.Columns, field.Name)
 	}
+	s.table.Spellings = map[string]string{}
+	for _, name := range s.table.Columns {
+		s.table.Spellings[avroName(name)] = name
+	}
+	for _, name := range s.table.Columns {
+		delete(s.table.Spellings, name)
+	}
 	for _, schema := range s.Schemas {
 		changed := func(old schemaField) bool { return !reflect.DeepEqual(old, fields[old.ID]) }
 		if schema.ID <= max(written, s.CurrentSchema) && slices.ContainsFunc(schema.Fields, changed) {
@@ -151,6 +159,22 @@ func (s *icebergState) describe() error {
 		}
 	}
 	return nil
+}
+
+// avroName spells a column as Iceberg's writers do in any file: "my col" is my_x20col.
+func avroName(name string) string {
+	var spelled strings.Builder
+	for i, c := range name {
+		switch {
+		case c == '_' || unicode.IsLetter(c) || i > 0 && unicode.IsDigit(c):
+			spelled.WriteRune(c)
+		case unicode.IsDigit(c):
+			fmt.Fprintf(&spelled, "_%c", c)
+		default:
+			fmt.Fprintf(&spelled, "_x%X", c)
+		}
+	}
+	return spelled.String()
 }
 
 // oneSpelling undoes the ways in which engines write the same place.

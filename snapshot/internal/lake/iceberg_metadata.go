@@ -2,9 +2,12 @@ package lake
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -81,12 +84,36 @@ func (r *reader) currentMetadata(all []string) (string, error) {
 			r.Warn(fmt.Sprintf("%s leads to %s, though %s is newer; to take that, give its URL", hintPath, newest[0], numbered[highest][0]))
 		}
 	} else if len(newest) == 1 && r.IcebergSnapshot == nil {
+		if err := r.checkOneTable(newest[0], numbered[slices.Min(slices.Collect(maps.Keys(numbered)))]); err != nil {
+			return "", err
+		}
 		r.Warn(fmt.Sprintf("%s is only a guess, as the newest: the table's catalog knows which is current; to be exact, give that file's URL", newest[0]))
 	}
 	if len(newest) > 1 {
 		return "", fmt.Errorf("both %q and %q may be current; give the URL of the one that the table's catalog names", newest[0], newest[1])
 	}
 	return newest[0], nil
+}
+
+// checkOneTable refuses a folder in which a table was dropped and made again, since
+// the highest number may be the dropped one's.
+func (r *reader) checkOneTable(newest string, oldest []string) error {
+	if slices.Equal(oldest, []string{newest}) {
+		return nil
+	}
+	want := ""
+	for _, path := range append([]string{newest}, oldest...) {
+		var m struct {
+			UUID string `json:"table-uuid"`
+		}
+		// A fault in the newest is reported when it is read, and the others are not needed.
+		if data, err := r.readMetadata(path); err != nil || json.Unmarshal(data, &m) != nil || m.UUID == "" {
+			continue
+		} else if want = cmp.Or(want, m.UUID); m.UUID != want {
+			return fmt.Errorf("%q and %q are of different tables, as when one is dropped and made again; give the URL of the metadata file that the catalog names", newest, path)
+		}
+	}
+	return nil
 }
 
 func (r *reader) readMetadata(path string) ([]byte, error) {

@@ -71,6 +71,8 @@ type Table struct {
 	Columns, PartitionColumns, StoredColumns []string
 	// TextColumns are those of the PartitionColumns that hold text, whatever it looks like.
 	TextColumns []string
+	// Spellings gives a column's name by the one that files may have in its place.
+	Spellings map[string]string
 	// Obstacle names what keeps the rows of the live files from being the table's.
 	Obstacle string
 }

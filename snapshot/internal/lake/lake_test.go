@@ -216,6 +216,7 @@ func TestIcebergChoosesItsMetadata(t *testing.T) {
 		}
 	}
 	table.with(files{"metadata/00010-c.metadata.json": metadataText}).isRefused(t, nil, "may be current")
+	table.with(files{firstMetadata: `{"table-uuid":"new"}`, newest: `{"table-uuid":"dropped"}`}).isRefused(t, nil, "different tables")
 	table.with(files{hintPath: "12"}).isRefused(t, ErrIncomplete, "version 12")
 	table.with(files{hintPath: "../../secret"}).isRefused(t, ErrIncomplete, "secret")
 }
