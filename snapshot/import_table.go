@@ -97,6 +97,8 @@ func (w *Workspace) list(ctx context.Context, in *intake, dataset string, known 
 	if opts.Plain {
 		return nil
 	}
+	_, done := w.opts.Progress("importing", 0)
+	defer done()
 	marked := in.metadata != "" || opts.DeltaVersion != nil || opts.IcebergSnapshot != nil
 	for file, err := range in.Source.Files(ctx) {
 		if err != nil {

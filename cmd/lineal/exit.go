@@ -183,6 +183,7 @@ func advice() []adviceOn {
 		{snapshot.ErrClaimed, "", "wait for it, or give each run its own outputs, as in --model 'models/{depth}.json'"},
 		{snapshot.ErrBehind, "", "bring the files up to date first: lineal restore DATASET"},
 		{snapshot.ErrUncommitted, "update", "move those files away, or pass --force to overwrite them"},
+		{snapshot.ErrUncommitted, "import", "commit them first, move them away, or import to another path"},
 		{snapshot.ErrUncommitted, "", "commit them first, or give them up with lineal restore DATASET --force"},
 		{rows.ErrNoSecret, "", "set " + rowSecret + " to it, or give the key itself"},
 		{snapshot.ErrErased, "", "lineal journal shows who erased it and why; if it is not listed there, lineal pull first"},

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"lineal/objstore/storetest"
@@ -100,8 +101,10 @@ func TestAtATerminal(t *testing.T) {
 		fmt.Fprintln(w, "a,b")
 	}))
 	defer server.Close()
+	answer := sync.OnceFunc(func() { close(release) })
+	defer answer() // or a failure would wait for the server for ever
 	s := onScreen(t, "a", "import", server.URL+"/t.csv", "t.csv").on("importing", "")
-	close(release)
+	answer()
 	s.exits(0)
 }
 
