@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,7 +28,7 @@ func envFlag() cli.Flag {
 }
 
 func kindFlag() cli.Flag {
-	return repeated("kind", "", "list only nodes of a `KIND`: "+strings.Join(lineage.Kinds(), ", "))
+	return someOf("kind", "list only nodes of a `KIND`: %s", lineage.Kinds()...)
 }
 
 func listLimitFlag(things string, usual int) cli.Flag {
@@ -46,7 +45,7 @@ func scopeFlags() []cli.Flag {
 		&cli.StringFlag{Name: "since", Usage: "follow all that ran from a `TIME` on, with edges that are no longer current"},
 		envFlag(),
 		&cli.IntFlag{Name: "depth", Usage: "go at most `N` hops from dataset to dataset"},
-		&cli.StringFlag{Name: "format", Usage: "draw it as a `FORMAT`: tree, dot, mermaid"},
+		oneOf("format", "draw it as a `FORMAT`: %s", "tree", "dot", "mermaid"),
 	}
 }
 
@@ -59,7 +58,7 @@ func (a *app) parameters(c *cli.Context) url.Values {
 	values := url.Values{}
 	for _, f := range a.command.flags {
 		name := f.Names()[0]
-		if _, isList := f.(*cli.StringSliceFlag); c.IsSet(name) && isList {
+		if _, isList := plain(f).(*cli.StringSliceFlag); c.IsSet(name) && isList {
 			values[name] = c.StringSlice(name)
 		} else if c.IsSet(name) {
 			values.Set(name, fmt.Sprint(c.Value(name)))
@@ -103,8 +102,4 @@ func (a *app) ask(c *cli.Context, limit int) (question.Asker, lineage.Query, err
 
 func nameIn(c *cli.Context) lineage.Name {
 	return lineage.Name{Namespace: c.String("namespace"), Name: c.Args().First()}
-}
-
-func checkFormat(c *cli.Context) error {
-	return oneOf("format", c.String("format"), "tree", "dot", "mermaid")
 }

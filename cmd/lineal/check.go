@@ -1,8 +1,6 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/question"
@@ -20,7 +18,7 @@ assets that are late, edges that never ran or that nobody declared, and models w
 features have been redefined. It exits 3 if there are any.`,
 		example: "lineal check --rule stopped,retired --stale 2d",
 		flags: []cli.Flag{
-			repeated("rule", "", "apply only a `RULE`: "+strings.Join(question.RuleNames(), ", ")),
+			someOf("rule", "apply only a `RULE`: %s", question.RuleNames()...),
 			&cli.StringFlag{Name: "stale", Usage: "a job has stopped after an `AGE` of silence, such as 2d (default: three of its usual gaps)"},
 			listLimitFlag("findings of each rule", question.ListLimit),
 			remoteFlag(),

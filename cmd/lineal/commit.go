@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +17,7 @@ func versionFlags() []cli.Flag {
 	return []cli.Flag{
 		messageFlag(),
 		&cli.StringFlag{Name: "tag", Usage: "tag the version as `NAME`"},
-		&cli.StringFlag{Name: "kind", Usage: "its `KIND`: " + strings.Join(snapshot.Kinds(), ", ")},
+		oneOf("kind", "its `KIND`: %s", snapshot.Kinds()...),
 	}
 }
 
@@ -34,9 +33,6 @@ func commitCommand() *command {
 			&cli.BoolFlag{Name: "force", Usage: "commit a dataset that was only restored in part"},
 		),
 		run: func(a *app, c *cli.Context) error {
-			if err := oneOf("kind", c.String("kind"), snapshot.Kinds()...); err != nil {
-				return err
-			}
 			w, err := a.workspace()
 			if err != nil {
 				return err

@@ -16,7 +16,7 @@ func envCommand() *command {
 		details: "A file or ref stands for the run that made it. Warnings say what the form leaves out.",
 		example: "lineal env last --format requirements",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "`FORM`: requirements, conda or dockerfile (default: conda if the run had that)"},
+			oneOf("format", "write it as `FORMAT`: %s (default: conda if the run had that)", "requirements", "conda", "dockerfile"),
 			remoteFlag(),
 		},
 		run: (*app).env,
@@ -24,9 +24,6 @@ func envCommand() *command {
 }
 
 func (a *app) env(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), "requirements", "conda", "dockerfile"); err != nil {
-		return err
-	}
 	repo, err := a.repository(c)
 	if err != nil {
 		return err

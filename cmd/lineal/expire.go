@@ -22,7 +22,7 @@ func expireCommand() *command {
 		details: "Names, ids and lineage stay, and lineal gc frees the space. The flags select the\nversions that fit them all, and spare any that a tag or branch points at.",
 		example: "lineal expire --job train --older-than 30d --path 'checkpoints/**'",
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "job", Usage: "select what runs of the job `NAME` made"},
+			&cli.StringFlag{Name: "job", Usage: "select what runs of the `JOB` made"},
 			&cli.StringFlag{Name: "older-than", Usage: "select versions past an `AGE` such as 30d"},
 			&cli.StringFlag{Name: "path", Usage: "select datasets that match a `PATTERN`"},
 			messageFlag(), remoteFlag(),

@@ -22,7 +22,7 @@ pass the published schemas, with own runs and versions too; under --json they ar
 model or a prediction: its datasets, runs and packages.`,
 		example: "lineal export --format prov-json model.json",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: openlineage (default), prov-json, cyclonedx, raw"},
+			oneOf("format", "write it as `FORMAT`: %s (default: openlineage)", "openlineage", "prov-json", "cyclonedx", "raw"),
 			&cli.StringFlag{Name: "prediction", Usage: "write the bill of materials of the prediction with this `ID`"},
 			&cli.BoolFlag{Name: "send", Usage: "only send to $OPENLINEAGE_URL the events that runs could not"},
 			namespaceFlag(), remoteFlag(),
@@ -33,9 +33,6 @@ model or a prediction: its datasets, runs and packages.`,
 
 func (a *app) export(c *cli.Context) error {
 	format := cmp.Or(c.String("format"), "openlineage")
-	if err := oneOf("format", format, "openlineage", "prov-json", "cyclonedx", "raw"); err != nil {
-		return err
-	}
 	switch {
 	case c.Bool("send") && (c.NArg() > 0 || format != "openlineage" || c.IsSet("remote")):
 		return usageError("--send sends what waits in this workspace, and takes no name, format or remote")

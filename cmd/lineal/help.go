@@ -3,70 +3,107 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 )
 
-func (a *app) help() error {
-	var text strings.Builder
-	if a.command == nil {
-		writeOverview(&text)
-	} else {
-		a.command.writeHelp(&text)
+const purpose = "versions datasets, and knows where every model came from"
+
+func helpCommand() *command {
+	return &command{
+		name: "help", args: "[COMMAND|TOPIC]", most: 1, summary: "explain a command, or a topic: names, environment, output",
+		example: "lineal help commit\nlineal help --man > lineal.1",
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "man", Usage: "print all of it as a man page, in roff"}},
+		run:     (*app).help,
 	}
-	return a.answer(object{"help": text.String()}, func() { fmt.Fprint(a.out, text.String()) })
+}
+
+func (a *app) help(c *cli.Context) error {
+	switch {
+	case c.Bool("man") && c.NArg() > 0:
+		return usageError("--man prints one page for everything, and takes no name")
+	case c.Bool("man"):
+		return a.printHelp(writeMan)
+	case c.NArg() == 0:
+		return a.printHelp(writeOverview)
+	}
+	name := c.Args().First()
+	var names []string
+	for _, t := range topics() {
+		if names = append(names, t.name); t.name == name {
+			return a.printHelp(t.writeHelp)
+		}
+	}
+	for _, c := range allCommands() {
+		if names = append(names, c.name); c.name == name {
+			return a.printHelp(c.writeHelp)
+		}
+	}
+	return usageError("there is no command or topic %q%s", name, didYouMean(name, names))
+}
+
+func (a *app) printHelp(write func(io.Writer)) error {
+	var text strings.Builder
+	write(&text)
+	return a.answer(object{"text": text.String()}, func() { fmt.Fprint(a.out, text.String()) })
 }
 
 func writeOverview(w io.Writer) {
-	fmt.Fprint(w, "lineal versions datasets, and knows where every model came from.\n\nUsage: lineal COMMAND [ARGUMENTS] [FLAGS]\n")
+	fmt.Fprintf(w, "lineal %s.\n\nUsage: lineal COMMAND [ARGUMENTS] [FLAGS]\n", purpose)
 	for _, g := range commands() {
 		fmt.Fprintf(w, "\n%s:\n", g.title)
 		for _, c := range g.commands {
-			fmt.Fprintf(w, "  %-9s %s\n", c.name, c.summary)
+			if !c.plumbing {
+				fmt.Fprintf(w, "  %-11s %s\n", c.name, c.summary)
+			}
 		}
 	}
-	writeFlags(w, "Flags of every command", commonFlags())
-	fmt.Fprint(w, `
-A REF names a version:
-  data/raw                     the dataset's branch, or else its newest good version
-  data/raw@v1                  a tag, a branch, or the start of an id
-  data/raw@main~2              two versions back
-  data/raw@latest              the newest good version, on any branch
-  data/raw@2026-11-01          as of the end of that day, in UTC
-  data/raw@v1:images/a.png     a path inside the version
-A RUN is the start of a run's id, or "last". To ls, cat, diff and restore it means
-the run's code, as in last:train.py.
-
-To see it at work: lineal demo
-`)
+	fmt.Fprint(w, "\nFlags of every command:\n")
+	writeRows(w, flagRows(commonFlags()))
+	fmt.Fprint(w, "\nTo see it at work: lineal demo. To see which lineal this is: lineal --version.\n")
 }
 
 func (c *command) usage() string { return strings.TrimSpace("lineal " + c.name + " " + c.args) }
 
+func sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }
+
 func (c *command) writeHelp(w io.Writer) {
-	fmt.Fprintf(w, "Usage: %s\n\n%s%s.\n", c.usage(), strings.ToUpper(c.summary[:1]), c.summary[1:])
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n", c.usage(), sentence(c.summary))
 	if c.details != "" {
 		fmt.Fprintf(w, "\n%s\n", c.details)
 	}
-	writeFlags(w, "Flags", append(c.flags, commonFlags()[0]))
+	if len(c.flags) > 0 {
+		fmt.Fprint(w, "\nFlags:\n")
+		writeRows(w, flagRows(c.flags))
+	}
 	fmt.Fprintf(w, "\nExample:\n  %s\n", strings.ReplaceAll(c.example, "\n", "\n  "))
+	if strings.Contains(c.args, "REF") || strings.Contains(c.args, "RUN") {
+		fmt.Fprint(w, "\nTo name a version or a run: lineal help names\n")
+	}
 }
 
-func writeFlags(w io.Writer, title string, flags []cli.Flag) {
-	fmt.Fprintf(w, "\n%s:\n", title)
+func (t topic) writeHelp(w io.Writer) {
+	fmt.Fprintf(w, "%s\n\n", t.before)
+	writeRows(w, t.rows)
+	fmt.Fprintf(w, "\n%s\n", t.after)
+}
+
+func flagRows(flags []cli.Flag) [][2]string {
+	return each(flags, func(f cli.Flag) [2]string {
+		names := each(f.Names(), dashed)
+		slices.Reverse(names)
+		value, usage := describe(f)
+		return [2]string{strings.TrimSpace(strings.Join(names, ", ") + " " + value), usage}
+	})
+}
+
+func writeRows(w io.Writer, rows [][2]string) {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, f := range flags {
-		var names []string
-		for _, name := range f.Names() {
-			names = append([]string{"--"[:min(len(name), 2)] + name}, names...)
-		}
-		usage, value := f.(cli.DocGenerationFlag).GetUsage(), ""
-		if parts := strings.Split(usage, "`"); len(parts) == 3 {
-			usage, value = strings.Join(parts, ""), " "+parts[1]
-		}
-		fmt.Fprintf(columns, "  %s%s\t%s\n", strings.Join(names, ", "), value, usage)
+	for _, row := range rows {
+		fmt.Fprintf(columns, "  %s\t%s\n", row[0], row[1])
 	}
 	columns.Flush()
 }

@@ -12,8 +12,8 @@ import (
 
 func importCommand() *command {
 	return &command{
-		name: "import", args: "URL PATH", least: 2, most: 2, summary: "version an s3:// prefix, an https:// file, a Delta or Iceberg table, or another tool's history",
-		details: "The files are put at PATH, and the source shows upstream in lineal trace.\nA second import reads only what changed.\n\n" + tableDetails + historyDetails,
+		name: "import", args: "URL PATH | dvc PATH | mlflow URL|PATH", least: 2, most: 2, summary: "version data from a URL, or bring in DVC's or MLflow's history",
+		details: "URL is an s3:// prefix, an https:// file, or a table. The files are put at PATH, and\nthe source shows upstream in lineal trace. A second import reads only what changed.\n\n" + tableDetails + historyDetails,
 		example: "lineal import s3://lake/exports/2009 data/raw --tag v1\nlineal import s3://lake/orders data/orders --delta-version 12\nlineal import dvc ../old-project\nlineal import mlflow https://mlflow.example.com",
 		flags:   slices.Concat(versionFlags(), []cli.Flag{&cli.BoolFlag{Name: "no-files", Usage: "store the version, and write nothing at PATH"}}, lakeFlags(), historyFlags()),
 		run: func(a *app, c *cli.Context) error {
@@ -21,9 +21,6 @@ func importCommand() *command {
 				return err
 			} else if isTool(c.Args().First()) {
 				return a.importHistory(c)
-			}
-			if err := oneOf("kind", c.String("kind"), snapshot.Kinds()...); err != nil {
-				return err
 			}
 			if to := c.Args().Get(1); strings.HasSuffix(to, "/") && strings.HasPrefix(c.Args().First(), "http") {
 				return usageError("PATH is the file's own name, as in %sdata.csv", to)

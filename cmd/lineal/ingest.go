@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,13 +16,13 @@ import (
 
 func ingestCommand() *command {
 	return &command{
-		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in OpenLineage events, SQL, dbt projects, query logs, declarations and predictions",
+		name: "ingest", args: "[FILE|FOLDER|-]...", most: many, summary: "take in outside lineage: events, SQL, dbt, logs and declarations",
 		details: `A file holds JSON Lines, an array or one event, gzipped or not. With no file it reads
 standard input. Order and repeats do not matter. A bad event is reported, the others go
 in, and the exit status is 3.` + warehouseDetails,
 		example: "lineal ingest events.jsonl.gz --env prod",
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT` of the files, if it is not to be detected: openlineage, predictions, declarations, " + strings.Join(warehouse.Formats(), ", ")},
+			oneOf("format", "read the files as `FORMAT`: %s (default: detected)", append([]string{"openlineage", "predictions", declared.Format}, warehouse.Formats()...)...),
 			&cli.StringFlag{Name: "env", Usage: "the environment `E` of the runs that state none"},
 			remoteFlag(),
 		}, warehouseFlags()...),
@@ -35,9 +34,6 @@ in, and the exit status is 3.` + warehouseDetails,
 const printedFaults, listedFaults = 20, 100_000
 
 func (a *app) ingest(c *cli.Context) error {
-	if err := oneOf("format", c.String("format"), append(warehouse.Formats(), "openlineage", "predictions", declared.Format)...); err != nil {
-		return err
-	}
 	paths := c.Args().Slice()
 	if len(paths) == 0 && term.IsTerminal(os.Stdin) {
 		return usageError("ingest needs a file, or events on standard input")

@@ -30,7 +30,7 @@ func warehouseFlags() []cli.Flag {
 
 func sqlFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "dialect", Usage: "read SQL as `D`: ansi, postgres, mysql, duckdb, spark, hive, snowflake, bigquery, tsql"},
+		suchAs("dialect", "read SQL as `D`: %s", "ansi", "postgres", "mysql", "duckdb", "spark", "hive", "snowflake", "bigquery", "tsql"),
 		&cli.StringFlag{Name: "database", Usage: "the database `DB` of the tables that SQL names without one"},
 		&cli.StringFlag{Name: "schema", Usage: "the schema `S` of the tables that SQL names without one"},
 	}

@@ -44,12 +44,3 @@ func main() {
 	}()
 	os.Exit(a.main(os.Args[1:]))
 }
-
-// version is the module's, or else the commit that was built.
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok || info.Main.Version == "" {
-		return "(devel)"
-	}
-	return info.Main.Version
-}

@@ -19,9 +19,6 @@ func pathCommand() *command {
 }
 
 func (a *app) path(c *cli.Context) error {
-	if err := checkFormat(c); err != nil {
-		return err
-	}
 	asker, q, err := a.ask(c, 0)
 	if err != nil {
 		return err

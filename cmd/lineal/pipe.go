@@ -15,7 +15,7 @@ import (
 
 func pipeCommand() *command {
 	return &command{
-		name: "pipe", summary: "answer the Python client on standard input and output",
+		name: "pipe", plumbing: true, summary: "answer the Python client on standard input and output",
 		details: `The client starts this by itself, to read versions and record runs. Each message is
 a line of JSON, maybe with bytes after it. It ends when its input does.`,
 		example: "lineal pipe",

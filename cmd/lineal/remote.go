@@ -8,7 +8,7 @@ import (
 
 func remoteCommand() *command {
 	return &command{
-		name: "remote", args: "[add NAME URL | remove NAME | list]", most: 3, summary: "add, remove or list remotes",
+		name: "remote", args: "[add NAME URL | remove REMOTE | list]", most: 3, summary: "add, remove or list remotes",
 		details: "A remote is a folder or s3://bucket/prefix. Endpoint, region and keys come from\nthe AWS_* variables and ~/.aws, and keys are never written to the workspace.\nThe default remote is origin, or else the first.",
 		example: "lineal remote add origin s3://bucket/project",
 		run:     (*app).remote,
@@ -18,7 +18,7 @@ func remoteCommand() *command {
 func (a *app) remote(c *cli.Context) error {
 	verb := c.Args().First()
 	if n, ok := map[string]int{"": 0, "list": 1, "add": 3, "remove": 2}[verb]; !ok || n != c.NArg() {
-		return usageError("remote takes add NAME URL, remove NAME, or list")
+		return usageError("remote takes add NAME URL, remove REMOTE, or list")
 	}
 	w, err := a.workspace()
 	switch {

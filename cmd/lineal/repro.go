@@ -39,7 +39,7 @@ func replayFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "keep-env", Usage: "use the present environment, however it differs"},
 		&cli.BoolFlag{Name: "network", Usage: "let the command use the network"},
-		&cli.StringFlag{Name: "sandbox", EnvVars: []string{"LINEAL_SANDBOX"}, Usage: "the strongest `KIND` to try: namespaces, landlock or none"},
+		oneOf("sandbox", "the strongest `KIND` to try: %s", string(repro.Namespaces), string(repro.Landlock), string(repro.NoSandbox)).orFrom("LINEAL_SANDBOX"),
 		&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
 		&cli.BoolFlag{Name: "force", Usage: "without namespaces, replay code that names the workspace by its absolute path"},
 		remoteFlag(),
@@ -81,9 +81,6 @@ func (a *app) replayOptionsOn(c *cli.Context, open func(*cli.Context) (*snapshot
 	}
 	if !(opts.Tolerance >= 0) || math.IsInf(opts.Tolerance, 0) || c.IsSet("repeat") && opts.Repeat < 2 {
 		return nil, opts, usageError("--tolerance takes a number from 0 up, and --repeat one from 2 up")
-	}
-	if err := oneOf("sandbox", c.String("sandbox"), string(repro.Namespaces), string(repro.Landlock), string(repro.NoSandbox)); err != nil {
-		return nil, opts, err
 	}
 	repo, err := open(c)
 	opts.Approve = func(r *repro.Run, in repro.Sandbox) error {

@@ -19,14 +19,6 @@ import (
 	"lineal/snapshot"
 )
 
-func repeated(name, alias, usage string) cli.Flag {
-	f := &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
-	if alias != "" {
-		f.Aliases = []string{alias}
-	}
-	return f
-}
-
 func runCommand() *command {
 	return &command{
 		name: "run", args: "[FLAGS] -- COMMAND...", summary: "run a command, and record what it used and made",
@@ -36,7 +28,7 @@ inputs with -i. The command keeps its terminal and signals, and its exit status 
 lineal's. Flags that take a path, a parameter or a variable may be repeated.`,
 		example: "lineal run -- python3 train.py --depth 3",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "job", Aliases: []string{"n"}, Usage: "the `NAME` that repeated runs share (default: the script's)"},
+			&cli.StringFlag{Name: "job", Aliases: []string{"n"}, Usage: "the name `JOB` that repeated runs share (default: the script's)"},
 			repeated("input", "i", "the command reads `PATH`; it is committed if it has changed"),
 			repeated("output", "o", "the command writes `PATH`, which may be a quoted pattern"),
 			repeated("model", "", "the output `PATH` is a model"),

@@ -18,8 +18,8 @@ func runsCommand() *command {
 		name: "runs", summary: "list runs with their parameters and metrics",
 		example: "lineal runs --job train --where 'depth>=3' --sort accuracy -n 5",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "job", Usage: "only runs of the job `NAME`"},
-			&cli.StringFlag{Name: "status", Usage: "only those with a `STATUS`: succeeded, failed, interrupted, unfinished"},
+			&cli.StringFlag{Name: "job", Usage: "only runs of the `JOB`"},
+			oneOf("status", "only those with a `STATUS`: %s", "succeeded", "failed", "interrupted", "unfinished"),
 			repeated("where", "", "only those that meet a `CONDITION` on a parameter or metric"),
 			&cli.StringFlag{Name: "sort", Usage: "by the parameter or metric `NAME`, greatest first (default: newest first)"},
 			&cli.BoolFlag{Name: "reverse", Usage: "least or oldest first"},
@@ -32,9 +32,6 @@ func runsCommand() *command {
 func (a *app) runs(c *cli.Context) (err error) {
 	s := repro.Selection{Job: c.String("job"), Status: lineage.Status(c.String("status")), Sort: c.String("sort"), Ascending: c.Bool("reverse")}
 	if s.Limit, err = bound("limit", c.Int("limit")); err != nil {
-		return err
-	}
-	if err := oneOf("status", c.String("status"), "succeeded", "failed", "interrupted", "unfinished"); err != nil {
 		return err
 	}
 	for _, text := range c.StringSlice("where") {

@@ -88,7 +88,7 @@ func (f *facts) add(label string, values ...any) {
 	}
 }
 
-func each[T any](items []T, text func(T) any) (all []any) {
+func each[T, U any](items []T, text func(T) U) (all []U) {
 	for _, item := range items {
 		all = append(all, text(item))
 	}

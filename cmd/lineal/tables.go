@@ -25,11 +25,11 @@ func keyFlag(usage string) cli.Flag {
 // tableFlags adds to a command's own flags those that say how a table is written.
 func tableFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		&cli.StringFlag{Name: "format", Usage: "read tables as `FORMAT`: csv, jsonl or parquet"},
+		oneOf("format", "read tables as `FORMAT`: %s", "csv", "jsonl", "parquet"),
 		&cli.StringFlag{Name: "separator", Usage: "the `CHAR` between fields, or tab"},
-		&cli.StringFlag{Name: "encoding", Usage: "the `NAME` of the encoding: utf-8, utf-16le, utf-16be or windows-1252"},
-		&cli.StringFlag{Name: "decimal", Usage: "the decimal `MARK`: point or comma"},
-		&cli.StringFlag{Name: "header", Usage: "whether the first row has names: `yes|no`"},
+		oneOf("encoding", "the `NAME` of the encoding: %s", "utf-8", "utf-16le", "utf-16be", "windows-1252"),
+		oneOf("decimal", "the decimal `MARK`: %s", "point", "comma"),
+		oneOf("header", "the `ANSWER` to whether the first row has names: %s", "yes", "no"),
 		&cli.IntFlag{Name: "skip", Usage: "pass over `N` lines above the table"},
 		&cli.BoolFlag{Name: "no-quotes", Usage: "read quotation marks as plain text"},
 	)
@@ -37,7 +37,7 @@ func tableFlags(own ...cli.Flag) []cli.Flag {
 
 func (a *app) tableOptions(c *cli.Context) (table.Options, error) {
 	o := table.Options{
-		Format: c.String("format"), Encoding: strings.ToLower(c.String("encoding")), Decimal: c.String("decimal"), Header: c.String("header"),
+		Format: c.String("format"), Encoding: c.String("encoding"), Decimal: c.String("decimal"), Header: c.String("header"),
 		NoQuotes: c.Bool("no-quotes"), Warn: a.warn, Progress: a.notices.Progress,
 	}
 	skip, err := bound("skip", c.Int("skip"))
@@ -52,8 +52,7 @@ func (a *app) tableOptions(c *cli.Context) (table.Options, error) {
 	case separator != "":
 		err = usageError("--separator takes tab, or one ASCII character other than a space or a quote, not %q", separator)
 	}
-	return o, cmp.Or(err, oneOf("format", o.Format, "csv", "jsonl", "parquet"), oneOf("decimal", o.Decimal, "point", "comma"),
-		oneOf("encoding", o.Encoding, "utf-8", "utf-16le", "utf-16be", "windows-1252"), oneOf("header", o.Header, "yes", "no"))
+	return o, err
 }
 
 // tableRepository is nil if there is none, since tables on disk need none.

@@ -42,9 +42,6 @@ some of the DDL cannot be judged.`,
 }
 
 func (a *app) walk(c *cli.Context, way lineage.Direction) error {
-	if err := checkFormat(c); err != nil {
-		return err
-	}
 	asker, q, err := a.ask(c, question.WalkLimit)
 	if err != nil {
 		return err

@@ -83,10 +83,3 @@ func bound(flag string, n int) (int, error) {
 	}
 	return n, nil
 }
-
-func oneOf(flag, value string, choices ...string) error {
-	if value != "" && !slices.Contains(choices, value) {
-		return usageError("--%s takes one of %s, not %q", flag, strings.Join(choices, ", "), value)
-	}
-	return nil
-}
