@@ -17,6 +17,8 @@ import subprocess
 import threading
 from typing import Any, cast
 
+from . import _binary
+
 PROTOCOL = 1
 MAX_DATA, _MAX_LINE = 16 << 20, 64 << 20
 SOCKET = "LINEAL_SOCKET"
@@ -67,7 +69,7 @@ class _Channel:
 
 def _spawn(address: str) -> _Channel:
     """Start lineal. Given an address, it only passes messages on."""
-    name = os.environ.get("LINEAL_PROGRAM") or "lineal"
+    name = os.environ.get("LINEAL_PROGRAM") or _binary.carried() or "lineal"
     program = shutil.which(name)
     if program is None:
         raise Error(f"the program {name} was not found; put it on PATH, or name it in LINEAL_PROGRAM")
