@@ -28,7 +28,7 @@ func (r *Repository) ErasuresOfRow(ctx context.Context, root Node, columns, key 
 			if _, redacted := erased.redacted[id]; !redacted || seen[by] {
 				continue
 			}
-			record, err := r.Record(ctx, by)
+			record, err := r.Record(ctx, erased.local[by])
 			if seen[by] = true; err != nil {
 				return nil, nil, err
 			}

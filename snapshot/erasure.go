@@ -44,6 +44,14 @@ func (r *Record) erasure() (e erasure, ok bool) {
 	return e, true
 }
 
+// original returns the id of an erasure, or of the one that it restates.
+func (r *Record) original() ID {
+	if len(r.About) == 1 && !r.About[0].IsZero() {
+		return r.About[0]
+	}
+	return r.ID
+}
+
 // isErasure tells an erasure by its first bytes, at no cost to other records.
 func isErasure(raw []byte) bool { return bytes.HasPrefix(raw, []byte(`{"kind":"`+KindErasure+`"`)) }
 
@@ -57,6 +65,9 @@ func (r *Record) Erases() (files int, dataset string) {
 // erasures is what all the erasures of a store add up to.
 type erasures struct {
 	records []ID
+	// local leads from the id by which an erasure is known to its record here. The two differ
+	// in an excerpt, which restates the original.
+	local map[ID]ID
 	// files is nil if there are none.
 	files *content.Erased
 	// redacted leads from a file to what stands in for it, which may be erased in turn.
@@ -71,11 +82,13 @@ type erasures struct {
 func (c catalog) erasures() (all erasures) {
 	for key := range c.Scan(keyKind + KindErasure + sep) {
 		if all.records == nil {
-			all = erasures{files: &content.Erased{}, redacted: map[ID]Node{}, rules: map[string][]ID{}, copies: map[string][]erasedFile{}}
+			all = erasures{local: map[ID]ID{}, files: &content.Erased{}, redacted: map[ID]Node{}, rules: map[string][]ID{}, copies: map[string][]erasedFile{}}
 		}
 		id := idIn(key)
 		all.records = append(all.records, id)
-		e, _ := c.record(id).erasure()
+		record := c.record(id)
+		e, _ := record.erasure()
+		all.local[record.original()] = id
 		if !e.Rule.IsZero() {
 			all.rules[e.Dataset] = append(all.rules[e.Dataset], e.Rule)
 		}
@@ -85,7 +98,7 @@ func (c catalog) erasures() (all erasures) {
 			} else if all.copies[e.Dataset] = append(all.copies[e.Dataset], f); !all.files.Has(f.ID) {
 				all.redacted[f.ID] = f.Redacted
 			}
-			all.files.Add(f.ID, f.Size, id)
+			all.files.Add(f.ID, f.Size, record.original())
 		}
 	}
 	return all

@@ -16,15 +16,17 @@ import (
 type Excerpt struct {
 	// Records go byte for byte, with their metadata and the names and ids of their files.
 	Records []ID
-	// Data has the ids of those of their keeps whose bytes go too, unless erased or expired.
-	Data map[ID]bool
+	// Data are the files of theirs whose bytes go too, unless erased. None may be expired.
+	// Each one's Path names it in errors.
+	Data []Item
 }
 
 // WriteExcerpt makes an empty store a repository of its own that holds an excerpt, and the
 // tags of its versions. Cache is an empty folder to work in.
 //
 // An erasure or an expiry may name other records' files too, so each that bears on the
-// excerpt is restated for the excerpt alone, with no author, message or row key.
+// excerpt is restated for the excerpt alone, with no author, message or row key. Gaps still
+// name an erasure by the id of the original.
 func (r *Repository) WriteExcerpt(ctx context.Context, e Excerpt, to objstore.Store, cache string) error {
 	records, err := query(ctx, r, func(c catalog) ([]*Record, error) { return c.excerpt(e.Records) })
 	if err != nil {
@@ -38,7 +40,7 @@ func (r *Repository) WriteExcerpt(ctx context.Context, e Excerpt, to objstore.St
 	if err != nil {
 		return err
 	}
-	f := format{Version: formatVersion, Repository: rand.Text(), Store: rand.Text()}
+	f := format{Version: formatVersion, Repository: rand.Text(), Store: rand.Text(), Excerpt: true}
 	if err := f.write(ctx, to, objstore.IfAbsent); err != nil {
 		return err
 	}
@@ -114,14 +116,11 @@ func restate(original *Record, r Record, body any) (_ *Record, err error) {
 }
 
 // excerptRoots returns what to copy, and the erased files that lie under the records.
-func (r *Repository) excerptRoots(ctx context.Context, records []*Record, data map[ID]bool) (roots []content.Root, erased map[ID]bool, err error) {
+func (r *Repository) excerptRoots(ctx context.Context, records []*Record, data []Item) (roots []content.Root, erased map[ID]bool, err error) {
 	all, erased := r.current().erased, map[ID]bool{}
 	search := r.finder(ctx, all.files.Has)
 	for _, record := range records {
 		for _, root := range record.roots(content.Outline) {
-			if data[root.ID] && record.extent != content.Outline {
-				root.Extent = content.Full
-			}
 			top := Node{ID: root.ID}
 			if roots = append(roots, root); all.files == nil {
 				continue
@@ -136,10 +135,12 @@ func (r *Repository) excerptRoots(ctx context.Context, records []*Record, data m
 				for _, id := range all.chain(file.ID) {
 					erased[id] = all.files.Has(id)
 				}
-				if left, ok := all.left(file.Node); ok && root.Extent == content.Full {
-					roots = append(roots, content.Root{ID: left.ID, Extent: content.Full, Name: root.Name})
-				}
 			}
+		}
+	}
+	for _, file := range data {
+		if left, ok := all.left(file.Node); ok {
+			roots = append(roots, content.Root{ID: left.ID, Extent: content.Full, Name: file.Path})
 		}
 	}
 	return roots, erased, nil
@@ -152,7 +153,7 @@ func (r *Repository) restateErasures(ctx context.Context, files map[ID]bool) (re
 			return nil, err
 		}
 		e, _ := original.erasure()
-		own, record := slices.DeleteFunc(e.Files, func(f erasedFile) bool { return !files[f.ID] }), Record{About: []ID{id}}
+		own, record := slices.DeleteFunc(e.Files, func(f erasedFile) bool { return !files[f.ID] }), Record{About: []ID{original.original()}}
 		for _, f := range own {
 			if !f.Redacted.ID.IsZero() {
 				record.Keeps = append(record.Keeps, KeepOf(f.Redacted))
@@ -168,12 +169,33 @@ func (r *Repository) restateErasures(ctx context.Context, files map[ID]bool) (re
 	return restated, nil
 }
 
-// OpenExcerpt opens the repository in a store that has no location. Name stands for it in
-// errors, and its indexes go in the empty folder cache, which the caller removes.
-func OpenExcerpt(ctx context.Context, store objstore.Store, name, cache string, opts Options) (*Repository, error) {
-	f, err := readFormat(ctx, store, name)
-	if err != nil {
+// HoldingErasedRows returns those of a version's files, by path, that still have a row which was
+// erased from any dataset. For the datasets that it was made from, the row's key is enough. For the
+// others, a table must share another column too. A file that is no readable table is passed over.
+func (r *Repository) HoldingErasedRows(ctx context.Context, v *Version, files []Item, madeFrom []string) (paths []string, err error) {
+	if err := r.ready(ctx); err != nil {
 		return nil, err
 	}
-	return newRepository(store, name, f, cache, opts.withDefaults()), nil
+	holds := map[ID]bool{}
+	for dataset := range r.current().erased.rules {
+		s := r.newRowSearch(dataset, nil)
+		s.quiet = !slices.Contains(madeFrom, dataset)
+		if s.rules, err = r.rules(ctx, dataset); err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			s.hits, s.doubts, s.unsearched = nil, nil, nil
+			if err := s.file(ctx, &Target{Version: v, Path: file.Path, Node: file.Node}); err != nil {
+				return nil, err
+			} else if len(s.hits)+len(s.doubts) > 0 {
+				holds[file.ID] = true
+			}
+		}
+	}
+	for _, file := range files {
+		if holds[file.ID] {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths, nil
 }

@@ -25,6 +25,8 @@ type format struct {
 	// Repository is shared by all stores of one repository; Store is this one's.
 	Repository string `json:"repository"`
 	Store      string `json:"store"`
+	// Excerpt is set if the store lacks, on purpose, some parents and files of its records.
+	Excerpt bool `json:"excerpt,omitempty"`
 }
 
 func readFormat(ctx context.Context, store objstore.Store, name string) (f format, err error) {

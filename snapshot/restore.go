@@ -156,7 +156,7 @@ func (w *Workspace) noteRestored(ctx context.Context, done *Restored) error {
 
 // Extract writes a stored file or folder at a slash-separated path under the
 // folder base, following no link under base. It overwrites nothing, and leaves out
-// what [Repository.Gaps] lists.
+// what [Repository.Gaps] and [Repository.LeftOut] list.
 func (r *Repository) Extract(ctx context.Context, n Node, name, base, path string) error {
 	if path != "" && !filepath.IsLocal(filepath.FromSlash(path)) {
 		return fmt.Errorf("%q would lie outside %s", path, base)
@@ -165,6 +165,11 @@ func (r *Repository) Extract(ctx context.Context, n Node, name, base, path strin
 	if _, err := r.leaveErased(ctx, &opts); err != nil {
 		return err
 	}
+	absent, err := r.LeftOut(ctx, n)
+	if err != nil || n.Type != Folder && absent != nil {
+		return err
+	}
+	opts.Left = passingOver(absent, opts.Left)
 	plan, err := restore.NewPlan(ctx, opts)
 	if err != nil {
 		return err

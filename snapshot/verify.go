@@ -175,7 +175,9 @@ func (in *inspection) checkReferences(ctx context.Context) error {
 			r := c.record(ID(key))
 			var named []ID
 			if v, ok := r.Version(); ok {
-				named = v.Parents
+				if !in.repo.format.Excerpt {
+					named = v.Parents
+				}
 			} else if m, ok := r.move(); ok {
 				named = []ID{m.Target}
 			} else if _, ok := r.erasure(); !ok && (r.Kind == KindVersion || r.Kind == KindMove || r.Kind == KindErasure) {
