@@ -48,7 +48,9 @@ func (s *stage) differences(ctx context.Context, was *snapshot.Target, out Outpu
 func (s *stage) judgeFile(ctx context.Context, j *Judgement, v *snapshot.Version, key, inner, place string, p pairing) Verdict {
 	was := &snapshot.Target{Version: v, Path: inner}
 	var now snapshot.Node
-	if info, err := os.Lstat(place); p.wasReplayed && err == nil && info.Mode().IsRegular() {
+	if original, ok := s.untouchedBlank(place); p.wasReplayed && ok {
+		now = original
+	} else if info, err := os.Lstat(place); p.wasReplayed && err == nil && info.Mode().IsRegular() {
 		now, _ = observe.HashFile(ctx, s.repo, place) // one that cannot be read differs
 	} else if target, err := os.Readlink(place); p.wasReplayed && err == nil {
 		now = snapshot.LinkTo(moves{{from: s.Root, to: s.of.Root}}.redirect(target))

@@ -96,6 +96,9 @@ func (s *stage) guess(o *Outcome) []string {
 	if !s.of.sawAll() {
 		unseen = "a file that was ignored or not declared with -i, the network, an unseeded random number, or the clock"
 	}
+	if len(s.blanks) > 0 {
+		unseen = "a file that was left out and that the command opened this time, " + unseen
+	}
 	software := slices.ContainsFunc(s.Drift, func(d Drift) bool { return !d.IsAddition() && d.Kind != "machine" })
 	var guess string
 	switch {

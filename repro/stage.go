@@ -43,6 +43,8 @@ type stage struct {
 	props map[string]bool
 	// dummies are the keys of the empty files and folders that stand for unread ones.
 	dummies map[string]bool
+	// blanks stand for the files that an excerpt left out, by their place.
+	blanks map[string]blank
 
 	recorded, present Environment
 	// rebuilt is where the environment was built, and scripts has the commands that it lacks.
@@ -66,7 +68,7 @@ type stage struct {
 }
 
 func newStage(e *execution, of *Run, t trial) (s *stage, err error) {
-	s = &stage{execution: e, trial: t, of: of, console: t.Console, overlays: map[string]string{}, props: map[string]bool{}, dummies: map[string]bool{}, pairs: map[string]string{}, unpaired: map[string]map[string][]string{}}
+	s = &stage{execution: e, trial: t, of: of, console: t.Console, overlays: map[string]string{}, props: map[string]bool{}, dummies: map[string]bool{}, blanks: map[string]blank{}, pairs: map[string]string{}, unpaired: map[string]map[string][]string{}}
 	if s.temp, err = os.MkdirTemp("", "lineal-replay-"); err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func (s *stage) build(ctx context.Context) (c child.Command, err error) {
 	for _, step := range []func() error{
 		func() error { return s.noteErased(ctx, versions) },
 		func() error { return s.arrangeOutside(ctx, versions) },
-		func() error { return s.repo.Extract(ctx, s.of.Code, "the code of "+s.of.String(), s.Root, "") },
+		func() error { return s.placeCode(ctx) },
 		func() error { return s.applyPatches(ctx) },
 		func() error { return s.lendUnstored(ctx) },
 		func() error { return s.placeInputs(ctx, versions, isShort) },
@@ -222,8 +224,7 @@ func (s *stage) placeInputs(ctx context.Context, versions []*snapshot.Version, n
 				continue
 			}
 		}
-		base, rest := s.split(key)
-		if err := s.repo.Extract(ctx, v.Root, v.String(), base, rest); err != nil {
+		if err := s.placeInput(ctx, in, v); err != nil {
 			return err
 		}
 		if err := s.applySwaps(in, key); err != nil {

@@ -94,7 +94,7 @@ func (a *app) gather(c *cli.Context, l rows.Lineage, row question.Row) (*audited
 		if err != nil {
 			return nil, err
 		}
-		return &audited{r.Report, r, func() { a.printPredictions(r) }}, nil
+		return &audited{r, r, func() { a.printPredictions(r) }}, nil
 	case row.Values != nil:
 		r, err := audit.OfRow(a.ctx, l, name, row.Key, row.Values)
 		if err != nil {

@@ -32,7 +32,7 @@ func (a *app) openBundle(c *cli.Context, path string) (b *bundle.Bundle, err err
 		return nil, err
 	}
 	a.closers = append(a.closers, b.Close)
-	return b, b.CheckRecords(a.ctx)
+	return b, nil
 }
 
 func (a *app) verifyBundle(c *cli.Context) error {
@@ -46,7 +46,7 @@ func (a *app) verifyBundle(c *cli.Context) error {
 		model, err = b.CheckFile(a.ctx, c.Args().First())
 	}
 	if failed, ok := errors.AsType[*bundle.FaultError](err); ok {
-		return cmp.Or[error](a.answer(object{"bundle": path, "sound": false, "faults": failed.Faults}, func() {
+		return cmp.Or[error](a.answer(object{"bundle": path, "passed": false, "sound": false, "faults": failed.Faults, "gate": nil}, func() {
 			for _, text := range failed.Faults {
 				a.out.Line("%s %s", a.out.Paint(term.Red, "fault:"), text)
 			}
@@ -55,8 +55,13 @@ func (a *app) verifyBundle(c *cli.Context) error {
 	} else if err != nil {
 		return err
 	}
-	doc := object{"bundle": path, "sound": true, "faults": []string{}, "signer": b.Signer, "model": model, "statement": b.Statement}
-	return a.answer(doc, func() { a.printBundle(path, b, c.Args().First(), model) })
+	gate := b.Predicate.Gate
+	passed := gate == nil || gate.Passed
+	doc := object{"bundle": path, "passed": passed, "sound": true, "faults": []string{}, "gate": gate, "signer": b.Signer, "model": model, "statement": b.Statement}
+	if err := a.answer(doc, func() { a.printBundle(path, b, c.Args().First(), model) }); err != nil || passed {
+		return err
+	}
+	return exitStatus(exitNo)
 }
 
 func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bundle.Resource) {
@@ -79,8 +84,17 @@ func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bun
 	}
 	f.add("gaps", gaps...)
 	f.add("data", map[bool]string{true: "included", false: "only its hashes"}[p.WithData])
-	f.add("lacks", each(p.Lacks, func(text string) any { return text })...)
-	a.out.Line("%s is %s: checked its signature and its %s", path, a.out.Paint(term.Green, "sound"), count(len(p.Parts), "part"))
+	asText := func(text string) any { return text }
+	f.add("lacks", each(p.Lacks, asText)...)
+	f.add("left out", each(p.LeftOut, asText)...)
+	f.add("beware", each(p.Warnings, asText)...)
+	state := a.out.Paint(term.Green, "sound")
+	if p.Gate == nil {
+		f.add("gate", "none was signed")
+	} else if !p.Gate.Passed {
+		state = term.Sprintf("as it was signed, but %s", a.out.Paint(term.Red, "its gate FAILED"))
+	}
+	a.out.Line("%s is %s: checked its signature and its %s", path, state, count(len(p.Parts), "part"))
 	if a.out.Table(f.table); p.Gate != nil {
 		a.printGate(p.Gate)
 	}

@@ -37,7 +37,7 @@ func withoutRows(r *lineage.Result) *lineage.Result {
 	return rest
 }
 
-func (a *app) printPredictions(r *audit.PredictionReport) {
+func (a *app) printPredictions(r *audit.Report) {
 	const width = 200
 	assumed := map[bool]term.Text{true: " " + a.out.Paint(term.Yellow, "[assumed]")}
 	declared := map[bool]term.Text{true: " " + a.out.Paint(term.Yellow, "[declared]")}
@@ -75,5 +75,5 @@ func (a *app) printPredictions(r *audit.PredictionReport) {
 		a.out.Line("")
 	}
 	a.out.Line("%s", r.Answer.Replay)
-	a.printEvidence(r.Report)
+	a.printEvidence(r)
 }

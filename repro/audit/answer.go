@@ -6,10 +6,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"lineal/lineage"
 	"lineal/repro"
+	"lineal/repro/audit/internal/words"
 	"lineal/repro/internal/observe"
 	"lineal/snapshot"
 )
@@ -47,7 +47,7 @@ const Never repro.Verdict = "never"
 func (r Replay) Confirms() bool { return r.Verdict == repro.Identical || r.Verdict == repro.Equivalent }
 
 func (r *Run) replay() (worst Replay) {
-	for _, id := range r.IDs() {
+	for _, id := range r.ids() {
 		one, verdicts := Replay{Verdict: Never, Text: string(Never)}, map[repro.Verdict]int{}
 		for _, repeat := range r.Repeats {
 			if repeat.Replays == id && repeat.Verdict != "" && repeat.Status != lineage.Interrupted {
@@ -56,7 +56,7 @@ func (r *Run) replay() (worst Replay) {
 				if repeat.Within > 0 {
 					one.Text += fmt.Sprintf(" within a tolerance of %g", repeat.Within)
 				}
-				one.Text += fmt.Sprintf(" on %s by %s", When(repeat.Started), repeat.Author)
+				one.Text += fmt.Sprintf(" on %s by %s", words.When(repeat.Started), repeat.Author)
 			}
 		}
 		if len(verdicts) > 1 || verdicts[one.Verdict] > 1 {
@@ -76,9 +76,6 @@ func (r *Run) replay() (worst Replay) {
 	}
 	return worst
 }
-
-// When writes a time as a report does.
-func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func (r *Report) answer() {
 	a := Answer{Data: []snapshot.ID{}, Sources: []snapshot.ID{}}
@@ -101,12 +98,12 @@ func (r *Report) answer() {
 	confirmed, doubts := r.confirmation()
 	if a.Confirmed = doubts == nil; a.Confirmed {
 		a.Exact = !slices.ContainsFunc(r.Subjects, func(s Subject) bool { return r.Run(s.Run) != nil && r.Run(s.Run).Replay.Verdict == repro.Equivalent })
-		a.Replay = "A replay confirmed it: " + some(confirmed, "; ") + "."
+		a.Replay = "A replay confirmed it: " + words.Some(confirmed, "; ") + "."
 		if r.Predictions != nil && r.logs[r.Predictions[0].Version] {
-			a.Replay = "A replay confirmed the model, though not the logged output: " + some(confirmed, "; ") + "."
+			a.Replay = "A replay confirmed the model, though not the logged output: " + words.Some(confirmed, "; ") + "."
 		}
 	} else {
-		a.Replay = "No replay confirms it: " + some(textsOf(doubts), "; ") + "."
+		a.Replay = "No replay confirms it: " + words.Some(textsOf(doubts), "; ") + "."
 	}
 	r.Answer = a
 }
@@ -143,9 +140,9 @@ func (r *Report) howMade(s Subject) string {
 		it = "As " + run.Reported.Tool + " reports, it"
 	}
 	if v == nil {
-		return fmt.Sprintf("%s ran on %s, with %s.", it, some(inputs, ", "), run.CodeName())
+		return fmt.Sprintf("%s ran on %s, with %s.", it, words.Some(inputs, ", "), run.codeName())
 	}
-	return fmt.Sprintf("%s was made by %s from %s, with %s.", it, run, some(inputs, ", "), run.CodeName())
+	return fmt.Sprintf("%s was made by %s from %s, with %s.", it, run, words.Some(inputs, ", "), run.codeName())
 }
 
 // Reading says how a run read an input, if it did not plainly open all of it.
@@ -171,7 +168,7 @@ func (v *Version) How() string {
 	} else if v.Origin != nil {
 		how = "imported from " + v.Origin.String()
 	}
-	if how = fmt.Sprintf("%s on %s by %s", how, When(v.Made), v.Author); v.Past != nil {
+	if how = fmt.Sprintf("%s on %s by %s", how, words.When(v.Made), v.Author); v.Past != nil {
 		how += ", as " + v.Past.Tool + " reports"
 	}
 	return how
@@ -180,8 +177,8 @@ func (v *Version) How() string {
 // HasCode reports whether the records show its code. Another tool's history may not.
 func (r *Run) HasCode() bool { return r.Reported == nil || r.Code.Files > 0 }
 
-// CodeName names the run's code, and its git commit if it has one.
-func (r *Run) CodeName() string {
+// codeName names the run's code, and its git commit if it has one.
+func (r *Run) codeName() string {
 	name := "code " + r.Code.ID.Short()
 	if !r.HasCode() {
 		name = "code that was not kept"
@@ -243,20 +240,4 @@ func textsOf(findings []Finding) (texts []string) {
 		texts = append(texts, f.Text)
 	}
 	return texts
-}
-
-// some joins the first few of a list, and counts the rest.
-func some(items []string, separator string) string {
-	const most = 5
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], separator), len(items)-most)
-	}
-	return strings.Join(items, separator)
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
 }

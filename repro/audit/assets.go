@@ -21,8 +21,8 @@ type Asset struct {
 	Tags        []lineage.Tag `json:"tags"`
 }
 
-// Stated reports whether anything is known of it but its name.
-func (a *Asset) Stated() bool {
+// stated reports whether anything is known of it but its name.
+func (a *Asset) stated() bool {
 	return a.Description != "" || a.Licence != "" || len(a.Owners)+len(a.Tags) > 0
 }
 
@@ -73,7 +73,7 @@ func (r *Report) addAssets(ctx context.Context) error {
 				a.Owners = append(a.Owners, owner.Name)
 			}
 		}
-		if name.Namespace == "" || a.Stated() {
+		if name.Namespace == "" || a.stated() {
 			r.Assets = append(r.Assets, a)
 		}
 	}

@@ -40,6 +40,8 @@ type Report struct {
 	// Evaluation is set by AddTables, and Gate by Judge.
 	Evaluation *Evaluation `json:"evaluation,omitempty"`
 	Gate       *Gate       `json:"gate,omitempty"`
+	// Bundled is set once it has been written as a bundle with data.
+	Bundled *Bundled `json:"bundled,omitempty"`
 
 	repo    *snapshot.Repository
 	graph   *lineage.Graph
@@ -189,7 +191,7 @@ func (r *Report) addRun(ctx context.Context, n *lineage.Node) (err error) {
 	if run.Software, err = run.Environment(ctx, r.repo); err != nil {
 		return err
 	}
-	for _, id := range run.IDs() {
+	for _, id := range run.ids() {
 		repeats, err := (&repro.Run{ID: id}).Repeats(ctx, r.repo)
 		if run.Repeats, r.runs[id] = append(run.Repeats, repeats...), run; err != nil {
 			return err
@@ -199,8 +201,8 @@ func (r *Report) addRun(ctx context.Context, n *lineage.Node) (err error) {
 	return r.findRunGaps(ctx, n, run)
 }
 
-// IDs returns those of the runs of its group, or else its own.
-func (r *Run) IDs() []snapshot.ID {
+// ids returns those of the runs of its group, or else its own.
+func (r *Run) ids() []snapshot.ID {
 	if len(r.Members) > 0 {
 		return slices.Clone(r.Members)
 	}

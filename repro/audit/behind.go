@@ -7,6 +7,7 @@ import (
 
 	"lineal/lineage"
 	"lineal/lineage/predictions"
+	"lineal/repro/audit/internal/words"
 	"lineal/snapshot"
 )
 
@@ -110,12 +111,12 @@ func (r *Report) howPredicted() string {
 		data = append(data, n.String())
 	}
 	if v := r.Version(p.Version); v != nil && r.Run(v.Run) != nil {
-		text += fmt.Sprintf("It was made by %s, with %s", r.Run(v.Run), r.Run(v.Run).CodeName())
+		text += fmt.Sprintf("It was made by %s, with %s", r.Run(v.Run), r.Run(v.Run).codeName())
 		if models != nil {
-			text += " and the model " + some(models, ", ")
+			text += " and the model " + words.Some(models, ", ")
 		}
 	} else if text += "It is in " + r.Name(p.Version); models != nil {
-		text += ", and is said to come from the model " + some(models, ", ")
+		text += ", and is said to come from the model " + words.Some(models, ", ")
 	}
 	switch {
 	case models == nil:
@@ -123,5 +124,5 @@ func (r *Report) howPredicted() string {
 	case data == nil:
 		return text + ". No data is recorded behind the model."
 	}
-	return text + ". Behind the model: " + some(data, ", ") + "."
+	return text + ". Behind the model: " + words.Some(data, ", ") + "."
 }

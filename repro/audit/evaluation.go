@@ -3,14 +3,12 @@ package audit
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 
 	"lineal/lineage"
 	"lineal/lineage/rows"
 	"lineal/repro"
 	"lineal/repro/internal/heldout"
-	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -134,11 +132,9 @@ func (r *Report) evaluationsOf(ctx context.Context, model snapshot.ID) (runs []*
 
 // partsOf returns a run's data, less the parts of it that a traced run did not open.
 func (r *Report) partsOf(ctx context.Context, run *repro.Run) (parts []part, err error) {
-	var read []repro.File
-	sawAll := run.Watch == repro.Traced && !run.Blind
-	if sawAll {
-		read, err = run.Files(ctx, r.repo)
-		sawAll = err == nil
+	used := usedPaths{}
+	if err := used.addReads(ctx, r.repo, run); err != nil {
+		return nil, err
 	}
 	for _, in := range run.Inputs {
 		v, err := r.repo.Version(ctx, in.Version)
@@ -152,9 +148,7 @@ func (r *Report) partsOf(ctx context.Context, run *repro.Run) (parts []part, err
 			return nil, err
 		}
 		for _, t := range splits {
-			name := path.Join(in.Dataset, t.Path)
-			// What came by a ref or through memory was not opened, and is used all the same.
-			if sawAll && in.Ref == "" && !in.Earlier && !slices.ContainsFunc(read, func(f repro.File) bool { return slash.Under(f.Path, name) }) {
+			if !used[in.Dataset].Meets(t.Path) {
 				continue
 			}
 			p := part{Target: t}

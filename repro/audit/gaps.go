@@ -9,6 +9,7 @@ import (
 
 	"lineal/lineage"
 	"lineal/repro"
+	"lineal/repro/audit/internal/words"
 	"lineal/snapshot"
 )
 
@@ -61,17 +62,8 @@ func (r *Report) gapAt(node snapshot.ID, kind GapKind, format string, args ...an
 }
 
 func (r *Report) findRunGaps(ctx context.Context, n *lineage.Node, run *Run) error {
-	for _, id := range run.IDs() {
-		member, err := run.Run, error(nil)
-		if id != run.ID {
-			member, err = repro.Load(ctx, r.repo, id)
-		}
-		if err == nil {
-			err = r.findProcessGaps(ctx, n.ID, member)
-		}
-		if err != nil {
-			return err
-		}
+	if err := eachProcess(ctx, r.repo, run.Run, func(process *repro.Run) error { return r.findProcessGaps(ctx, n.ID, process) }); err != nil {
+		return err
 	}
 	if run.Status != lineage.Succeeded {
 		r.gapAt(n.ID, NotCaptured, "%s is marked as %s", run, run.Status)
@@ -109,7 +101,7 @@ func (r *Report) findProcessGaps(ctx context.Context, node snapshot.ID, run *rep
 			r.gapAt(node, Cut, "%s was imported only in part, so it may have had inputs that are not listed; import it again", run)
 		}
 	} else if run.Watch != repro.Traced && run.Replays.IsZero() {
-		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so only what was declared is known: %s; other datasets, ignored files and the network were not watched", run, run.Untraced, count(len(run.Inputs), "input"))
+		r.gapAt(node, OnlyDeclared, "%s was not traced (%s), so only what was declared is known: %s; other datasets, ignored files and the network were not watched", run, run.Untraced, words.Count(len(run.Inputs), "input"))
 	}
 	if len(run.Hosts) > 0 && !slices.ContainsFunc(run.Warnings, func(text string) bool { return strings.Contains(text, run.Hosts[0]) }) {
 		r.gapAt(node, NotCaptured, "%s reached for %s on its own machine, and what it got there was not captured", run, strings.Join(run.Hosts, ", "))

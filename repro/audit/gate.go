@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lineal/lineage"
+	"lineal/repro/audit/internal/words"
 	"lineal/snapshot"
 )
 
@@ -102,11 +103,11 @@ func (r *Report) Judge(ctx context.Context, p Policy) (err error) {
 		case "reproduced":
 			rule(name, strings.Join(confirmed, "; "), slices.Clone(doubts))
 		case "reproduced-deep":
-			rule(name, "a replay confirmed each of its "+count(len(r.Runs), "run"), r.unconfirmed(doubts))
+			rule(name, "a replay confirmed each of its "+words.Count(len(r.Runs), "run"), r.unconfirmed(doubts))
 		case "no-gaps":
 			rule(name, "the records show no gap", slices.Clone(r.Findings))
 		case "no-erased":
-			rule(name, "nothing was erased from its "+count(len(r.Versions), "version")+" and "+count(len(r.Runs), "run"), r.FindingsOf(Erased))
+			rule(name, "nothing was erased from its "+words.Count(len(r.Versions), "version")+" and "+words.Count(len(r.Runs), "run"), r.FindingsOf(Erased))
 		}
 	}
 	for _, tag := range p.forbid {

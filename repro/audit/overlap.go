@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lineal/lineage/rows"
+	"lineal/repro/audit/internal/words"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -105,7 +106,7 @@ func (r *Report) compareRows(ctx context.Context, o *Overlap, train, test *snaps
 	}
 	slices.Sort(o.Columns)
 	o.Unit, o.Total, o.Shared = "rows", d.Rows.New, d.Rows.Unchanged
-	o.Text = fmt.Sprintf("%d of the %d rows of %s are also in %s, going by %s", o.Shared, o.Total, o.Evaluation, o.Training, some(o.Columns, ", "))
+	o.Text = fmt.Sprintf("%d of the %d rows of %s are also in %s, going by %s", o.Shared, o.Total, o.Evaluation, o.Training, words.Some(o.Columns, ", "))
 	if o.Key != nil {
 		o.Text += fmt.Sprintf("; %d have the %s of a training row", o.SharedKeys, strings.Join(o.Key, ", "))
 	}

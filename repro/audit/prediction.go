@@ -18,12 +18,14 @@ import (
 // ErrNoPrediction reports an id that no prediction has.
 var ErrNoPrediction = fmt.Errorf("%w prediction", snapshot.ErrUnknown)
 
-// A PredictionReport is all that the records show of the predictions that have one id.
-type PredictionReport struct {
-	*Report
+// A PredictionReport is a report whose Predictions are set.
+type PredictionReport = Report
 
-	rows.Lineage `json:"-"`
-	ctx          context.Context
+// An inquiry gathers the predictions that have one id into a report.
+type inquiry struct {
+	*Report
+	rows.Lineage
+	ctx context.Context
 	// models has the audit of each.
 	models map[snapshot.ID]*Report
 }
@@ -65,8 +67,8 @@ type SourceRow struct {
 const maxSources = 100
 
 // OfPrediction audits every prediction that has an id, whether it was served or made by a run.
-func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionReport, error) {
-	r := &PredictionReport{Report: newReport(l), Lineage: l, ctx: ctx, models: map[snapshot.ID]*Report{}}
+func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, error) {
+	r := &inquiry{Report: newReport(l), Lineage: l, ctx: ctx, models: map[snapshot.ID]*Report{}}
 	log := predictions.Log{Repo: l.Repo, Graph: l.Graph}
 	if err := l.Repo.Refresh(ctx); err != nil {
 		return nil, err
@@ -105,20 +107,23 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*PredictionRe
 	for _, err := range unread {
 		r.gap("%v", err)
 	}
-	return r, r.addBehind(ctx)
+	if err := r.addBehind(ctx); err != nil {
+		return nil, err
+	}
+	return r.Report, nil
 }
 
-func (r *PredictionReport) newPrediction(id string, in *snapshot.Version) *Prediction {
+func (r *inquiry) newPrediction(id string, in *snapshot.Version) *Prediction {
 	p := &Prediction{ID: id, Dataset: in.Dataset, Version: in.ID, Models: []*lineage.Node{}, Sources: []SourceRow{}, TrainedOn: []*lineage.Node{}}
 	r.Predictions = append(r.Predictions, p)
 	return p
 }
 
-func (r *PredictionReport) link(from, to snapshot.ID, evidence lineage.Evidence, uncertain bool) {
+func (r *inquiry) link(from, to snapshot.ID, evidence lineage.Evidence, uncertain bool) {
 	merge(r.Result, &lineage.Result{Edges: []lineage.Edge{{From: from, To: to, Evidence: evidence, Uncertain: uncertain}}}, 0)
 }
 
-func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
+func (r *inquiry) addModel(p *Prediction, id snapshot.ID) (err error) {
 	model := r.models[id]
 	if model == nil {
 		if model, err = OfName(r.ctx, r.Lineage, id.String()); err != nil {
@@ -141,7 +146,7 @@ func (r *PredictionReport) addModel(p *Prediction, id snapshot.ID) (err error) {
 }
 
 // addSource adds a row of an answer to a prediction.
-func (r *PredictionReport) addSource(p *Prediction, answer *rows.Answer, n *lineage.Node, assumed bool) (err error) {
+func (r *inquiry) addSource(p *Prediction, answer *rows.Answer, n *lineage.Node, assumed bool) (err error) {
 	source := SourceRow{Node: n, Assumed: assumed}
 	if len(p.Sources) < maxSources {
 		source.Values, err = answer.Values(n)
@@ -153,7 +158,7 @@ func (r *PredictionReport) addSource(p *Prediction, answer *rows.Answer, n *line
 }
 
 // follow adds the rows at a start, and all behind them, as sources of the node to.
-func (r *PredictionReport) follow(p *Prediction, to snapshot.ID, start rows.Start, evidence lineage.Evidence, assumed bool) error {
+func (r *inquiry) follow(p *Prediction, to snapshot.ID, start rows.Start, evidence lineage.Evidence, assumed bool) error {
 	answer, err := r.Follow(r.ctx, []rows.Start{start}, lineage.Query{Limit: rowLimit})
 	if err != nil {
 		return err
@@ -171,7 +176,7 @@ func (r *PredictionReport) follow(p *Prediction, to snapshot.ID, start rows.Star
 	return nil
 }
 
-func (r *PredictionReport) take(answer *rows.Answer, hops int) {
+func (r *inquiry) take(answer *rows.Answer, hops int) {
 	for _, note := range answer.Notes {
 		r.gap("%s", note)
 	}

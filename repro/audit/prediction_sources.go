@@ -10,11 +10,12 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/predictions"
 	"lineal/lineage/rows"
+	"lineal/repro"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
 
-func (r *PredictionReport) addServed(s *predictions.Served) error {
+func (r *inquiry) addServed(s *predictions.Served) error {
 	var logged map[string]json.RawMessage
 	if err := json.Unmarshal(s.Logged, &logged); err != nil {
 		return err
@@ -52,7 +53,7 @@ func (r *PredictionReport) addServed(s *predictions.Served) error {
 }
 
 // addBatch adds the rows that have an id in a version of predictions.
-func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
+func (r *inquiry) addBatch(version snapshot.ID, id string) error {
 	v, err := r.Repo.Version(r.ctx, version)
 	if err != nil {
 		return err
@@ -103,7 +104,7 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 			}
 		}
 		if len(p.Sources) == 0 && len(v.Key) > 0 && err == nil {
-			err = r.guessSources(p, n, rows.Start{Key: v.Key, Row: []string{id}}, inputs)
+			err = r.guessSources(p, n, v.Run, rows.Start{Key: v.Key, Row: []string{id}}, inputs)
 		}
 		if err != nil {
 			return err
@@ -115,7 +116,7 @@ func (r *PredictionReport) addBatch(version snapshot.ID, id string) error {
 }
 
 // modelsOf returns those that a version's run read, or else those that it made.
-func (r *PredictionReport) modelsOf(v *snapshot.Version, inputs []*snapshot.Version) ([]*snapshot.Version, error) {
+func (r *inquiry) modelsOf(v *snapshot.Version, inputs []*snapshot.Version) ([]*snapshot.Version, error) {
 	models := slices.DeleteFunc(slices.Clone(inputs), func(in *snapshot.Version) bool { return in.Kind != "model" })
 	if len(models) > 0 || v.Run.IsZero() {
 		return models, nil
@@ -129,13 +130,27 @@ func (r *PredictionReport) modelsOf(v *snapshot.Version, inputs []*snapshot.Vers
 	return models, err
 }
 
-// guessSources takes the rows of the run's inputs that have the prediction's key.
-func (r *PredictionReport) guessSources(p *Prediction, of *lineage.Node, start rows.Start, inputs []*snapshot.Version) error {
+// guessSources takes the rows that have the prediction's key, in the files that its run may have read.
+func (r *inquiry) guessSources(p *Prediction, of *lineage.Node, id snapshot.ID, start rows.Start, inputs []*snapshot.Version) error {
+	if id.IsZero() {
+		return nil
+	}
+	used := usedPaths{}
+	run, err := repro.Load(r.ctx, r.Repo, id)
+	if err == nil {
+		run, err = run.Whole(r.ctx, r.Repo)
+	}
+	if err == nil {
+		err = used.addReads(r.ctx, r.Repo, run)
+	}
+	if err != nil {
+		return err
+	}
 	for _, in := range inputs {
 		if in.Kind == "model" || in.Expired {
 			continue
 		}
-		tables, err := rows.Tables(r.ctx, r.Repo, snapshot.Whole(in))
+		tables, err := r.tablesAmong(r.ctx, in, used[in.Dataset])
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ type RowReport struct {
 	Caveats []string `json:"-"`
 }
 
-// OfRow is Of, and then follows the row of a table that has a key. For a model, it follows the
+// OfRow is [OfName], and then follows the row of a table that has a key. For a model, it follows the
 // rows with that key in every table behind it. The key's columns default to the recorded ones.
 func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) (*RowReport, error) {
 	report, err := OfName(ctx, l, name)

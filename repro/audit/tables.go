@@ -8,6 +8,7 @@ import (
 
 	"lineal/lineage"
 	"lineal/lineage/rows"
+	"lineal/repro/audit/internal/opened"
 	"lineal/repro/internal/redact"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
@@ -28,8 +29,13 @@ const (
 )
 
 // AddTables adds the profile of each table, and the overlap between training and evaluation
-// data. It reads the data, which a clone may have to fetch. What cannot be read is said in place.
+// data. It passes over the tables that no run opened. It reads the data, which a clone may have to fetch.
+// What cannot be read is said in place.
 func (r *Report) AddTables(ctx context.Context) error {
+	used, err := r.used(ctx)
+	if err != nil {
+		return err
+	}
 	profiled := 0
 	for _, v := range r.Versions {
 		switch {
@@ -43,7 +49,7 @@ func (r *Report) AddTables(ctx context.Context) error {
 		default:
 			if profiled++; ctx.Err() != nil {
 				return context.Cause(ctx)
-			} else if err := r.profile(ctx, v); err != nil {
+			} else if err := r.profile(ctx, v, used[v.Dataset]); err != nil {
 				v.Unprofiled = err.Error()
 			}
 		}
@@ -58,10 +64,12 @@ func (r *Report) optionsFor(ctx context.Context, t *snapshot.Target) (table.Opti
 	return opts, err
 }
 
-func (r *Report) profile(ctx context.Context, v *Version) error {
-	tables, err := rows.Tables(ctx, r.repo, snapshot.Whole(v.Version))
+func (r *Report) profile(ctx context.Context, v *Version, used opened.Paths) error {
+	tables, err := r.tablesAmong(ctx, v.Version, used)
 	if err != nil {
 		return err
+	} else if len(tables) == 0 && !used.Has("") {
+		v.Unprofiled = "no table in it was read"
 	} else if len(tables) == 0 {
 		v.Unprofiled = "no table was found in it"
 	} else if len(tables) > maxTables {

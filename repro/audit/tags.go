@@ -11,6 +11,8 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/rows"
 	"lineal/repro"
+	"lineal/repro/audit/internal/opened"
+	"lineal/repro/audit/internal/words"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -105,28 +107,20 @@ func (r *Report) offTheGraph(ctx context.Context) (map[lineage.Name]bearer, erro
 		add(v.Dataset, v.ID, "which holds")
 	}
 	for _, run := range r.Runs {
-		for _, id := range run.IDs() {
-			files, err := r.filesOf(ctx, id)
-			if err != nil {
-				return nil, err
-			}
-			for _, f := range files {
+		err := eachProcess(ctx, r.repo, run.Run, func(process *repro.Run) error {
+			files, err := opened.By(ctx, r.repo, process) // one that was not traced has a gap instead
+			for _, f := range files.List {
 				if f.Use != repro.HashedOutput && f.Use != repro.Appended {
 					add(f.Path, run.ID, "which was read by")
 				}
 			}
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return near, nil
-}
-
-// filesOf returns those that a run was seen to use. One that was not traced has a gap instead.
-func (r *Report) filesOf(ctx context.Context, id snapshot.ID) ([]repro.File, error) {
-	run, err := repro.Load(ctx, r.repo, id)
-	if err != nil || run.Watch != repro.Traced || run.Status == lineage.Unfinished {
-		return nil, err
-	}
-	return run.Files(ctx, r.repo)
 }
 
 // tagged finds a tag on any bearer, on any of its columns, or on a version.
@@ -156,9 +150,9 @@ func hasTag(t lineage.Tag, wanted string) bool {
 
 // tagBasis says how little a pass may mean.
 func (r *Report) tagBasis(bearers []bearer) string {
-	basis := "nothing in the graph has it; tags are stated for " + count(len(bearers), "asset")
+	basis := "nothing in the graph has it; tags are stated for " + words.Count(len(bearers), "asset")
 	if unseen := len(r.FindingsOf(NotCaptured)) + len(r.FindingsOf(OnlyDeclared)); unseen > 0 {
-		basis += "; " + count(unseen, "gap") + " could hide a source"
+		basis += "; " + words.Count(unseen, "gap") + " could hide a source"
 	}
 	return basis
 }

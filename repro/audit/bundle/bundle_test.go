@@ -53,10 +53,9 @@ func written(t *testing.T, key *PrivateKey, model io.Reader) string {
 		v.Root, err = tx.Store(ctx, model)
 		return err
 	}, func(tx *snapshot.Tx) error { return tx.Produce(ctx, v) }))
-	file := must(os.Create(filepath.Join(t.TempDir(), "bundle")))
-	defer file.Close()
-	must(Write(ctx, file, w.Repository, must(audit.Of(ctx, w.Repository, "model@latest")), Options{Key: key, WithData: true}))
-	return file.Name()
+	path := filepath.Join(t.TempDir(), "bundle")
+	must(WriteFile(ctx, path, w.Repository, must(audit.Of(ctx, w.Repository, "model@latest")), Options{Key: key, WithData: true}))
+	return path
 }
 
 // faultsIn returns what is wrong with a bundle, or "".
@@ -64,8 +63,7 @@ func faultsIn(t *testing.T, path string, keys ...PublicKey) string {
 	t.Helper()
 	b, err := Open(t.Context(), path, keys, snapshot.Options{})
 	if err == nil {
-		defer b.Close()
-		err = b.CheckRecords(t.Context())
+		b.Close()
 	}
 	if failed, ok := errors.AsType[*FaultError](err); ok {
 		return strings.Join(failed.Faults, "\n")
@@ -195,21 +193,41 @@ func TestASignedStatementMustFitItsRecordsAndLimits(t *testing.T) {
 	}
 }
 
+func TestALaterFormatIsRefusedAsSuch(t *testing.T) {
+	key := newKey()
+	path := written(t, key, strings.NewReader("weights"))
+	b, files := must(Open(t.Context(), path, nil, snapshot.Options{})), filesOf(path)
+	b.Close()
+	b.PredicateType = predicatePrefix + "2"
+	later := file{guideName, []byte(versionLine + "12.\n\nAll else has changed.")}
+	for want, path := range map[string]string{
+		"its format is 2,":  packed(t, files[:len(files)-1], func(a *archive) { must(0, a.seal(t.Context(), &b.Statement, key)) }),
+		"its format is 12,": packed(t, []file{later}, nil),
+	} {
+		if _, err := Open(t.Context(), path, []PublicKey{key.PublicKey}, snapshot.Options{}); !errors.Is(err, snapshot.ErrNewerFormat) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v, want %q", err, want)
+		}
+	}
+	if faults := faultsIn(t, packed(t, append([]file{later}, files[1:]...), nil), key.PublicKey); !strings.Contains(faults, guideName+" was changed") {
+		t.Errorf("with only its first line changed: %q", faults)
+	}
+}
+
 func TestDataIsStreamed(t *testing.T) {
 	const size = 40 << 20
 	key := newKey()
 	path := written(t, key, io.LimitReader(rand.Reader, size))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	b := must(Open(t.Context(), path, []PublicKey{key.PublicKey}, snapshot.Options{}))
+	b := must(openParts(t.Context(), path, []PublicKey{key.PublicKey}, snapshot.Options{}))
 	defer b.Close()
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/8 || b.end < size {
-		t.Errorf("checking %d bytes allocated %d", b.end, after.TotalAlloc-before.TotalAlloc)
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/8 || b.archive.end < size {
+		t.Errorf("checking %d bytes allocated %d", b.archive.end, after.TotalAlloc-before.TotalAlloc)
 	}
-	if slices.ContainsFunc(b.members, func(m member) bool { return m.size > size/2 }) {
+	if slices.ContainsFunc(b.archive.members, func(m member) bool { return m.size > size/2 }) {
 		t.Error("the data was written in one piece")
 	}
-	must(0, b.CheckRecords(t.Context()))
+	must(0, b.checkRecords(t.Context()))
 }
 
 func TestKeysInEachForm(t *testing.T) {

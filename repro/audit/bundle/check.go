@@ -11,13 +11,15 @@ import (
 	"lineal/snapshot"
 )
 
-// CheckRecords makes sure that each record and stored byte fits its id, and that the records
+// checkRecords makes sure that each record and stored byte fits its id, and that the records
 // give each subject the digest and the run that the statement does. It fails with a [FaultError].
-func (b *Bundle) CheckRecords(ctx context.Context) error {
+func (b *Bundle) checkRecords(ctx context.Context) error {
 	faults := &FaultError{Path: b.Repo.String()}
 	report, err := b.Repo.Verify(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if errors.Is(err, snapshot.ErrNewerFormat) {
+		return err
 	} else if err != nil {
 		return fault(faults.Path, "its records cannot be read: %v", err)
 	}
@@ -84,7 +86,8 @@ func (b *Bundle) CheckFile(ctx context.Context, path string) (*Resource, error) 
 // ErrNoData reports a bundle that was made without the bytes that a replay needs.
 var ErrNoData = errors.New("holds no data or code, only their hashes")
 
-// Run returns the run that a replay of the bundle repeats.
+// Run returns the run to give to [repro.Replay], with Repo and the option Unrecorded. It fails
+// with [ErrNoData] if the bundle cannot supply it.
 func (b *Bundle) Run(ctx context.Context) (*repro.Run, error) {
 	if b.Predicate.Run.IsZero() {
 		return nil, fmt.Errorf("no recorded run made %s, so there is none to replay", b.Predicate.Answer.Subject)

@@ -10,18 +10,18 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"lineal/repro/audit"
+	"lineal/repro/audit/internal/words"
 	"lineal/snapshot/table"
 )
 
 // maxListed bounds each list of the page.
 const maxListed = 200
 
-// words returns the functions of the template. Each gives plain text, which the template escapes.
-func words() template.FuncMap {
+// functions returns those of the template. Each gives plain text, which the template escapes.
+func functions() template.FuncMap {
 	number := func(n any) int64 { return reflect.ValueOf(n).Int() }
 	return template.FuncMap{
-		"when": audit.When, "join": strings.Join, "command": command, "fields": fields, "bars": bars, "figure": figure,
+		"when": words.When, "join": strings.Join, "command": command, "fields": fields, "bars": bars, "figure": figure,
 		"size":   func(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) },
 		"number": func(n any) string { return humanize.Comma(number(n)) },
 		"count": func(n any, thing string) string {

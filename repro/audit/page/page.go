@@ -1,5 +1,5 @@
 // Package page writes an audit as one HTML page, which has no script and loads nothing.
-// Start at [Write].
+// Start at [WriteFile] or [Write].
 package page
 
 import (
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,12 +19,12 @@ import (
 
 	"lineal/lineage"
 	"lineal/repro/audit"
+	"lineal/repro/audit/internal/whole"
 	"lineal/snapshot"
 )
 
-// Magic is what a page begins with.
-const Magic = `<!DOCTYPE html>
-<html lang="en" data-generator="lineal">`
+var kind = whole.Kind{Name: "audit page", Magic: `<!DOCTYPE html>
+<html lang="en" data-generator="lineal">`}
 
 var (
 	//go:embed page.html
@@ -33,7 +34,7 @@ var (
 )
 
 var parsed = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(words()).Parse(Magic + "\n" + markup))
+	return template.Must(template.New("page").Funcs(functions()).Parse(kind.Magic + "\n" + markup))
 })
 
 // A view is a report as the template reads it.
@@ -47,6 +48,14 @@ type view struct {
 	Outside []*lineage.Node
 	assets  map[snapshot.ID]*audit.Asset
 }
+
+// WriteFile is [Write] to a file. It replaces only another page, and only once all is written.
+func WriteFile(path string, r *audit.Report, now time.Time) error {
+	return kind.Write(path, func(file *os.File) error { return Write(file, r, now) })
+}
+
+// CheckPath fails if [WriteFile] would refuse a path, since another kind of file is there.
+func CheckPath(path string) error { return kind.CheckPath(path) }
 
 // Write writes the page of a report, and dates it.
 func Write(w io.Writer, r *audit.Report, now time.Time) error {
