@@ -34,9 +34,7 @@ func describe(text string, found span) string {
 		if classify(found.hint) > vagueName && len(value) >= 20 && looksRandom(value) && !isExample(value) {
 			return "a secret assigned to " + found.hint
 		}
-		// People choose shorter passwords. One with no digit or capital may be a variable's name.
-		isMixed := strings.ContainsAny(value, digits) && strings.ContainsAny(value, upperLetters) && strings.ContainsAny(value, lowerLetters)
-		if strings.Contains(strings.ToLower(found.hint), "passw") && len(value) >= 8 && isMixed && !strings.ContainsAny(value, "(. ") && !isTemplate(value) && !isExample(value) {
+		if isChosenPassword(found.hint, before, value) {
 			return "a password"
 		}
 	case byURLPassword:
@@ -55,6 +53,24 @@ func describe(text string, found span) string {
 		}
 	}
 	return ""
+}
+
+// isChosenPassword reports whether a value is a password that a person chose, which may be
+// short and plain. Then the way that it is written must show that it is no variable's name.
+func isChosenPassword(name, before, value string) bool {
+	lower := strings.ToLower(name)
+	if !strings.Contains(lower, "passw") && !strings.HasSuffix(lower, "passphrase") || strings.ContainsAny(value, "(. ") || isTemplate(value) || isExample(value) {
+		return false
+	}
+	if len(value) >= 8 && strings.ContainsAny(value, digits) && strings.ContainsAny(value, upperLetters) && strings.ContainsAny(value, lowerLetters) {
+		return true
+	}
+	isStock := among(strings.ToLower(value), "admin root guest minioadmin minio123 mysql airflow neo4j tiger foo bar foobar string str yes required optional") ||
+		strings.ContainsAny(value, "$%:") || strings.Contains(strings.ToLower(value), "passw")
+	isLiteral := strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'") ||
+		strings.HasSuffix(before, name+"=") && isUpperName(name) || // in a shell
+		strings.HasSuffix(before, name+": ") && strings.ContainsAny(value, digits) // in YAML
+	return len(value) >= 4 && isLiteral && !isStock && (strings.HasSuffix(lower, "password") || strings.HasSuffix(lower, "passwd") || strings.HasSuffix(lower, "passphrase"))
 }
 
 // isVaried reports whether token is more than a prefix and some filler.

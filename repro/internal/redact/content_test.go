@@ -23,6 +23,10 @@ engine = create_engine(f"postgresql://{user}:{password}@{host}/db")
 s3 = Minio("localhost:9000", access_key="minioadmin", secret_key="minioadmin")
 run_name = "sk-learn-random-forest-baseline-model"; region = "ASIA"
 def hf_hub_download_with_retries_and_backoff(): hf_ConvertCheckpointToSafetensorsFormat()
+connect(user=user, password=password2, host=host)
+def login(password: str, db_password: Optional[str] = None): password = pw1
+password = getpass("Password: "); PGPASSWORD="$1"; password_field = "pwd1"; password_env = "DB_PASS"
+POSTGRES_PASSWORD=postgres; password = "changeme"; password = "admin"; password = ""
 wandb_api_key: ${oc.env:WANDB_API_KEY}
 "image/png": "` + noise(20_000, alphanumeric+"+/") + `"
 `) {
@@ -37,6 +41,10 @@ func TestHoldsNamesWhatItFinds(t *testing.T) {
 		`run("` + hexKey + `")`:                          "the value of WANDB_API_KEY",
 		`api_key = "` + noise(32, alphanumeric) + `"`:    "a secret assigned to api_key",
 		`x = "gh` + `p_` + noise(36, alphanumeric) + `"`: "a GitHub token",
+		`password = "hunter2"`:                           "a password",
+		`connect(passwd='tulip')`:                        "a password",
+		`PGPASSWORD=tulip psql`:                          "a password",
+		`db_password: tulip7`:                            "a password",
 	} {
 		if got := learned().Holds([]byte(content)); got != want {
 			t.Errorf("Holds(%q) = %q, want %q", content, got, want)

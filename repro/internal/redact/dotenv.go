@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -24,6 +25,17 @@ func (s *Secrets) LearnFile(content []byte) {
 		}
 	}
 	s.learnVariables(append(variables, variable{value: text}))
+}
+
+// VariableNames returns the names in capitals that a .env file sets, sorted. Another name
+// may be a line of a key that was pasted there.
+func VariableNames(content []byte) (names []string) {
+	for _, v := range parseDotenv(decode(content[:min(len(content), maxFile)])) {
+		if isUpperName(v.name) && len(v.name) <= maxName && v.value != "" && v.value != "=" {
+			names = append(names, v.name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // decode returns content as UTF-8 with "\n" for a line end.
