@@ -72,9 +72,9 @@ func (c *comparison) elements(xs, ys []byte, index int64, size int, order binary
 		x, y := float(xs[:size], order), float(ys[:size], order)
 		describe := func() string {
 			if size < 8 {
-				return fmt.Sprintf("element %d: %v against %v", index, float32(x), float32(y))
+				return fmt.Sprintf("element %d: was %v, now %v", index, float32(x), float32(y))
 			}
-			return fmt.Sprintf("element %d: %v against %v", index, x, y)
+			return fmt.Sprintf("element %d: was %v, now %v", index, x, y)
 		}
 		if !c.numbers(x, y, describe) {
 			return other(describe())

@@ -66,7 +66,7 @@ func (c *comparison) numbers(x, y float64, describe func() string) bool {
 	return !math.IsNaN(g)
 }
 
-func contrast(place, a, b string) string { return fmt.Sprintf("%s: %s against %s", place, a, b) }
+func contrast(place, a, b string) string { return fmt.Sprintf("%s: was %s, now %s", place, a, b) }
 
 // differ describes two texts, from shortly before the point where they part.
 func differ(place, a, b string) other {

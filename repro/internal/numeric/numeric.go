@@ -27,7 +27,7 @@ type Result struct {
 	Within  bool
 	Numbers int     // how many differ in value
 	Largest float64 // the least tolerance that accepts them all; always finite
-	Where   string  // of the largest: "line 12, column loss: 0.31 against 0.33"
+	Where   string  // of the largest: "line 12, column loss: was 0.31, now 0.33"
 	// Other is a difference that no tolerance accepts, or the reason why the files
 	// cannot be compared. Places and first values are those of the recorded file.
 	Other string

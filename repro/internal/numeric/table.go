@@ -123,7 +123,7 @@ func (c *comparison) table(recorded, replayed *bufio.Reader) error {
 		case line != lineB: // in a single column, an empty line is a missing value
 			return onlyIn(fmt.Sprint("an empty line ", min(line, lineB)), line > lineB)
 		case len(rowA) != len(rowB):
-			return other(fmt.Sprintf("line %d: %d cells against %d", line, len(rowA), len(rowB)))
+			return other(fmt.Sprintf("line %d: had %d cells, now %d", line, len(rowA), len(rowB)))
 		}
 		for i, cell := range rowA {
 			if cell == rowB[i] {
