@@ -82,8 +82,9 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 	var departs snapshot.ID
 	for i, of := range chain {
 		t, isLast := trial{ReplayOptions: opts}, i == len(chain)-1
-		if !isLast {
-			t.To, t.Repeat = "", 0
+		var enough []Verdict
+		if !isLast { // an earlier step is repeated only if it departs
+			t.To, enough = "", []Verdict{Identical, Equivalent}
 		}
 		for _, in := range of.Inputs {
 			makers, _ := makersOf(ctx, repo, in.Version) // building the stage reports a failure
@@ -100,10 +101,11 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 		if len(chain) > 1 {
 			opts.Progress(fmt.Sprintf("step %d of %d: %s", i+1, len(chain), of))
 		}
-		o, s, err := replayTimes(ctx, repo, of, t)
+		o, s, err := replayTimes(ctx, repo, of, t, enough...)
 		if err != nil {
 			return nil, err
 		}
+		opts.Unrecorded = opts.Unrecorded || o.Run.IsZero() && len(t.swaps) == 0 // the store refused it
 		if o.Verdict == Identical && t.To == "" {
 			s.remove()
 		} else {

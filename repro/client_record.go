@@ -189,7 +189,7 @@ func (t *told) lateOutputs() []string {
 // addLateOutput declares an output, which may have been written already.
 func (r *recorder) addLateOutput(ctx context.Context, q *channel.Request) error {
 	kind := q.Kind
-	if kind == "" && kindOf([]string{filepath.ToSlash(q.Path)}, true) == "model" {
+	if kind == "" && observe.IsModel(filepath.ToSlash(q.Path)) {
 		kind = "model"
 	}
 	listOf := func(d *Declarations) *[]string {

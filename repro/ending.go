@@ -153,6 +153,7 @@ func (c *closer) storeOutputs(ctx context.Context, plan *outputPlan, mayReplan b
 	hashed := c.hashOutputs(ctx, plan.hashed)
 	c.findMetrics(plan)
 	c.checkOutputs(plan)
+	c.findLeftovers(ctx, plan)
 	var end lineage.End
 	var record snapshot.Record
 	var versions []*snapshot.Version

@@ -93,6 +93,10 @@ func (s *stage) choose(ctx context.Context) choice {
 			prefixes = append(prefixes[1:], "")
 		}
 	}
+	// The system's own Python may be hidden by another on PATH.
+	if system := path.Dir(path.Dir(s.of.Place.Python)); was == "" && (system == "/usr" || system == "/usr/local") && !isGone(s.of.Place.Python) {
+		prefixes = append(prefixes, system)
+	}
 	var first choice
 	for i, prefix := range prefixes {
 		c := s.survey(ctx, prefix)
@@ -103,8 +107,12 @@ func (s *stage) choose(ctx context.Context) choice {
 		}
 	}
 	built, err := s.buildEnvironment(ctx)
-	if err != nil {
-		s.warn("the recorded environment could not be built, so the present one is used: %v", err)
+	if err != nil && ctx.Err() != nil {
+		return first
+	} else if err != nil {
+		why := strings.Join(strings.Fields(s.secrets.Text(err.Error())), " ")
+		s.warn("the recorded environment could not be built, so the present one is used: %s", why)
+		s.suspects = append(s.suspects, "it ran on other software than was recorded; this failed: "+why)
 		return first
 	}
 	for _, note := range built.Notes {
@@ -216,7 +224,7 @@ func (s *stage) isEquipment(name string) bool {
 }
 
 func isEnvironment(dir string) bool {
-	has := func(name string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil }
+	has := func(name string) bool { return !isGone(filepath.Join(dir, name)) }
 	return has("pyvenv.cfg") || has("conda-meta") || has(".") && slices.Contains([]string{"node_modules", ".pixi"}, filepath.Base(dir))
 }
 

@@ -54,8 +54,13 @@ func pendings(w *snapshot.Workspace, run snapshot.ID) []pending {
 	return all
 }
 
+// savedFormat must change with any type that a saved ending holds, since gob passes over
+// fields that it does not know.
+const savedFormat = 1
+
 // saved holds the run as JSON, since gob would lose an exit code of 0.
 type saved struct {
+	Format int
 	Run    []byte
 	Ending ending
 }
@@ -66,7 +71,7 @@ func (c *closer) save() (p pending, err error) {
 		return "", err
 	}
 	for _, p = range pendings(c.w, c.ID) {
-		if err = p.write(saved{run, c.ending}); err == nil {
+		if err = p.write(saved{savedFormat, run, c.ending}); err == nil {
 			// A log on another disk is not worth copying for a failure that is rare.
 			_ = os.Link(c.log.Name(), p.log())
 			return p, nil
@@ -107,8 +112,11 @@ func Finish(ctx context.Context, w *snapshot.Workspace, id snapshot.ID) (*Run, e
 		return nil, fmt.Errorf("%s has finished already", r)
 	}
 	for _, p := range pendings(w, id) {
-		if s, err := p.read(); err == nil {
+		switch s, err := p.read(); {
+		case err == nil && s.Format == savedFormat:
 			return finish(ctx, w, p, s)
+		case !isGone(string(p)):
+			return nil, fmt.Errorf("%s, where the end of %s was saved, is damaged or from another release of lineal; finish it with that one, or commit its outputs by hand", p, r)
 		}
 	}
 	return nil, fmt.Errorf("%s is still going on, or lineal did not see it end here; commit its outputs by hand, or run it again", r)

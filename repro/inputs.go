@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -51,7 +52,11 @@ func (c *closer) addInputs(ctx context.Context) error {
 	}
 	for _, key := range c.Seen.Credentials {
 		if c.files = append(c.files, File{Path: key, Use: Secret}); !observe.IsOutside(key) {
-			c.warn("%s was read, and left out of the code: files of that name hold secrets", key)
+			sets := ""
+			if names := observe.VariablesIn(slash.At(c.Root, key)); len(names) > 0 {
+				sets = "; it sets " + strings.Join(names, ", ")
+			}
+			c.warn("%s was read, and left out of the code: files of that name hold secrets%s", key, sets)
 		}
 	}
 	return err

@@ -75,13 +75,24 @@ func (x *inspector) reasons(ctx context.Context, r *Run, overlook map[string]boo
 			return nil, err
 		}
 	}
-	add("the code has changed: %s", changed[Code])
+	if x.lacksCode(r, files) {
+		add("its code is not here: %s", changed[Code])
+	} else {
+		add("the code has changed: %s", changed[Code])
+	}
 	add("the input %s has changed", changed[HashedInput])
 	add("%s, which holds a secret, has been saved since", changed[Secret])
 	add("other files match %s", changed[globbed])
 	add("%s has appeared, which the run looked for", changed[missed])
 	add("the link %s leads elsewhere", changed[followed])
 	return reasons, context.Cause(ctx)
+}
+
+// lacksCode reports whether the workspace has none of the programs that a run was seen to
+// read, as a new clone does not.
+func (x *inspector) lacksCode(r *Run, listing []File) bool {
+	programs := slices.DeleteFunc(pathsOf(withUse(listing, Code)), func(key string) bool { return !observe.IsProgram(key) })
+	return len(programs) > 0 && !slices.ContainsFunc(programs, func(key string) bool { return !isGone(onDisk(x.w.Root(), key)) || r.madeAt(key) })
 }
 
 // changedInput returns the paths in an input that have changed and that the run used.
@@ -109,7 +120,7 @@ func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]strin
 	files, err := readListing(ctx, x.w.Repository, in.Listing)
 	was, _ := x.w.Version(ctx, in.Version)
 	return seenBy(files, changed, x.changes[in.Version], func(entry string) bool {
-		return was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && exists(x.w, in, entry)
+		return was != nil && x.w.Lookup(ctx, &snapshot.Target{Version: was, Path: entry}) == nil && x.holdsNow(ctx, in, entry)
 	}), err
 }
 
@@ -135,10 +146,13 @@ func (x *inspector) ranHere(r *Run) bool {
 	return r.Host == host && r.Root == x.w.Root()
 }
 
-func exists(w *snapshot.Workspace, in Input, inner string) bool {
-	source, _ := sourceOfInput(w, in)
-	_, err := os.Lstat(slash.At(source.Path, inner))
-	return err == nil
+// holdsNow reports whether what diff compared an input with has a path.
+func (x *inspector) holdsNow(ctx context.Context, in Input, inner string) bool {
+	if st := x.statuses[in.Dataset]; in.Source == "" && st != nil && st.State != snapshot.Modified && st.Version != nil {
+		return x.w.Lookup(ctx, &snapshot.Target{Version: st.Version, Path: inner}) == nil
+	}
+	source, _ := sourceOfInput(x.w, in)
+	return !isGone(slash.At(source.Path, inner))
 }
 
 // diff compares an input with its dataset's files, or if they are not here its newest version.

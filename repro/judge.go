@@ -57,8 +57,9 @@ type Judgement struct {
 	As string `json:"as,omitempty"`
 	// Paths has the first of the Count paths in a folder that differ.
 	Paths []string `json:"paths,omitempty"`
-	Count int      `json:"count,omitempty"`
+	Count int      `json:"files,omitempty"`
 	// Detail tells how its numbers differ, and Tolerance is the least that accepts them.
+	// That is left out of a Different one unless rounding could explain it.
 	Detail    string  `json:"detail,omitempty"`
 	Tolerance float64 `json:"tolerance,omitempty"`
 	// Log is set if only logs differ. They hold the time of day, and so do not count.
@@ -70,11 +71,15 @@ type Judgement struct {
 	beyond bool
 }
 
-const maxJudgedPaths = 20
+const (
+	maxJudgedPaths = 20
+	// maxRounding is the largest difference that passes for one of rounding.
+	maxRounding = 1e-3
+)
 
 func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	o.Verdict, o.ExitCode, o.Outputs, o.Reasons = Identical, *s.ExitCode, []Judgement{}, []string{}
-	s.wrote = s.baseline.Since(ctx, nil, s.console.files())
+	s.wrote, s.Redacted = s.baseline.Since(ctx, nil, s.console.files()), s.lacksErased(ctx)
 	for _, key := range slices.Sorted(slices.Values(s.outputKeys())) {
 		s.find(key)
 	}
@@ -110,9 +115,12 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 		o.Verdict = Different
 	}
 	if o.Verdict == Equivalent {
-		s.Within = s.Tolerance
+		if s.Within = s.Tolerance; s.Tolerance >= 1 {
+			s.warn("a tolerance of %g accepts almost any two numbers, so this verdict says only that the outputs have the same shape", s.Tolerance)
+		}
 	}
 	if s.Verdict = o.Verdict; o.Verdict != Identical {
+		s.suspectPaths()
 		s.explain(ctx, o)
 	}
 	return context.Cause(ctx)
@@ -186,7 +194,7 @@ func (s *stage) judgeOutput(ctx context.Context, out Output) (Judgement, error) 
 	if j.Verdict == Identical && logs != Identical {
 		j.Verdict, j.Log = logs, true
 	}
-	if j.beyond {
+	if j.beyond || j.Verdict == Different && (j.Tolerance > maxRounding || s.Redacted) {
 		j.Tolerance = 0
 	}
 	return j, nil

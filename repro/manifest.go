@@ -1,16 +1,16 @@
 package repro
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"time"
 
 	"lineal/lineage"
+	"lineal/repro/internal/manifest"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -95,6 +95,9 @@ type Manifest struct {
 	Sandbox Sandbox `json:"sandbox,omitempty"`
 	// Within is the tolerance that an Equivalent one was judged by.
 	Within float64 `json:"within,omitempty"`
+	// Redacted is set if it went without a file or row that the recorded run read and an
+	// erasure took. That it differs or fails then says nothing against the record.
+	Redacted bool `json:"redacted,omitempty"`
 }
 
 // A Watch says how a run's inputs and outputs are known, besides being declared.
@@ -186,6 +189,9 @@ type Output struct {
 	Kept []string `json:"kept,omitempty"`
 	// KeptMore is set if there were too many to list.
 	KeptMore bool `json:"kept_more,omitempty"`
+	// Leftovers are the first model files in the version that the run did not write,
+	// where it overwrote an earlier model.
+	Leftovers []string `json:"leftovers,omitempty"`
 	// Existed is set if any of Paths was there before the run.
 	Existed bool `json:"existed,omitempty"`
 }
@@ -222,19 +228,6 @@ func (o *Output) key(inner string) string {
 	return path.Join(o.Dataset, inner)
 }
 
-const (
-	maxManifestSize = 32 << 20
-	// maxManifestObjects bounds the memory that a manifest takes once it is decoded.
-	maxManifestObjects = 100_000
-)
-
-func checkManifest(data []byte) error {
-	if len(data) > maxManifestSize || bytes.Count(data, []byte("{")) > maxManifestObjects || bytes.Count(data, []byte(",")) > 10*maxManifestObjects {
-		return fmt.Errorf("it is above the limit of %d MiB, %d objects or %d values", maxManifestSize>>20, maxManifestObjects, 10*maxManifestObjects)
-	}
-	return nil
-}
-
 // fill makes the lists that are absent empty, and the command the one that would run.
 func (m *Manifest) fill() {
 	if m.Exact != nil {
@@ -258,12 +251,9 @@ func (m *Manifest) fill() {
 
 func (m *Manifest) storeManifest(ctx context.Context, tx *snapshot.Tx) (snapshot.Keep, error) {
 	m.fill()
-	data, err := json.Marshal(m)
-	if err != nil {
-		return snapshot.Keep{}, err
+	keep, err := manifest.Store(ctx, tx, m)
+	if errors.Is(err, manifest.ErrTooLarge) {
+		err = fmt.Errorf("store the run's manifest: %w; declare fewer paths", err)
 	}
-	if err := checkManifest(data); err != nil {
-		return snapshot.Keep{}, fmt.Errorf("store the run's manifest: %w; declare fewer paths", err)
-	}
-	return tx.StoreMetadata(ctx, data)
+	return keep, err
 }

@@ -7,23 +7,13 @@ import (
 	"strings"
 
 	"lineal/repro/internal/metrics"
+	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
 )
 
 // A Metric is a number as a run wrote it, or else NaN, Infinity or -Infinity. In
 // JSON those three are strings.
 type Metric = metrics.Value
-
-// isMetrics reports whether a file holds metrics, by its name.
-func isMetrics(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	switch ext := path.Ext(base); ext {
-	case ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".txt":
-		stem := strings.TrimSuffix(base, ext)
-		return strings.HasPrefix(stem, "metrics") || strings.HasSuffix(stem, "metrics") || ext == ".json" && (stem == "scores" || stem == "all_results")
-	}
-	return false
-}
 
 // maxFoundMetrics is how many undeclared files of metrics a run may have, and have read.
 const maxFoundMetrics = 3
@@ -34,7 +24,7 @@ func (c *closer) findMetrics(plan *outputPlan) {
 		c.MetricsFiles = nil
 		for _, p := range plan.products {
 			for _, key := range p.keys {
-				if !isMetrics(key) || p.Source != "" || !slash.IsPlain(key) {
+				if !observe.IsMetrics(key) || p.Source != "" || !slash.IsPlain(key) {
 					continue
 				}
 				if values, err := metrics.ReadFile(slash.At(c.Root, key)); err == nil && len(values) > 0 {

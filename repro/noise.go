@@ -14,10 +14,10 @@ import (
 
 // Noise is how a run's results vary from one replay to the next.
 type Noise struct {
-	Replays int `json:"replays"`
+	Replays int `json:"count"`
 	// Steady is set if they all made the same bytes.
 	Steady  bool          `json:"steady"`
-	Metrics []MetricNoise `json:"metrics"`
+	Metrics []MetricNoise `json:"ranges"`
 	// Within is set if there are recorded metrics, and each lies within its noise.
 	Within bool `json:"within"`
 }
@@ -39,12 +39,14 @@ type MetricNoise struct {
 // enoughReplays is how many make an interval that says much.
 const enoughReplays = 5
 
-// replayTimes replays a run as often as was asked, and returns the worst outcome.
-func replayTimes(ctx context.Context, repo *snapshot.Repository, of *Run, t trial) (*Outcome, *stage, error) {
+// replayTimes replays a run as often as was asked, unless the first verdict is among those
+// that are enough. It returns the worst outcome.
+func replayTimes(ctx context.Context, repo *snapshot.Repository, of *Run, t trial, enough ...Verdict) (*Outcome, *stage, error) {
 	worst, kept, err := replayOnce(ctx, repo, of, t)
-	if err != nil || t.Repeat < 2 || worst.Verdict == Failed {
+	if err != nil || t.Repeat < 2 || worst.Verdict == Failed || slices.Contains(enough, worst.Verdict) {
 		return worst, kept, err
 	}
+	t.Unrecorded = worst.Run.IsZero() // a store that refused one is not asked again
 	all, pinned := []*Outcome{worst}, t.To != ""
 	for t.To = ""; len(all) < t.Repeat && worst.Verdict != Failed; {
 		t.Progress(fmt.Sprintf("replay %d of %d", len(all)+1, t.Repeat))
@@ -64,12 +66,13 @@ func replayTimes(ctx context.Context, repo *snapshot.Repository, of *Run, t tria
 		worst, kept, pinned = o, s, false
 	}
 	if worst.Verdict != Failed {
-		worst.addNoise(of, all)
+		worst.addNoise(of, all, len(t.swaps) > 0)
 	}
 	return worst, kept, nil
 }
 
-func (o *Outcome) addNoise(of *Run, all []*Outcome) {
+// addNoise sums up some replays, which all read the same swapped inputs if there were any.
+func (o *Outcome) addNoise(of *Run, all []*Outcome, swapped bool) {
 	n := &Noise{Replays: len(all), Steady: true, Metrics: []MetricNoise{}, Within: len(of.Metrics) > 0}
 	for _, other := range all {
 		n.Steady = n.Steady && slices.EqualFunc(o.Outputs, other.Outputs, func(a, b Judgement) bool { return a.Log && b.Log || a.digest == b.digest })
@@ -89,7 +92,10 @@ func (o *Outcome) addNoise(of *Run, all []*Outcome) {
 	if o.Noise = n; o.Verdict == Identical {
 		return
 	}
-	if n.Steady {
+	if n.Steady && swapped {
+		o.Reasons = append(slices.Clone(o.facts), "the replays agree with each other, so this step adds no chance of its own; an earlier one may")
+		return
+	} else if n.Steady {
 		o.Reasons = slices.Concat([]string{"the replays agree with each other and not with the record, so chance is not to blame: look at the drift, and at what was not captured"}, o.facts)
 		return
 	}

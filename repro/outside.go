@@ -133,8 +133,8 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 		var err error
 		switch {
 		case i < 0 && f.Use == Secret && !observe.IsOutside(f.Path):
-			s.unset = append(s.unset, f.Path)
-			s.warn("the recorded run read %s, which was not stored because it holds a secret; put it in this workspace", f.Path)
+			s.suspects = append(s.suspects, "it ran without "+f.Path+", which the recorded run read")
+			s.warn("the recorded run read %s, which was not stored because it may hold a secret; put it at %s", f.Path, places[0])
 		case f.Use == Secret && observe.IsOutside(f.Path):
 		case i < 0 && s.pinRevision(f):
 		case i < 0:
@@ -147,7 +147,7 @@ func (s *stage) lendUnstored(ctx context.Context) error {
 				observe.Learn(s.secrets, places[i])
 				s.warn("the replay reads today's %s: it holds a secret, and so was not stored", f.Path)
 				if info, _ := os.Stat(places[i]); info != nil && info.ModTime().After(s.of.Started) {
-					s.suspects = append(s.suspects, "the replay read today's "+f.Path+", which has been saved since the run")
+					s.suspects = append(s.suspects, "the replay read today's "+f.Path+", which has been saved since the run and may say something else")
 				}
 			}
 		}
@@ -171,6 +171,8 @@ func (s *stage) placesFor(key string) (places []string) {
 	if !observe.IsOutside(key) {
 		if w := s.repo.Workspace(); w != nil {
 			places = append(places, slash.At(w.Root(), key))
+		} else if here, err := os.Getwd(); err == nil {
+			places = append(places, slash.At(here, key))
 		}
 		return append(places, slash.At(s.of.Root, key))
 	}

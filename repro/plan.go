@@ -3,6 +3,7 @@ package repro
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
 	"lineal/repro/internal/trace"
+	"lineal/snapshot"
 )
 
 // An outputPlan says what becomes of each file that a command wrote.
@@ -38,6 +40,7 @@ type planner struct {
 	outputPlan
 	// above has the folders that hold datasets, and programs those that hold code.
 	above, programs map[string]bool
+	line            commandLine
 }
 
 // planOutputs adds to the declared outputs those that were only seen, the newest first
@@ -50,7 +53,7 @@ func (c *closer) planOutputs(ctx context.Context) (*outputPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, datasets := &planner{closer: c}, map[string]*product{}
+	p, datasets := &planner{closer: c, line: c.commandLine()}, map[string]*product{}
 	for _, name := range names {
 		datasets[name] = nil
 	}
@@ -139,8 +142,8 @@ func (p *planner) lotOf(key string, keys []string) *lot {
 	return l
 }
 
-// split returns the outputs under a folder: each topmost folder that the command made,
-// and each other file, unless they are many.
+// split returns the outputs under a folder: each topmost folder that the command made
+// for itself alone, and each other file, unless they are many.
 func (p *planner) split(dir string, keys []string) (lots []*lot) {
 	names, children := byChild(dir, keys, func(key string) string { return key })
 	for _, name := range names {
@@ -151,7 +154,7 @@ func (p *planner) split(dir string, keys []string) (lots []*lot) {
 			continue
 		}
 		mayBeWhole := !p.above[name] && (!observe.IsOutside(name) || !p.layout.IsShared(name))
-		if mayBeWhole && p.Seen.Made[name] && p.foreignBytes(name) < 0 {
+		if mayBeWhole && p.Seen.Made[name] && p.foreignBytes(name) < 0 && !p.holdsRuns(name, under) {
 			lots = append(lots, l)
 			continue
 		}
@@ -202,7 +205,9 @@ func (p *planner) take(ctx context.Context, l *lot) bool {
 		p.describe(out, l)
 	}
 	if err == nil && l.dataset && !out.Covers("") {
-		err = p.w.CheckCurrent(ctx, out.Dataset)
+		if err = p.w.CheckCurrent(ctx, out.Dataset); errors.Is(err, snapshot.ErrBehind) && p.replacesModel(ctx, out) {
+			err = nil
+		}
 	}
 	if err != nil {
 		p.warn("the output %s was recorded only by hash: %v", l.key, err)
@@ -210,7 +215,7 @@ func (p *planner) take(ctx context.Context, l *lot) bool {
 		return false
 	}
 	if !l.dataset {
-		out.Kind = kindOf(l.keys, isFile)
+		out.Kind = observe.KindOf(l.keys, isFile)
 	}
 	p.products = append(p.products, out)
 	return true
@@ -244,27 +249,6 @@ func (p *planner) describe(out *product, l *lot) {
 	} else {
 		out.setKept(kept, written)
 	}
-}
-
-// kindOf guesses from the names of its files what a new dataset is.
-func kindOf(keys []string, isFile bool) string {
-	isModel := func(key string) bool {
-		base := strings.ToLower(path.Base(key))
-		switch path.Ext(base) {
-		case ".ckpt", ".safetensors", ".onnx", ".keras", ".gguf", ".pth", ".joblib", ".cbm", ".tflite":
-			return true
-		case ".log", ".png", ".svg", ".pdf", ".html", ".md", ".csv":
-			return false
-		}
-		return strings.HasPrefix(base, "model") || strings.Contains(base, "model.") || strings.HasPrefix(base, "checkpoint")
-	}
-	switch {
-	case isFile && isMetrics(keys[0]):
-		return "metric"
-	case slices.ContainsFunc(keys, isModel):
-		return "model"
-	}
-	return ""
 }
 
 // hashOutputs returns the files that are not stored, as the command left them.
@@ -308,7 +292,7 @@ func (c *closer) checkOutputs(plan *outputPlan) {
 		}
 	}
 	for key, f := range c.Seen.Written {
-		if f.Litter && len(plan.products)+len(plan.hashed) == 0 && c.layout.IsTemp(key) && kindOf([]string{key}, true) == "model" {
+		if f.Litter && len(plan.products)+len(plan.hashed) == 0 && c.layout.IsTemp(key) && observe.IsModel(key) {
 			c.warn("%s is in a temporary folder, and so is no output; write it elsewhere, or name it on the command line", key)
 			break
 		}

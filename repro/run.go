@@ -1,13 +1,19 @@
 // Package repro records what a command ran on and what it made, and runs it again.
 //
-// Start at [Record] to make a run, [Load] to read one, [Replay] to repeat it, and
-// [Stale] to find those whose outputs are out of date.
+// It has five jobs, and the files of each begin with its name:
+//
+//   - record: [Record] runs a command and stores it as a [Run], which [Load] and [Select] read.
+//   - replay: [Replay] repeats a run in a fresh folder, and gives a [Verdict].
+//   - update: [Stale] finds the runs whose outputs are out of date, and [PlanUpdate] runs them again.
+//   - why: [Why] says how two runs differ.
+//   - client: [Serve] answers the Python client.
+//
+// [Find], [ToReplay] and [Resolve] lead from what a user typed to a run or a version.
 package repro
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -19,6 +25,7 @@ import (
 	"lineal/lineage"
 	"lineal/repro/internal/env"
 	"lineal/repro/internal/gitinfo"
+	"lineal/repro/internal/manifest"
 	"lineal/snapshot"
 )
 
@@ -69,10 +76,10 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	if err != nil {
 		return nil, err
 	}
-	manifest, ends := start.Manifest, 0
+	latest, ends := start.Manifest, 0
 	for _, other := range about {
 		if end, ok := lineage.EndOf(other); ok && end.Run == r.ID {
-			r.Status, manifest, ends = end.Status, end.Manifest, ends+1
+			r.Status, latest, ends = end.Status, end.Manifest, ends+1
 			r.Code, r.Env = cmp.Or(end.Code, r.Code), cmp.Or(end.Env, r.Env)
 		}
 	}
@@ -80,14 +87,7 @@ func load(ctx context.Context, repo *snapshot.Repository, record *snapshot.Recor
 	if r.Author = note.Author; err != nil {
 		return nil, err
 	}
-	data, err := repo.ReadFile(ctx, manifest, maxManifestSize)
-	if err == nil {
-		err = checkManifest(data)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &r.Manifest)
-	}
-	if err != nil {
+	if err := manifest.Read(ctx, repo, latest, &r.Manifest); err != nil {
 		return nil, fmt.Errorf("read the manifest of %s: %w", r, err)
 	}
 	if ends > 1 && !start.Reported {

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,20 +48,13 @@ type Declarations struct {
 	NoTrace   bool     `json:"no_trace,omitempty"`
 	// MaxOutput and MaxOutside bound the bytes that are stored of undeclared outputs,
 	// and of what is read outside the workspace. Past them files are only hashed.
-	// Zero means DefaultBudget, and a negative one nothing.
+	// Zero means 1 GiB, and a negative one nothing.
 	MaxOutput  int64 `json:"max_output,omitempty"`
 	MaxOutside int64 `json:"max_outside,omitempty"`
 }
 
-// DefaultBudget is the default of MaxOutput and MaxOutside.
-const DefaultBudget = 1 << 30
-
-func budget(bytes int64) int64 {
-	if bytes == 0 {
-		return DefaultBudget
-	}
-	return bytes
-}
+// budget returns the bytes that a MaxOutput or MaxOutside allows.
+func budget(bytes int64) int64 { return cmp.Or(bytes, 1<<30) }
 
 const maxJobName = 200
 

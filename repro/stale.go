@@ -46,7 +46,8 @@ func IsCaptured(v *snapshot.Version) bool {
 
 // Stale returns the runs behind the datasets' files whose code, inputs or variables have
 // changed, each after those that it depends on. A later run of the same command
-// answers for an earlier one, as far as it used the same files.
+// answers for an earlier one, as far as it used the same files. A run whose outputs were
+// all expired or deleted counts only if another needs them.
 func Stale(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot.DatasetStatus) ([]*Step, error) {
 	p, err := pipelineOf(ctx, w, datasets)
 	if err != nil {
@@ -92,8 +93,17 @@ func pipelineOf(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot
 			return nil, err
 		}
 	}
-	p.steps = upTo(all)
+	p.steps = upTo(slices.DeleteFunc(all, p.isGivenUp))
 	return p, nil
+}
+
+// isGivenUp reports whether all that a step made has been expired or deleted. It then runs
+// only for a step that reads that, or when it is asked for by name.
+func (p *pipeline) isGivenUp(step *Step) bool {
+	return !slices.ContainsFunc(step.Outputs, func(dataset string) bool {
+		st := p.statuses[dataset]
+		return st == nil || st.State != snapshot.Missing && (st.Version == nil || !st.Version.Expired)
+	})
 }
 
 // step returns that of a run. What is upstream of it counts, asked for or not.
@@ -127,6 +137,8 @@ func (p *pipeline) addMakers(ctx context.Context, st *snapshot.DatasetStatus) (e
 	if now != nil && now.Standing != snapshot.Good {
 		now = st.Tip
 	}
+	// rivals has the jobs of the later runs that owed nothing to what they found here.
+	rivals := map[string]bool{}
 	for v, commits, runs := now, 0, 0; v != nil && commits <= maxCommits && runs <= maxChain; {
 		if commits++; !v.Run.IsZero() {
 			step, err := p.step(ctx, v.Run)
@@ -134,8 +146,12 @@ func (p *pipeline) addMakers(ctx context.Context, st *snapshot.DatasetStatus) (e
 				return err
 			}
 			out := step.Run.output(v.Dataset)
-			if (v == now || p.stillHolds(ctx, now, v, out)) && !slices.Contains(step.Outputs, v.Dataset) {
+			holds := v == now || p.stillHolds(ctx, now, v, out) && (!rivals[step.Run.Job] || !p.lostModel(ctx, now, v, out))
+			if holds && !slices.Contains(step.Outputs, v.Dataset) {
 				step.Outputs = append(step.Outputs, v.Dataset)
+			}
+			if in := step.Run.fileInput(v.Dataset); in == nil || in.Appended || in.Read == 0 && step.Run.sawAll() {
+				rivals[step.Run.Job] = true
 			}
 			if out == nil || out.Covers("") {
 				break
@@ -170,6 +186,16 @@ func (p *pipeline) stillHolds(ctx context.Context, now, then *snapshot.Version, 
 		}
 	}
 	return false
+}
+
+// lostModel reports whether a model that a run wrote has been overwritten since. What else
+// is left of the run is then no result, and to run it again would overwrite the later model.
+func (p *pipeline) lostModel(ctx context.Context, now, then *snapshot.Version, out *Output) bool {
+	if out == nil {
+		return false
+	}
+	changes, err := p.w.Diff(ctx, then.Root, now.Root)
+	return err == nil && slices.ContainsFunc(changes.Modified, func(inner string) bool { return observe.IsModel(inner) && out.wrote(inner) })
 }
 
 // maxHashedRuns is how many of the newest runs are looked at for outputs that are no datasets.

@@ -3,10 +3,8 @@ package repro
 import (
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
@@ -82,9 +80,6 @@ func onDisk(root, key string) string {
 	return slash.At(root, key)
 }
 
-// maxSiblings bounds the numbered folders that are noted beside a new one.
-const maxSiblings = 1000
-
 // addFolders notes the folders that a replay must find, and the places that links made
 // the same as a path in the workspace.
 func (c *closer) addFolders() {
@@ -94,22 +89,7 @@ func (c *closer) addFolders() {
 			c.Folders = append(c.Folders, dir)
 		}
 	}
-	// A command that finds exp and exp2 makes exp3.
-	unnumbered := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	searched := map[string]bool{}
-	for made := range c.Seen.Made {
-		dir, stem := path.Dir(made), unnumbered(made)
-		if observe.IsOutside(made) || c.Seen.Made[dir] || stem == made || searched[stem] || hasTime(made) {
-			continue
-		}
-		searched[stem] = true
-		entries, _ := os.ReadDir(slash.At(c.Root, dir))
-		for _, e := range entries[:min(len(entries), maxSiblings)] {
-			if name := path.Join(dir, e.Name()); e.IsDir() && unnumbered(name) == stem && !c.Seen.Made[name] {
-				c.Folders = append(c.Folders, name)
-			}
-		}
-	}
+	c.Folders = append(c.Folders, c.countedFolders()...)
 	c.Folders = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.Folders))), func(dir string) bool {
 		dataset, _ := slash.Enclosing(c.sources, dir)
 		return !slash.IsPlain(dir) || dataset != ""

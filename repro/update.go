@@ -86,6 +86,13 @@ func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
 	if b := r.block(); b != nil && (b.NoCode || b.Notebook != "") {
 		return fmt.Errorf("%s was recorded in a notebook or at a prompt; run it again there, or name the datasets to update", r)
 	}
+	files, err := readListing(ctx, u.w.Repository, r.Listing)
+	if err != nil {
+		return err
+	}
+	if x.lacksCode(r, files) {
+		return fmt.Errorf("the code of %s is not in this workspace; check it out, or copy it in from: lineal restore %s --to FOLDER", r, r.ID.Short())
+	}
 	if _, err := r.checkSecrets(); err != nil || u.opts.Force {
 		return err
 	}
@@ -96,7 +103,6 @@ func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
 			return err
 		}
 	}
-	files, err := readListing(ctx, u.w.Repository, r.Listing)
 	for _, f := range withUse(files, HashedOutput) {
 		n, err := observe.HashFile(ctx, u.w.Repository, onDisk(u.w.Root(), f.Path))
 		if err == nil && n.ID != f.ID && leftBy(ctx, u.w.Repository, n.ID).IsZero() && !slices.Contains(pathsOf(withUse(files, Code)), f.Path) {
@@ -108,7 +114,7 @@ func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
 	if len(edited) > 0 {
 		return fmt.Errorf("%s %w, and %s would overwrite them", slash.Some(edited), snapshot.ErrUncommitted, r)
 	}
-	return err
+	return nil
 }
 
 // edits returns the paths in an output that hold what no version does. Those that the run

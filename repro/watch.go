@@ -169,7 +169,7 @@ func (r *recorder) observed(ctx context.Context) *observe.Observation {
 	}
 	if slices.Sort(shared); len(shared) > 0 {
 		r.Unstored = append(r.Unstored, shared...)
-		r.warn("another run wrote %s at the same time, so this one does not claim that; give each run its own outputs", slash.Some(shared))
+		r.warn("another run wrote %s at the same time, so this one does not claim that, and what is there now may be in no version; give each run its own outputs", slash.Some(shared))
 	}
 	return seen
 }

@@ -102,6 +102,10 @@ func Why(ctx context.Context, repo *snapshot.Repository, a, b *Run) (*Comparison
 	if c.Causes = append([]*Cause{}, causes...); err != nil {
 		return nil, err
 	}
+	if a.ID == b.ID {
+		c.warn("both names stand for %s, so nothing was compared; a path that is not on disk means its dataset's newest good version", a)
+		return c, nil
+	}
 	if a.Job != b.Job {
 		c.warn("these are runs of two jobs, %s and %s", a.Job, b.Job)
 	}

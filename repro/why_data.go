@@ -194,7 +194,7 @@ func (c *Cause) addTable(d *table.Diff, inner string, redacted bool) {
 		if columns = append(columns, m.Name); !moved || len(columns) > maxTables {
 			continue
 		}
-		text := fmt.Sprintf("the column %s shifted by %.2f", m.Name, *m.Shift)
+		text := fmt.Sprintf("the column %s shifted by %.2g", m.Name, *m.Shift)
 		if m.Old.Mean != nil && m.New.Mean != nil {
 			text += fmt.Sprintf("; its mean was %.4g, now %.4g", *m.Old.Mean, *m.New.Mean)
 		}
@@ -230,6 +230,8 @@ func (x *comparer) addUpstream(ctx context.Context, c *Cause, was, now *snapshot
 	}
 	if c.Upstream, err = x.causes(ctx, a, b); len(c.Upstream) == 0 {
 		c.Details = append(c.Details, fmt.Sprintf("nothing recorded differs between %s and %s, which made it: that step may not be deterministic", a, b))
+	} else if !slices.ContainsFunc(c.Upstream, func(c *Cause) bool { return c.Factor == FactorData || c.Factor == FactorParams }) {
+		c.Details = append(c.Details, fmt.Sprintf("%s had the same data and parameters both times, so chance may be the cause; to tell: lineal repro %s --repeat 5", b.Job, a.ID.Short()))
 	}
 	c.Job = b.Job
 	return err

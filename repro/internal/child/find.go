@@ -17,12 +17,9 @@ var (
 	ErrNotExecutable = errors.New("not executable")
 )
 
-// Find returns the absolute path of the program that a shell in dir would run
-// for name. Relative names and relative entries of PATH are relative to dir.
+// FindOn returns the absolute path of the program that a shell in dir would run
+// for name. Relative names and relative entries of searchPath are relative to dir.
 // Its errors match [ErrNotFound] or [ErrNotExecutable].
-func Find(name, dir string) (string, error) { return FindOn(os.Getenv("PATH"), name, dir) }
-
-// FindOn is [Find] with searchPath in place of this process's PATH.
 func FindOn(searchPath, name, dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {

@@ -126,7 +126,7 @@ func TestFindAndStart(t *testing.T) {
 	t.Setenv("PATH", "first:bin:")
 
 	for name, want := range map[string]string{"tool": "bin/tool", "./bin/tool": "bin/tool", "here": "here"} {
-		if got, err := Find(name, dir); err != nil || got != filepath.Join(dir, want) {
+		if got, err := FindOn(os.Getenv("PATH"), name, dir); err != nil || got != filepath.Join(dir, want) {
 			t.Errorf("Find(%q) = %q, %v", name, got, err)
 		}
 		if got, err := Run(Command{Args: []string{name, "7"}, Dir: dir}); err != nil || got.ExitCode != 7 {

@@ -28,6 +28,9 @@ func Enter(top string, vars []string) []string {
 			set = append(set, "CONDA_PREFIX="+prefix, "CONDA_DEFAULT_ENV="+prefix, "CONDA_SHLVL=1")
 		}
 	}
+	if len(path) == 0 && exists(filepath.Join(top, "bin")) { // a plain installation, such as /usr
+		path = append(path, filepath.Join(top, "bin"))
+	}
 	rest := launch{env: vars}.getenv("PATH")
 	if rest == "" && runtime.GOOS != "windows" {
 		rest = "/usr/bin:/bin"

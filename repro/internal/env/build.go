@@ -190,6 +190,6 @@ func (b *builder) compare(condaPrefix string) {
 	got := Environment{Conda: c.readConda(condaPrefix)}
 	got.Packages = c.readPackages(siteFolders(b.prefix), condaPrefix)
 	if names := b.unmet(got); len(names) > 0 {
-		b.note("These packages were not installed as recorded: %s.", list(names))
+		b.note("These packages were not installed as recorded: %s. To try again, delete %s.", list(names), b.prefix)
 	}
 }

@@ -104,7 +104,7 @@ func TestSystemPackagesMayBeOnNoIndex(t *testing.T) {
 	alpha := l.wheel("alpha", "1.0")
 	alpha.System = true
 	built := l.build(l.record(alpha, Package{Name: "python-apt", Version: "2.6", System: true}))
-	if !slices.Equal(built.Notes, []string{"These packages were not installed as recorded: python-apt."}) {
+	if !slices.Equal(built.Notes, []string{"These packages were not installed as recorded: python-apt. To try again, delete " + built.Prefix + "."}) {
 		t.Error(built.Notes)
 	}
 }

@@ -1,12 +1,12 @@
 package env
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"lineal/repro/internal/regular"
 )
 
 func realPath(path string) string {
@@ -25,30 +25,8 @@ func inside(folder, path string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
-// openRegular refuses anything but a regular file: a FIFO would block.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	return os.Open(path)
-}
-
-// readHead returns a file's first bytes, up to limit.
-func readHead(path string, limit int64) ([]byte, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, limit))
-}
-
 func readFile(path string, limit int64) ([]byte, error) {
-	data, err := readHead(path, limit+1)
+	data, err := regular.Head(path, limit+1)
 	if int64(len(data)) > limit {
 		return nil, tooLarge(limit)
 	}

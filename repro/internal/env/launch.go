@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lineal/repro/internal/child"
+	"lineal/repro/internal/regular"
 )
 
 const (
@@ -128,7 +129,7 @@ func cutEnvOption(args []string) (option, value string, rest []string) {
 
 // shebang returns the words of a script's #! line, or nil.
 func shebang(path string) []string {
-	head, _ := readHead(path, maxShebang) // an unreadable program is no script
+	head, _ := regular.Head(path, maxShebang) // an unreadable program is no script
 	text, isScript := strings.CutPrefix(string(head), "#!")
 	if !isScript {
 		return nil

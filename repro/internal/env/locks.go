@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lineal/repro/internal/regular"
+
 	"github.com/zeebo/blake3"
 )
 
@@ -58,7 +60,7 @@ func matchesAny(name string, patterns ...string) bool {
 }
 
 func hashFile(name string) (string, error) {
-	file, err := openRegular(name)
+	file, err := regular.Open(name)
 	if err != nil {
 		return "", err
 	}

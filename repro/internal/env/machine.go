@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"lineal/repro/internal/regular"
 )
 
 // A Machine is the hardware and kernel that a command ran on. It can change a
@@ -98,7 +100,7 @@ func gpusFromTool(ctx context.Context) (models []string, driver string, err erro
 
 // readText returns the start of a system file, or "" if it cannot be read.
 func readText(path string) string {
-	data, _ := readHead(path, maxMetadata)
+	data, _ := regular.Head(path, maxMetadata)
 	return strings.TrimSpace(string(data))
 }
 

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lineal/repro/internal/regular"
 )
 
 // readPackages lists the distributions on a search path. Of two with one name
@@ -109,7 +111,7 @@ func readPackage(info string) (Package, error) {
 
 // readHeaders stops at the name and version, which come long before the README.
 func readHeaders(path string) (p Package, err error) {
-	file, err := openRegular(path)
+	file, err := regular.Open(path)
 	if err != nil {
 		return p, err
 	}
@@ -164,7 +166,7 @@ func (p *Package) setOrigin(data []byte) error {
 }
 
 func installer(info string) string {
-	data, _ := readHead(filepath.Join(info, "INSTALLER"), maxField) // often absent
+	data, _ := regular.Head(filepath.Join(info, "INSTALLER"), maxField) // often absent
 	return strings.TrimSpace(string(data))
 }
 

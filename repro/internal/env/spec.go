@@ -46,6 +46,8 @@ func (p Package) requirement() (string, error) {
 	switch {
 	case !pipName().MatchString(p.Name):
 		return "", errMalformed
+	case p.Name == "lineal":
+		return "", errors.New("it is lineal's own client, which a replay is lent")
 	case p.Editable:
 		return "", errors.New("it is an editable install")
 	case p.Local:

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lineal/repro/internal/regular"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -27,7 +29,7 @@ func readDistribution(ctx context.Context) (distribution, libc string) {
 
 func readCPUAndKernel() (cpu, kernel string) {
 	// The first CPU's entry is enough, and the kernel is slow to list hundreds.
-	head, _ := readHead("/proc/cpuinfo", 4<<10)
+	head, _ := regular.Head("/proc/cpuinfo", 4<<10)
 	get := func(key string) string { return field(string(head), ":", key) }
 	arm := join(" ", labelled("implementer ", get("CPU implementer")), labelled("part ", get("CPU part")))
 	var name unix.Utsname

@@ -88,6 +88,10 @@ func (w *Watcher) touch(p trace.Place, op trace.Op) {
 	if c == nil {
 		c = &change{key: w.key(p), before: p.Stamp}
 		if _, c.linked = w.name(p.Path); c.key == "" {
+			// Making a folder that is there changes nothing.
+			if _, ok := w.programFolder(p.Real); ok && op != trace.MakeFolder {
+				w.atHome.written[p.Real] = true
+			}
 			return
 		}
 		if w.changes[p.Real] = c; op != trace.MakeFolder {
@@ -146,7 +150,7 @@ func (w *Watcher) End(ctx context.Context) *Observation {
 func (w *Watcher) checkInputs() {
 	var changed, lost []string
 	for _, f := range w.seen.Files {
-		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && w.changes[f.Real] == nil {
+		if now, _ := StampOf(f.Real); !SameBytes(now, f.Stamp) && w.changes[f.Real] == nil && !w.atHome.written[f.Real] {
 			changed = append(changed, f.Key)
 		}
 	}

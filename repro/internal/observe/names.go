@@ -97,6 +97,40 @@ func IsLog(name string) bool {
 	return extension(base) == ".log" || base == "log.txt" || base == "nohup.out" || strings.HasPrefix(base, "events.out.tfevents.")
 }
 
+// IsModel reports whether a file is a model or a checkpoint, by its name.
+func IsModel(name string) bool {
+	switch extension(name) {
+	case ".ckpt", ".safetensors", ".onnx", ".keras", ".gguf", ".pth", ".joblib", ".cbm", ".tflite":
+		return true
+	case ".log", ".png", ".svg", ".pdf", ".html", ".md", ".csv":
+		return false
+	}
+	base := strings.ToLower(path.Base(name))
+	return strings.HasPrefix(base, "model") || strings.Contains(base, "model.") || strings.HasPrefix(base, "checkpoint")
+}
+
+// IsMetrics reports whether a file holds metrics, by its name.
+func IsMetrics(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch ext := path.Ext(base); ext {
+	case ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".txt":
+		stem := strings.TrimSuffix(base, ext)
+		return strings.HasPrefix(stem, "metrics") || strings.HasSuffix(stem, "metrics") || ext == ".json" && (stem == "scores" || stem == "all_results")
+	}
+	return false
+}
+
+// KindOf guesses from the names of its files what a new dataset is.
+func KindOf(keys []string, isFile bool) string {
+	switch {
+	case isFile && IsMetrics(keys[0]):
+		return "metric"
+	case slices.ContainsFunc(keys, IsModel):
+		return "model"
+	}
+	return ""
+}
+
 // sourceOf returns the Python source that a compiled file stands for, or "". Python
 // does not open a source whose compiled form is fresh.
 func sourceOf(compiled string) string {

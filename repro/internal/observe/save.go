@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"lineal/repro/internal/redact"
+	"lineal/repro/internal/regular"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -232,10 +234,10 @@ func (s *saver) findVersion(v *Visit, touched map[string]snapshot.Node) error {
 
 // Learn makes the values in a .env or other credential file known as secrets.
 func Learn(secrets *redact.Secrets, name string) {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > MaxSearched {
-		return
+	text, err := regular.Head(name, MaxSearched)
+	if err != nil {
+		return // what cannot be read cannot be printed either
 	}
-	text, _ := os.ReadFile(name) // what cannot be read cannot be printed either
 	if secrets.LearnFile(text); strings.Contains(path.Base(name), ".env") {
 		return
 	}
@@ -246,6 +248,15 @@ func Learn(secrets *redact.Secrets, name string) {
 			secrets.Mask(word, "API_KEY")
 		}
 	}
+}
+
+// VariablesIn returns the names that a .env file on disk sets, and none for any other file.
+func VariablesIn(name string) []string {
+	if !strings.Contains(filepath.Base(name), ".env") {
+		return nil
+	}
+	text, _ := regular.Head(name, MaxSearched) // what cannot be read sets nothing
+	return redact.VariableNames(text)
 }
 
 // LearnNear learns the secrets of the .env files in some folders.

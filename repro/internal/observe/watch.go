@@ -64,6 +64,7 @@ type Watcher struct {
 	followed map[string]bool
 	// writing has the keys that Writing has yet to be given.
 	writing []string
+	atHome  homeFiles
 }
 
 // Watch returns a watcher. Once ctx is done it no longer holds the command up for
@@ -73,6 +74,7 @@ func Watch(ctx context.Context, opts Options) (*Watcher, error) {
 		Options: opts, Layout: NewLayout(opts.Workspace.Root()), seen: newObservation(), saver: newSaver(ctx, opts), rules: NewRules(opts.Workspace.Root()),
 		datasets: map[string]bool{}, elsewhere: map[string]string{}, visits: map[string]*Visit{},
 		files: map[string]*File{}, changes: map[string]*change{}, whole: map[string]bool{}, followed: map[string]bool{},
+		atHome: homeFiles{written: map[string]bool{}, named: map[string]bool{}},
 	}
 	datasets, err := opts.Workspace.Datasets(ctx)
 	for _, dataset := range datasets {
@@ -254,6 +256,9 @@ func (w *Watcher) read(p trace.Place, process int) {
 		w.gap("the command read the git repository, which a replay does not have")
 	}
 	key := w.key(p)
+	if key == "" && w.isOwnAtHome(p) {
+		key = p.Path
+	}
 	if key != "" && strings.HasSuffix(key, ".py") {
 		w.readSource(process)
 	}

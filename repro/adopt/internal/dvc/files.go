@@ -7,15 +7,15 @@ import (
 	"io"
 	"slices"
 
-	"lineal/repro"
 	"lineal/repro/adopt/internal/history"
+	"lineal/repro/internal/observe"
 )
 
 func (out output) kind() string {
 	if out.metrics {
 		return "metric"
 	}
-	return repro.KindByName([]string{out.Path}, !out.sum().isFolder())
+	return observe.KindOf([]string{out.Path}, !out.sum().isFolder())
 }
 
 func (out output) isCached() bool { return out.Cache == nil || *out.Cache }

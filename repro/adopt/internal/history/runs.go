@@ -20,7 +20,7 @@ func (x *Importer) starts(ctx context.Context, runs []*Run) (items []*item, err 
 		if r.Started, r.Reported.Tool = sensible(r.Started), x.tool; !r.Ended.IsZero() {
 			r.Ended = later(sensible(r.Ended), r.Started)
 		}
-		if r.began, r.now, err = repro.FindReported(ctx, x.Repo, r.Key); err != nil {
+		if r.began, r.now, err = findReported(ctx, x.Repo, r.Key); err != nil {
 			return nil, err
 		}
 		if r.began == nil {
@@ -47,7 +47,7 @@ func (x *Importer) startItem(r *Run) *item {
 			return nil
 		}
 		r.began, began.Code = began, it.root
-		return began.StartReported(ctx, tx, r.Key)
+		return addStart(ctx, tx, began, r.Key)
 	}
 	return it
 }
@@ -112,7 +112,7 @@ func (r *Run) isNews(whole *repro.Run) bool {
 	if whole.Reported.Partial && (!r.now.Reported.Partial || parts(whole) <= parts(r.now)) && whole.Status == r.now.Status {
 		return false
 	}
-	return whole.Revision() != r.now.Reported.Revision
+	return revisionOf(whole) != r.now.Reported.Revision
 }
 
 func (x *Importer) endItem(r *Run, whole *repro.Run) *item {
@@ -132,8 +132,8 @@ func (x *Importer) endItem(r *Run, whole *repro.Run) *item {
 		} else if r.LogFile != nil {
 			end.Log = it.root.ID
 		}
-		err := end.EndReported(ctx, tx, x.Repo)
-		if errors.Is(err, repro.ErrReportSize) {
+		err := addEnd(ctx, tx, x.Repo, &end)
+		if errors.Is(err, errReportSize) {
 			it.failed, err = []failure{{why: err}}, nil
 		}
 		return err

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"lineal/lineage"
-	"lineal/repro"
 	"lineal/repro/adopt/internal/history"
+	"lineal/repro/internal/observe"
 	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
@@ -94,7 +94,7 @@ func (m *importer) addArtifacts(b *batch, r *made) {
 		}
 	}
 	if len(rest) > 0 {
-		m.put(b, version(name, repro.KindByName(paths, false), "artifacts"), r, r.from.id(), "", rest)
+		m.put(b, version(name, observe.KindOf(paths, false), "artifacts"), r, r.from.id(), "", rest)
 	}
 }
 
