@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"os/exec"
 	"os/user"
@@ -29,9 +26,9 @@ type app struct {
 	notices *term.Notices
 	// json is set by --json, and answered once its one document has begun.
 	json, answered bool
-	// command is the one being run, and child what follows "--" in a run.
-	command *command
-	child   []string
+	// command is the one being run, args its arguments, and child what follows "--" in a run.
+	command     *command
+	args, child []string
 	// childStarted is set once signals belong to a run's command.
 	childStarted atomic.Bool
 	closers      []func() error
@@ -101,18 +98,12 @@ func (a *app) workspace() (*snapshot.Workspace, error) {
 	return a.keep(snapshot.Find(a.ctx, ".", a.options()))
 }
 
-func remoteFlag() cli.Flag {
-	return &cli.StringFlag{Name: "remote", Usage: "work on the remote at `URL`, or of that name, and need no workspace"}
-}
-
 // repository returns the one that --remote names, or else the workspace's, or else
 // the one that LINEAL_REMOTE names.
 func (a *app) repository(c *cli.Context) (*snapshot.Repository, error) {
 	w, err := a.workspace()
 	remote := c.String("remote")
 	switch {
-	case c.IsSet("remote") && remote == "":
-		return nil, usageError("--remote is empty")
 	case err == nil && remote == "":
 		return w.Repository, nil
 	case err == nil:
@@ -128,102 +119,4 @@ func (a *app) repository(c *cli.Context) (*snapshot.Repository, error) {
 		a.closers = append(a.closers, repo.Close)
 	}
 	return repo, err
-}
-
-// An object is a JSON object.
-type object = map[string]any
-
-// answer prints the result: doc under --json, and otherwise what text writes.
-func (a *app) answer(doc any, text func()) error {
-	if !a.json {
-		text()
-		return nil
-	}
-	a.answered = true
-	encoder := json.NewEncoder(a.out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(doc)
-}
-
-// openAnswer begins a document with the fields of head, up to the value of key.
-func (a *app) openAnswer(head object, key string) error {
-	data, err := json.Marshal(head)
-	if a.answered = true; len(head) > 0 && err == nil {
-		fmt.Fprintf(a.out, "%s,%q:", data[:len(data)-1], key)
-	} else {
-		fmt.Fprintf(a.out, "{%q:", key)
-	}
-	return err
-}
-
-// answerList prints a list that may be too long for memory: under --json as the
-// value of key, and otherwise through text.
-func answerList[T any](a *app, head object, key string, items iter.Seq2[T, error], text func(T)) (err error) {
-	separator := ""
-	if a.json {
-		err = a.openAnswer(head, key)
-		fmt.Fprint(a.out, "[")
-		defer func() {
-			if err == nil {
-				fmt.Fprintln(a.out, "\n]}")
-			} else {
-				reason, _ := json.Marshal(err.Error())
-				fmt.Fprintf(a.out, "\n],\"error\":%s}\n", reason)
-			}
-		}()
-	}
-	for item, itemErr := range items {
-		if err = cmp.Or(err, itemErr); err != nil {
-			break
-		}
-		if !a.json {
-			text(item)
-			continue
-		}
-		data, _ := json.Marshal(item)
-		_, err = fmt.Fprintf(a.out, "%s\n%s", separator, data)
-		separator = ","
-	}
-	return err
-}
-
-func planFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "carry out the plan without asking"},
-		&cli.BoolFlag{Name: "dry-run", Usage: "show the plan, and change nothing"},
-	}
-}
-
-var (
-	errNeedsYes = errors.New("nothing was changed, since there is no terminal to ask on")
-	errDeclined = errors.New("nothing was changed")
-)
-
-// confirm returns nil if the user agrees, by --yes or at the terminal.
-func (a *app) confirm(c *cli.Context, question string) error {
-	if a.out.Flush(); c.Bool("yes") {
-		return nil
-	}
-	if !atTerminal() {
-		return errNeedsYes
-	}
-	fmt.Fprintf(os.Stderr, "%s [y/N] ", term.Escape(question))
-	reply, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
-		return errDeclined
-	}
-	return nil
-}
-
-func atTerminal() bool { return term.IsTerminal(os.Stdin) && term.IsTerminal(os.Stderr) }
-
-// plan prints a plan for a person. Under --json it is a notice, since the result
-// follows.
-func (a *app) plan(format string, args ...any) {
-	if a.json {
-		a.notices.Line(format, args...)
-	} else {
-		a.out.Line(format, args...)
-	}
 }

@@ -24,22 +24,18 @@ func atFlag() cli.Flag {
 }
 
 func envFlag() cli.Flag {
-	return &cli.StringFlag{Name: "env", Usage: "leave out what is stated to be in another environment than `E`"}
+	return &cli.StringFlag{Name: "env", Usage: "leave out what is stated to be in another environment than `ENV`"}
 }
 
 func kindFlag() cli.Flag {
 	return someOf("kind", "list only nodes of a `KIND`: %s", lineage.Kinds()...)
 }
 
-func listLimitFlag(things string, usual int) cli.Flag {
-	return &cli.IntFlag{Name: "limit", Usage: fmt.Sprintf("list at most `N` %s; 0 lifts the limit (default %d)", things, usual)}
-}
-
 // scopeFlags are those that path shares with trace.
 func scopeFlags() []cli.Flag {
 	return []cli.Flag{
 		namespaceFlag(),
-		&cli.StringFlag{Name: "column", Usage: "follow the column `C`"},
+		&cli.StringFlag{Name: "column", Usage: "follow the column `COL`"},
 		&cli.BoolFlag{Name: "assets", Usage: "fold versions and runs into their assets and jobs"},
 		atFlag(),
 		&cli.StringFlag{Name: "since", Usage: "follow all that ran from a `TIME` on, with edges that are no longer current"},
@@ -50,7 +46,7 @@ func scopeFlags() []cli.Flag {
 }
 
 func walkFlags() []cli.Flag {
-	return append(append(scopeFlags(), startFlags()...), listLimitFlag("nodes", question.WalkLimit), kindFlag(), &cli.BoolFlag{Name: "count", Usage: "give only the totals by kind"}, remoteFlag())
+	return append(append(scopeFlags(), startFlags()...), limitFlag("nodes", question.WalkLimit), kindFlag(), &cli.BoolFlag{Name: "count", Usage: "give only the totals by kind"}, remoteFlag())
 }
 
 // parameters returns the flags that are set, as HTTP would give them.

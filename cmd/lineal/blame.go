@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/inspect"
@@ -16,7 +18,7 @@ func blameCommand() *command {
 		flags: tableFlags(
 			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "the row's `KEY`; repeat it for a key of several columns"},
 			keyFlag("look for it in the column `COL`"),
-			remoteFlag(),
+			limitFlag("versions", 0), remoteFlag(),
 		),
 		run: (*app).blame,
 	}
@@ -25,13 +27,17 @@ func blameCommand() *command {
 type editJSON struct {
 	*inspect.Version
 	Change string        `json:"change"`
-	Row    int64         `json:"row,omitempty"`
+	Row    int64         `json:"row_number,omitempty"`
 	Fields []table.Field `json:"fields"`
 	Doubt  string        `json:"doubt,omitempty"`
 }
 
 func (a *app) blame(c *cli.Context) error {
 	opts, err := a.tableOptions(c)
+	if err != nil {
+		return err
+	}
+	limit, err := bound("limit", c.Int("limit"))
 	if err != nil {
 		return err
 	}
@@ -75,7 +81,7 @@ func (a *app) blame(c *cli.Context) error {
 		}
 	}
 	styles := map[string]term.Style{"added": term.Green, "removed": term.Red, "changed": term.Yellow, "erased": term.Red, "unknown": term.Dim}
-	return answerList(a, object{"dataset": target.Version.Dataset, "row": c.StringSlice("row")}, "versions", versions, func(e editJSON) {
+	return answerList(a, object{"dataset": target.Version.Dataset, "row": strings.Join(c.StringSlice("row"), ",")}, "versions", atMost(limit, versions), func(e editJSON) {
 		a.out.Line("%s", a.versionLine(e.Version))
 		a.out.Line("  %s", term.Join("  ", a.out.Paint(styles[e.Change], e.Change), a.fieldsText(e.Fields, e.Change == "changed"), a.out.Paint(term.Dim, e.Doubt)))
 	})

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
 	"io"
 
 	"github.com/urfave/cli/v2"
@@ -30,25 +27,4 @@ func catCommand() *command {
 			return a.answerBytes(head, "base64", func(w io.Writer) error { return repo.Cat(a.ctx, w, t) })
 		},
 	}
-}
-
-// answerBytes prints what write gives: as it is, or under --json in base64 as the
-// value of key.
-func (a *app) answerBytes(head object, key string, write func(io.Writer) error) error {
-	if !a.json {
-		return write(a.out)
-	}
-	if err := a.openAnswer(head, key); err != nil {
-		return err
-	}
-	fmt.Fprint(a.out, `"`)
-	encoder := base64.NewEncoder(base64.StdEncoding, a.out)
-	err := write(encoder)
-	if encoder.Close(); err != nil {
-		reason, _ := json.Marshal(err.Error())
-		fmt.Fprintf(a.out, "\",\"error\":%s}\n", reason)
-	} else {
-		fmt.Fprintln(a.out, `"}`)
-	}
-	return err
 }

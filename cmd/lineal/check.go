@@ -20,7 +20,7 @@ features have been redefined. It exits 3 if there are any.`,
 		flags: []cli.Flag{
 			someOf("rule", "apply only a `RULE`: %s", question.RuleNames()...),
 			&cli.StringFlag{Name: "stale", Usage: "a job has stopped after an `AGE` of silence, such as 2d (default: three of its usual gaps)"},
-			listLimitFlag("findings of each rule", question.ListLimit),
+			limitFlag("findings of each rule", question.ListLimit),
 			remoteFlag(),
 		},
 		run: (*app).check,

@@ -66,6 +66,13 @@ func findCommand(name string) (*command, error) {
 			return c, nil
 		}
 	}
+	// These are other tools' words.
+	if ours, ok := map[string]string{
+		"add": "commit", "checkout": "restore", "switch": "restore", "revert": "restore", "reset": "restore", "undo": "restore",
+		"fetch": "pull", "history": "log", "list": "ls", "compare": "why or diff", "replay": "repro", "lineage": "trace or impact",
+	}[name]; ok {
+		return nil, usageError("there is no command %q; did you mean %s?", name, ours)
+	}
 	return nil, usageError("there is no command %q%s", name, didYouMean(name, names))
 }
 
@@ -76,7 +83,7 @@ func (a *app) dispatch(args []string) error {
 		return nil
 	}
 	l, err := parse(args)
-	a.command, a.child, a.json = l.command, l.child, l.has("json")
+	a.command, a.args, a.child, a.json = l.command, l.args, l.child, l.has("json")
 	switch {
 	case l.has("help") && l.command != nil:
 		return a.printHelp(l.command.writeHelp)
@@ -109,6 +116,9 @@ func (a *app) start(c *cli.Context) error {
 				return err
 			}
 		}
+	}
+	if c.IsSet("remote") && c.String("remote") == "" {
+		return usageError("--remote is empty")
 	}
 	if c.IsSet("C") {
 		if err := enter(c.String("C")); err != nil {

@@ -9,10 +9,6 @@ import (
 	"lineal/snapshot"
 )
 
-func messageFlag() cli.Flag {
-	return &cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "say why, in `TEXT`"}
-}
-
 func versionFlags() []cli.Flag {
 	return []cli.Flag{
 		messageFlag(),
@@ -44,25 +40,36 @@ func commitCommand() *command {
 			if err == nil && c.IsSet("key") {
 				a.checkKey(w.Repository, commit.Version)
 			}
-			return a.committed(commit, err)
+			return a.committed(c, commit, err)
 		},
 	}
 }
 
 // committed prints a commit, which may have been made although a later step failed.
-func (a *app) committed(commit *snapshot.Commit, err error) error {
+func (a *app) committed(c *cli.Context, commit *snapshot.Commit, err error) error {
 	if commit == nil || commit.Version == nil || commit.Version.ID.IsZero() {
 		return err
 	}
 	v := commit.Version
-	return cmp.Or(a.answer(object{
-		"dataset": v.Dataset, "version": v.ID, "snapshot": v.Root.ID, "changed": commit.Changed,
-		"files": v.Root.Files, "bytes": v.Root.Size, "stored_bytes": commit.Stored,
-	}, func() {
+	if !commit.Changed && c.IsSet("message") {
+		a.warn("the message is not recorded, since there is no new version")
+	}
+	return cmp.Or(a.answer(commitJSON(commit), func() {
 		if commit.Changed {
 			a.out.Line("%s  %s; %s newly stored", a.out.Paint(term.Bold, v), extent(v.Root), size(commit.Stored))
 		} else {
 			a.out.Line("no change: %s holds these files", a.out.Paint(term.Bold, v))
 		}
+		if tag := c.String("tag"); tag != "" && err == nil {
+			a.out.Line("tagged as %s@%s", v.Dataset, tag)
+		}
 	}), err)
+}
+
+func commitJSON(commit *snapshot.Commit) object {
+	v := commit.Version
+	return object{
+		"dataset": v.Dataset, "version": v.ID, "snapshot": v.Root.ID, "changed": commit.Changed,
+		"files": v.Root.Files, "bytes": v.Root.Size, "stored_bytes": commit.Stored,
+	}
 }

@@ -39,7 +39,7 @@ func completionProject(t *testing.T) {
 }
 
 func offered(t *testing.T, line string) string {
-	cmd := exec.Command("lineal", completeWord, "fish")
+	cmd := exec.Command("lineal", completeWord, "zsh")
 	cmd.Env = append(os.Environ(), "COMP_LINE=lineal "+line)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -47,8 +47,7 @@ func offered(t *testing.T, line string) string {
 	}
 	var words []string
 	for row := range strings.Lines(string(out)) {
-		word, _, _ := strings.Cut(row, "\t")
-		words = append(words, word)
+		words = append(words, strings.Split(row+"\t", "\t")[1])
 	}
 	return strings.Join(words, "|")
 }
@@ -87,7 +86,7 @@ func TestCompletionOffers(t *testing.T) {
 			t.Errorf("%q is offered %q, want %q", line, got, want)
 		}
 	}
-	if last, id, _ := strings.Cut(offered(t, "show --log "), "last|"); last == "" || offered(t, "env "+id[:3]) != id {
+	if last, id, _ := strings.Cut(offered(t, "show --log "), "last|"); last == "" || offered(t, "env "+id[:5]) != id[:10] {
 		t.Errorf("the run %q is not found by its start", id)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func demoCommand() *command {
 	return &command{
 		name: "demo", args: "[DIR]", most: 1, summary: "see the whole story on a sample project",
-		details: "It trains a model, changes the data and code, then replays the old run and audits\nits model. Last it follows a column from a warehouse to that model and a dashboard.\nIt needs python3, and writes only to DIR, by default a temporary folder.",
+		details: "It trains a model, changes the data and code, then replays the old run and audits\nits model. It follows a column from a warehouse to a dashboard, and audits a prediction.\nIt needs python3, and writes only to DIR, by default a temporary folder.",
 		example: "lineal demo",
 		run: func(a *app, c *cli.Context) error {
 			program, err := os.Executable()
@@ -28,7 +28,7 @@ func demoCommand() *command {
 				return err
 			}
 			return a.answer(result, func() {
-				a.out.Line("\nThe project is in %s. Try lineal status, log, diff or impact there.", term.Quote(result.Workspace))
+				a.out.Line("\nThe project is in %s. Try lineal serve there, or status, log, diff or impact.", term.Quote(result.Workspace))
 			})
 		},
 	}

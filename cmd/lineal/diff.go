@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,21 +21,16 @@ func diffCommand() *command {
 		details: "A and B are refs. B defaults to the dataset's files on disk, and may also be any\npath that is in no dataset. With --rows so may A, and both are read as tables:\nthe order of rows and the format of files do not count.",
 		example: "lineal diff data/raw@v1 data/raw@v2",
 		flags: append([]cli.Flag{
-			&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if they differ"}, remoteFlag(),
-			&cli.BoolFlag{Name: "rows", Usage: "compare the rows of two tables; the flags below go with it"},
+			exitCodeFlag("they differ"), remoteFlag(),
+			&cli.BoolFlag{Name: "rows", Usage: "compare the rows of two tables; each flag below implies it"},
 		}, rowFlags()...),
 		run: (*app).diff,
 	}
 }
 
 func (a *app) diff(c *cli.Context) error {
-	if c.Bool("rows") {
+	if _, implied := firstSet(c, rowFlags()); implied || c.Bool("rows") {
 		return a.diffRows(c)
-	}
-	for _, flag := range rowFlags() {
-		if name := flag.Names()[0]; c.IsSet(name) {
-			return usageError("--%s goes with --rows", name)
-		}
 	}
 	repo, err := a.repository(c)
 	if err != nil {
@@ -61,14 +58,19 @@ func (a *app) diff(c *cli.Context) error {
 		for _, r := range changes.Renamed {
 			a.out.Line("%s  %s -> %s", a.out.Paint(term.Cyan, "renamed"), cmp.Or(r.From, self), cmp.Or(r.To, self))
 		}
-		if changes.Count() == 0 {
+		switch {
+		case isCode(old) && changes.Count() == 0:
+			a.notices.Line("no difference in the code")
+		case changes.Count() == 0:
 			a.notices.Line("no difference")
+		case old.Node.Type == snapshot.File && slices.Contains([]string{".csv", ".tsv", ".jsonl", ".parquet"}, path.Ext(self)):
+			a.hint("--rows shows the rows that differ")
+		}
+		if isCode(old) && old.Path == "" {
+			a.hint("diff compares only the code of runs; for their data, parameters and metrics: lineal why %s", term.Quote(c.Args().Slice()...))
 		}
 	})
-	if err == nil && changes.Count() > 0 && c.Bool("exit-code") {
-		return exitStatus(exitNo)
-	}
-	return err
+	return noUnless(changes.Count() == 0 || !c.Bool("exit-code"), err)
 }
 
 func (a *app) changesSince(repo *snapshot.Repository, old *snapshot.Target, other string) (*snapshot.Changes, error) {

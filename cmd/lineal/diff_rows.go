@@ -11,12 +11,12 @@ import (
 	"lineal/snapshot/table"
 )
 
-// rowFlags are those of diff that only go with --rows.
+// rowFlags are those of diff that imply --rows.
 func rowFlags() []cli.Flag {
 	return tableFlags(
 		keyFlag("match rows by the column `COL`"),
 		&cli.BoolFlag{Name: "no-key", Usage: "compare whole rows, though commit recorded a key"},
-		&cli.IntFlag{Name: "samples", Value: 5, Usage: "show the first `N` rows of each sort (default 5)"},
+		&cli.IntFlag{Name: "samples", Value: 5, Usage: "show the first `N` rows of each sort (default: 5)"},
 	)
 }
 
@@ -50,10 +50,7 @@ func (a *app) diffRows(c *cli.Context) (err error) {
 	if err = a.answer(d, func() { a.printRowDiff(d) }); len(d.Key) == 0 && d.Rows.Added > 0 && d.Rows.Removed > 0 && !opts.NoKey {
 		a.hint("with no key, a changed row counts as removed and added; name one with --key COL")
 	}
-	if err == nil && d.Differs() && c.Bool("exit-code") {
-		return exitStatus(exitNo)
-	}
-	return err
+	return noUnless(!d.Differs() || !c.Bool("exit-code"), err)
 }
 
 func (a *app) tablesToCompare(c *cli.Context) (old, now table.Source, err error) {

@@ -47,7 +47,7 @@ func (a *app) env(c *cli.Context) error {
 	for _, note := range notes {
 		a.warn(note)
 	}
-	return a.answer(object{"run": r.ID, "env": r.Env, "format": format, "text": text, "notes": list(notes), "environment": software}, func() {
+	return a.answer(object{"run": r.ID, "env": r.Env, "format": format, "text": text, "warnings": list(notes), "environment": software}, func() {
 		_, _ = io.WriteString(a.out.Tame(a.out), text) // the last flush reports a failure
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -22,7 +21,7 @@ func eraseCommand() *command {
 		example: "lineal erase data/faces@v3:person.jpg\nlineal erase customers.csv --row C001942 -m 'request 4711'",
 		flags: append(tableFlags(
 			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "erase from a dataset the rows with this `KEY`; repeat it for each column of the key"},
-			keyFlag("the `COLUMN` that --row is in, if not the one that commit recorded"),
+			keyFlag("the column `COL` that --row is in, if not the one that commit recorded"),
 			&cli.BoolFlag{Name: "multiline", Usage: "take lines that quotes join for one row, though they look like several"},
 			&cli.BoolFlag{Name: "log", Usage: "erase the logs of the runs that are named"},
 			&cli.BoolFlag{Name: "local", Usage: "leave the remotes to the next push"},
@@ -34,10 +33,8 @@ func eraseCommand() *command {
 }
 
 func checkErase(c *cli.Context) error {
-	for _, flag := range tableFlags(keyFlag(""), &cli.BoolFlag{Name: "multiline"}) {
-		if name := flag.Names()[0]; c.IsSet(name) && !c.IsSet("row") {
-			return usageError("--%s needs --row; without it the whole file would be erased", name)
-		}
+	if name, ok := firstSet(c, tableFlags(keyFlag(""), &cli.BoolFlag{Name: "multiline"})); ok && !c.IsSet("row") {
+		return usageError("--%s needs --row; without it the whole file would be erased", name)
 	}
 	switch row := c.IsSet("row"); {
 	case c.Bool("finish") && (c.NArg() > 0 || row || c.Bool("log")):
@@ -72,24 +69,12 @@ func (a *app) erase(c *cli.Context) error {
 	if !c.Bool("dry-run") && plan.Files > 0 {
 		err = a.confirm(c, "Erase this from all history, in every copy? It cannot be undone.")
 	}
-	cleaned := []string{}
+	var cleaned []string
 	if !c.Bool("dry-run") && err == nil {
-		if err = plan.Apply(a.ctx, c.String("message")); err == nil {
-			cleaned = append(cleaned, repo.String())
-		}
-		// Once the erasure is recorded, one store's failure must not spare the others.
-		for i, recorded := 0, err == nil || errors.Is(err, snapshot.ErrUnscrubbed); recorded && i < len(remotes); i++ {
-			pushErr := repo.Workspace().PushErasures(a.ctx, snapshot.SyncOptions{Remote: remotes[i]})
-			if pushErr == nil {
-				cleaned = append(cleaned, remotes[i])
-			} else if !errors.Is(pushErr, snapshot.ErrUnscrubbed) {
-				pushErr = fmt.Errorf("%s %w: %w", remotes[i], snapshot.ErrUnscrubbed, pushErr)
-			}
-			err = errors.Join(err, pushErr)
-		}
+		cleaned, err = plan.ApplyEverywhere(a.ctx, c.String("message"), remotes)
 	}
 	applied := !c.Bool("dry-run") && err == nil
-	if doc["stores"], doc["applied"] = cleaned, applied; applied && len(plan.Unsearched) > 0 {
+	if doc["stores"], doc["applied"] = list(cleaned), applied; applied && len(plan.Unsearched) > 0 {
 		err = exitStatus(exitNo)
 	}
 	return cmp.Or(a.answer(doc, func() {
@@ -116,20 +101,11 @@ func (a *app) eraseWhere(c *cli.Context) (repo *snapshot.Repository, remotes []s
 		repo, err = a.repository(c)
 		return repo, nil, err
 	}
-	all, err := w.Remotes()
-	if c.IsSet("remote") {
-		all = []snapshot.Remote{{Name: c.String("remote")}}
+	if c.Bool("local") {
+		return w.Repository, nil, nil
 	}
-	for i := 0; i < len(all) && err == nil && !c.Bool("local"); i++ {
-		switch _, err = w.Pull(a.ctx, snapshot.SyncOptions{Remote: all[i].Name}); {
-		case err == nil:
-			remotes = append(remotes, all[i].Name)
-		case errors.Is(err, snapshot.ErrNoRepository) && !c.IsSet("remote"):
-			a.warn(fmt.Sprintf("passed over the remote %s: %v", all[i].Name, err))
-			err = nil
-		default:
-			err = fmt.Errorf("nothing was erased; to go on without the remote %s, pass --local: %w", all[i].Name, err)
-		}
+	if remotes, err = w.PullForErasure(a.ctx, c.String("remote")); err != nil {
+		err = fmt.Errorf("nothing was erased; to go on without the remotes, pass --local: %w", err)
 	}
 	return w.Repository, remotes, err
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -20,11 +19,11 @@ func expireCommand() *command {
 	return &command{
 		name: "expire", args: "[REF...]", most: many, summary: "give up the bytes of versions, for good",
 		details: "Names, ids and lineage stay, and lineal gc frees the space. The flags select the\nversions that fit them all, and spare any that a tag or branch points at.",
-		example: "lineal expire --job train --older-than 30d --path 'checkpoints/**'",
+		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'",
 		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "job", Usage: "select what runs of the `JOB` made"},
 			&cli.StringFlag{Name: "older-than", Usage: "select versions past an `AGE` such as 30d"},
-			&cli.StringFlag{Name: "path", Usage: "select datasets that match a `PATTERN`"},
+			&cli.StringFlag{Name: "dataset", Usage: "select the datasets whose names match a `PATTERN`"},
 			messageFlag(), remoteFlag(),
 		}, planFlags()...),
 		run: (*app).expire,
@@ -32,10 +31,10 @@ func expireCommand() *command {
 }
 
 func (a *app) expire(c *cli.Context) error {
-	if selects := c.String("job")+c.String("older-than")+c.String("path") != ""; selects == (c.NArg() > 0) {
-		return usageError("expire takes refs, or else any of --job, --older-than and --path")
+	if selects := c.String("job")+c.String("older-than")+c.String("dataset") != ""; selects == (c.NArg() > 0) {
+		return usageError("expire takes refs, or else any of --job, --older-than and --dataset")
 	}
-	for _, flag := range []string{"job", "older-than", "path"} {
+	for _, flag := range []string{"job", "older-than", "dataset"} {
 		if c.IsSet(flag) && c.String(flag) == "" {
 			return usageError("--%s is empty", flag)
 		}
@@ -78,7 +77,9 @@ func (a *app) expire(c *cli.Context) error {
 	}
 	return cmp.Or(a.answer(object{"versions": details, "runs": runs, "models": models, "applied": apply && err == nil}, func() {
 		if len(versions) == 0 {
-			a.out.Line("nothing to expire")
+			if a.out.Line("nothing to expire"); c.NArg() == 0 {
+				a.hint("--dataset matches whole datasets, which lineal ls lists, and --job the jobs in lineal runs; what a tag or branch points at is spared")
+			}
 		} else if apply && err == nil {
 			a.out.Line("expired %s", a.out.Paint(term.Bold, count(len(versions), "version")))
 			a.hint("lineal gc frees the space here; for a remote: lineal push, then lineal gc --remote NAME")
@@ -95,7 +96,7 @@ func (a *app) toExpire(c *cli.Context, repo *snapshot.Repository) (versions []*s
 		case t.Path != "":
 			return nil, usageError("%s is a path; only a whole version can expire", t)
 		case t.Bare:
-			return nil, usageError("%s is a dataset; name one version, as in %s, or select several with --path", ref, t)
+			return nil, usageError("%s is a dataset; name one version, as in %s, or select several with --dataset", ref, t)
 		case !t.Version.Expired && !slices.ContainsFunc(versions, func(v *snapshot.Version) bool { return v.ID == t.Version.ID }):
 			versions = append(versions, t.Version)
 		}
@@ -110,13 +111,17 @@ func (a *app) toExpire(c *cli.Context, repo *snapshot.Repository) (versions []*s
 			return nil, err
 		}
 	}
-	pattern := c.String("path")
+	pattern := c.String("dataset")
 	if pattern != "" {
 		pattern = path.Clean(pattern)
 	}
 	versions, err = repo.Unnamed(a.ctx, pattern, before)
 	if err != nil || !c.IsSet("job") {
 		return versions, err
+	}
+	// This warns of a job that has no run.
+	if _, err := repro.Select(a.ctx, repo, repro.Selection{Job: c.String("job"), Limit: 1}); err != nil {
+		return nil, err
 	}
 	return repro.MadeBy(a.ctx, repo, c.String("job"), versions)
 }

@@ -2,10 +2,15 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
+
+	"lineal/cmd/lineal/internal/question"
 )
 
 func commonFlags() []cli.Flag {
@@ -97,4 +102,69 @@ func describe(f cli.Flag) (value, usage string) {
 		return parts[1], strings.Join(parts, "")
 	}
 	return "", usage
+}
+
+func remoteFlag() cli.Flag {
+	return &cli.StringFlag{Name: "remote", Usage: "work on the remote at `URL`, or of that name, and need no workspace"}
+}
+
+func messageFlag() cli.Flag {
+	return &cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "say why, in `TEXT`"}
+}
+
+func keyFlag(usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "key", KeepSpace: true, Usage: usage + "; repeat it for several"}
+}
+
+// bound reads a flag that is a count, 0 being no bound.
+func bound(flag string, n int) (int, error) {
+	if n < 0 {
+		return 0, usageError("--%s cannot be negative", flag)
+	}
+	return n, nil
+}
+
+// parseAge reads a duration such as 90m or 24h, or a number of days or weeks.
+func parseAge(flag, text string) (time.Duration, error) {
+	age, ok := question.Age(text)
+	if !ok {
+		return 0, usageError("--%s takes a length of time such as 12h, 30d or 8w, not %q", flag, text)
+	}
+	return age, nil
+}
+
+// limitFlag is the one bound on a list. A usual of 0 is none.
+func limitFlag(things string, usual int) cli.Flag {
+	usage := "list at most `N` " + things
+	if usual > 0 {
+		usage += fmt.Sprintf("; 0 lifts the limit (default: %d)", usual)
+	}
+	return &cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Usage: usage}
+}
+
+func exitCodeFlag(when string) cli.Flag {
+	return &cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if " + when}
+}
+
+func yesFlag(usage string) cli.Flag {
+	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: usage + " without asking"}
+}
+
+// sizeIn reads a flag that is a number of bytes, perhaps with a unit.
+func sizeIn(c *cli.Context, flag string) (int64, error) {
+	bytes, err := humanize.ParseBytes(c.String(flag))
+	if err != nil {
+		return 0, usageError("--%s takes a size such as 500MB or 20GiB, not %q", flag, c.String(flag))
+	}
+	return int64(min(bytes, math.MaxInt64)), nil
+}
+
+// firstSet returns the name of the first of some flags that was given.
+func firstSet(c *cli.Context, flags []cli.Flag) (name string, ok bool) {
+	for _, f := range flags {
+		if name = f.Names()[0]; c.IsSet(name) {
+			return name, true
+		}
+	}
+	return "", false
 }

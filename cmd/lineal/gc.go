@@ -14,7 +14,7 @@ func gcCommand() *command {
 		details: "It also joins small packs, and is safe beside writers. An object is first retired,\nand is deleted by a gc after the grace period.",
 		example: "lineal gc --remote origin --dry-run",
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "grace", Usage: "the grace period, as an `AGE` (default 24h; 0s with --evict)"},
+			&cli.StringFlag{Name: "grace", Usage: "the grace period, as an `AGE` (default: 24h; 0s with --evict)"},
 			&cli.BoolFlag{Name: "evict", Usage: "drop local files that the remote is checked to hold"},
 			&cli.StringFlag{Name: "remote", Usage: "clean the remote at `URL`, or of that name; with --evict, rely on it"},
 		}, planFlags()...),

@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -60,21 +58,10 @@ func (a *app) impact(c *cli.Context) error {
 }
 
 func (a *app) schemaChanges(c *cli.Context, asker question.Asker) (changes []breakage.Change, unchecked []string, err error) {
-	var scripts, tables []string
-	for _, arg := range c.Args().Slice() {
-		var found []string
-		if info, absent := os.Stat(arg); absent == nil && info.IsDir() {
-			if found, err = breakage.Migrations(arg); err != nil {
-				return nil, nil, err
-			}
-		} else if arg == "-" || breakage.IsDDL(arg) {
-			found = []string{arg}
-		}
-		if scripts = append(scripts, found...); found == nil {
-			tables = append(tables, arg)
-		}
-	}
+	scripts, tables, err := question.SortOutDDL(c.Args().Slice())
 	switch {
+	case err != nil:
+		return nil, nil, err
 	case tables == nil:
 		return a.changesByDDL(c, asker, scripts)
 	case scripts != nil || len(tables) > 2:
@@ -130,31 +117,12 @@ func (a *app) changesInFiles(c *cli.Context, repo *snapshot.Repository, t *snaps
 	return between(table.Stored(repo, &earlier), old)
 }
 
-// maxDDL bounds one file.
-const maxDDL = 64 << 20
-
 func (a *app) changesByDDL(c *cli.Context, asker question.Asker, paths []string) (_ []breakage.Change, unchecked []string, err error) {
 	o := breakage.Options{Namespace: c.String("namespace"), Database: c.String("database"), Schema: c.String("schema")}
 	if o.Dialect, err = dialectIn(c); err != nil {
 		return nil, nil, err
 	}
-	var scripts []breakage.Script
-	for _, path := range paths {
-		file := os.Stdin
-		if path != "-" {
-			if file, err = os.Open(path); err != nil {
-				return nil, nil, err
-			}
-		}
-		text, err := io.ReadAll(io.LimitReader(file, maxDDL+1))
-		if file.Close(); err != nil {
-			return nil, nil, err
-		} else if len(text) > maxDDL {
-			return nil, nil, fmt.Errorf("%s is larger than %d MiB; leave out the rows of a dump", path, maxDDL>>20)
-		}
-		scripts = append(scripts, breakage.Script{Name: path, Text: string(text)})
-	}
-	return breakage.OfDDL(a.ctx, asker.Graph, scripts, o)
+	return asker.ChangesByDDL(a.ctx, paths, os.Stdin, o)
 }
 
 func (a *app) printBreakage(r *breakage.Report) {

@@ -33,7 +33,8 @@ func importCommand() *command {
 			if err != nil {
 				return err
 			}
-			return a.committed(w.Import(a.ctx, c.Args().Get(0), c.Args().Get(1), opts))
+			commit, err := w.Import(a.ctx, c.Args().Get(0), c.Args().Get(1), opts)
+			return a.committed(c, commit, err)
 		},
 	}
 }

@@ -17,7 +17,7 @@ could not be brought; the rest is kept, and another try finishes the job.`
 func historyFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "prefix", Usage: "dvc, mlflow: put the datasets under `FOLDER`"},
-		repeated("from", "", "dvc: read what the cache lacks from this `REMOTE`, folder or URL (default: all remotes)"),
+		repeated("from", "", "dvc: read what the cache lacks from a `SOURCE`: a remote of DVC's, a folder or a URL (default: all its remotes)"),
 		&cli.StringFlag{Name: "artifacts", Usage: "mlflow: also read artifacts from under the local `DIR`"},
 	}
 }

@@ -19,7 +19,7 @@ func journalCommand() *command {
 		name: "journal", summary: "list every operation, who did it and when",
 		details: "The newest is first. Authors and times are as each writer gave them.",
 		example: "lineal journal --remote origin -n 20",
-		flags:   []cli.Flag{limitFlag("operations"), remoteFlag()},
+		flags:   []cli.Flag{limitFlag("operations", 0), remoteFlag()},
 		run:     (*app).journal,
 	}
 }
@@ -44,7 +44,6 @@ func (a *app) journal(c *cli.Context) error {
 		return err
 	}
 	operations := func(yield func(operationJSON, error) bool) {
-		listed := 0
 		for r, err := range repo.Records(a.ctx, "") {
 			if err != nil {
 				yield(operationJSON{}, err)
@@ -53,12 +52,12 @@ func (a *app) journal(c *cli.Context) error {
 			note, err := repo.Note(a.ctx, r.Note)
 			op := operationJSON{Record: r.ID, Time: r.Time, Author: note.Author, Message: note.Message, About: list(r.About)}
 			op.Operation, op.Subject = a.operation(repo, r)
-			if listed++; !yield(op, err) || listed == limit {
+			if !yield(op, err) {
 				return
 			}
 		}
 	}
-	return answerList(a, nil, "operations", operations, func(op operationJSON) {
+	return answerList(a, nil, "operations", atMost(limit, operations), func(op operationJSON) {
 		a.out.Line("%s  %s  %-8s %s  %s", a.out.Paint(term.Dim, when(op.Time)), op.Author, op.Operation, op.Subject, a.out.Paint(term.Dim, firstLine(op.Message)))
 	})
 }

@@ -12,17 +12,13 @@ import (
 	"lineal/snapshot"
 )
 
-func limitFlag(things string) cli.Flag {
-	return &cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Usage: "list at most `N` " + things}
-}
-
 func logCommand() *command {
 	return &command{
 		name: "log", args: "DATASET|REF", least: 1, most: 1, summary: "draw a dataset's history, newest first",
 		details: "Given a REF, it lists only that version and those it came from.",
 		example: "lineal log data/raw -n 10",
 		flags: []cli.Flag{
-			limitFlag("versions"),
+			limitFlag("versions", 0),
 			&cli.BoolFlag{Name: "all", Usage: "also list the outputs of failed runs and of replays"},
 			remoteFlag(),
 		},

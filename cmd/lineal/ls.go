@@ -13,18 +13,22 @@ func lsCommand() *command {
 	return &command{
 		name: "ls", args: "[REF]", most: 1, summary: "list the datasets, or the files of a version",
 		example: "lineal ls data/raw@v1:images",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "shallow", Usage: "list folders, and not the files under them"}, remoteFlag()},
+		flags:   []cli.Flag{&cli.BoolFlag{Name: "shallow", Usage: "list folders, and not the files under them"}, limitFlag("datasets or files", 0), remoteFlag()},
 		run:     (*app).ls,
 	}
 }
 
 func (a *app) ls(c *cli.Context) error {
+	limit, err := bound("limit", c.Int("limit"))
+	if err != nil {
+		return err
+	}
 	repo, err := a.repository(c)
 	if err != nil {
 		return err
 	}
 	if c.NArg() == 0 {
-		return a.listDatasets(repo)
+		return a.listDatasets(repo, limit)
 	}
 	t, err := repro.Resolve(a.ctx, repo, c.Args().First())
 	if err != nil {
@@ -48,7 +52,7 @@ func (a *app) ls(c *cli.Context) error {
 		}
 	}
 	head := object{"dataset": t.Version.Dataset, "version": t.Version.ID, "expired": t.Version.Expired}
-	return answerList(a, head, "files", files, func(f inspect.File) {
+	return answerList(a, head, "files", atMost(limit, files), func(f inspect.File) {
 		switch f.Type {
 		case snapshot.Folder:
 			f.Path += "/"
@@ -62,10 +66,13 @@ func (a *app) ls(c *cli.Context) error {
 	})
 }
 
-func (a *app) listDatasets(repo *snapshot.Repository) error {
+func (a *app) listDatasets(repo *snapshot.Repository, limit int) error {
 	names, err := repo.Datasets(a.ctx)
 	if err != nil {
 		return err
+	}
+	if limit > 0 {
+		names = names[:min(len(names), limit)]
 	}
 	var table term.Table
 	datasets := []inspect.Dataset{}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -50,16 +51,34 @@ func commitDate() string {
 }
 
 func manText(w io.Writer, text string) {
-	fmt.Fprintln(w, strings.ReplaceAll(roff(text), "\n\n", "\n.PP\n"))
+	for i, paragraph := range strings.Split(text, "\n\n") {
+		if i > 0 {
+			fmt.Fprintln(w, ".PP")
+		}
+		length := 0
+		for j, word := range each(strings.Fields(paragraph), roff) {
+			gap := " "[:min(j, 1)]
+			if length += 1 + len(word); length > 78 && j > 0 {
+				gap, length = "\n", len(word)
+			}
+			fmt.Fprint(w, gap, word)
+		}
+		fmt.Fprintln(w)
+	}
 }
 
 func manRows(w io.Writer, rows [][2]string) {
 	for _, row := range rows {
-		fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n%s\n", roff(row[0]), roff(row[1]))
+		fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n", roff(row[0]))
+		manText(w, row[1])
 	}
 }
 
 // roff keeps text from being read as a request, and keeps what may be typed in ASCII.
 func roff(text string) string {
-	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.").Replace("\n" + text)[1:]
+	return roffEscapes().Replace("\n" + text)[1:]
 }
+
+var roffEscapes = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.")
+})

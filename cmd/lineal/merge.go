@@ -39,7 +39,7 @@ func (a *app) merge(c *cli.Context) error {
 	}
 	merged, err := w.Merge(a.ctx, c.Args().First(), side, c.String("message"))
 	if conflict, ok := errors.AsType[*snapshot.ConflictError](err); ok {
-		_ = a.answer(object{"dataset": conflict.Dataset, "conflicts": conflict.Paths, "error": err.Error()}, func() {
+		_ = a.answer(object{"dataset": conflict.Dataset, "conflicts": conflict.Paths, "error": err.Error(), "hint": a.advise(err)}, func() {
 			for _, path := range conflict.Paths {
 				a.out.Line("%s %s", a.out.Paint(term.Red, "conflict"), path)
 			}
@@ -49,8 +49,9 @@ func (a *app) merge(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	v := merged.Version
-	return a.answer(object{"dataset": v.Dataset, "version": v.ID, "snapshot": v.Root.ID, "changed": merged.Changed, "conflicts": []string{}}, func() {
+	v, doc := merged.Version, commitJSON(merged)
+	doc["conflicts"] = []string{}
+	return a.answer(doc, func() {
 		a.out.Line("the branch is at %s  %s", a.out.Paint(term.Bold, v), extent(v.Root))
 	})
 }

@@ -13,7 +13,7 @@ func pathCommand() *command {
 		name: "path", args: "A B", least: 2, most: 2, summary: "show how data gets from one thing to another",
 		details: "Each is named as for impact. It gives a shortest way, and exits 3 if there is none.",
 		example: "lineal path kafka://broker:9092/clicks model.json",
-		flags:   append(scopeFlags(), remoteFlag()),
+		flags:   append(scopeFlags(), &cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Usage: "give up after looking at `N` nodes"}, remoteFlag()),
 		run:     (*app).path,
 	}
 }
@@ -34,8 +34,12 @@ func (a *app) path(c *cli.Context) error {
 		case p.Found:
 			a.draw(c, once(p.Result), lineage.Downstream)
 		case p.Truncated:
-			a.out.Line("no way of at most %s leads from %s to %s", count(q.Depth, "hop"), from, to)
-			a.hint("the search was cut there; leave out --depth to go on")
+			if q.Limit == 0 {
+				a.out.Line("no way of at most %s leads from %s to %s", count(q.Depth, "hop"), from, to)
+			} else {
+				a.out.Line("no way from %s to %s was found within the limits", from, to)
+			}
+			a.hint("the search was cut there; leave out --depth and --limit to go on")
 		default:
 			a.out.Line("nothing is known to lead from %s to %s", from, to)
 		}
@@ -55,12 +59,4 @@ func once(path *lineage.Result) *lineage.Result {
 		}
 	}
 	return r
-}
-
-// noUnless ends a command whose answer may be no.
-func noUnless(yes bool, err error) error {
-	if err == nil && !yes {
-		return exitStatus(exitNo)
-	}
-	return err
 }

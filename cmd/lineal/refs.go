@@ -96,7 +96,7 @@ func (a *app) listRefs(repo *snapshot.Repository, dataset string, tags bool) err
 func refsJSON(refs []snapshot.Ref) []object {
 	all := []object{}
 	for _, ref := range refs {
-		all = append(all, object{"dataset": ref.Dataset, "name": ref.Name, "type": ref.Type(), "version": orNull(ref.Version), "diverged": list(ref.Diverged)})
+		all = append(all, object{"dataset": ref.Dataset, "name": ref.Name, "type": ref.Type(), "version": orNull(ref.Version), "between": list(ref.Diverged)})
 	}
 	return all
 }

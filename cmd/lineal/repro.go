@@ -40,7 +40,7 @@ func replayFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "keep-env", Usage: "use the present environment, however it differs"},
 		&cli.BoolFlag{Name: "network", Usage: "let the command use the network"},
 		oneOf("sandbox", "the strongest `KIND` to try: %s", string(repro.Namespaces), string(repro.Landlock), string(repro.NoSandbox)).orFrom("LINEAL_SANDBOX"),
-		&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
+		yesFlag("run someone else's command"),
 		&cli.BoolFlag{Name: "force", Usage: "without namespaces, replay code that names the workspace by its absolute path"},
 		remoteFlag(),
 	}
@@ -68,12 +68,8 @@ func (a *app) approve(c *cli.Context, repo *snapshot.Repository, doing string, r
 	return errUnconfined
 }
 
-func (a *app) replayOptions(c *cli.Context) (*snapshot.Repository, repro.ReplayOptions, error) {
-	return a.replayOptionsOn(c, a.repository)
-}
-
-// replayOptionsOn checks the flags before it opens the repository.
-func (a *app) replayOptionsOn(c *cli.Context, open func(*cli.Context) (*snapshot.Repository, error)) (*snapshot.Repository, repro.ReplayOptions, error) {
+// replayOptions checks the flags before it opens the repository.
+func (a *app) replayOptions(c *cli.Context, open func(*cli.Context) (*snapshot.Repository, error)) (*snapshot.Repository, repro.ReplayOptions, error) {
 	opts := repro.ReplayOptions{
 		To: c.String("to"), Sandbox: repro.Sandbox(c.String("sandbox")), Network: c.Bool("network"), Force: c.Bool("force"), KeepEnv: c.Bool("keep-env"),
 		Tolerance: c.Float64("tolerance"), Repeat: c.Int("repeat"), Deep: c.Bool("deep"), Console: a.console(),
@@ -91,7 +87,7 @@ func (a *app) replayOptionsOn(c *cli.Context, open func(*cli.Context) (*snapshot
 
 func (a *app) repro(c *cli.Context) error {
 	var r *repro.Run
-	repo, opts, err := a.replayOptionsOn(c, func(c *cli.Context) (repo *snapshot.Repository, err error) {
+	repo, opts, err := a.replayOptions(c, func(c *cli.Context) (repo *snapshot.Repository, err error) {
 		if c.IsSet("key") || bundle.Is(c.Args().First()) {
 			repo, r, err = a.bundledRun(c)
 		} else if repo, err = a.repository(c); err == nil {

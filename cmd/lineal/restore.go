@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -27,6 +28,8 @@ func restoreCommand() *command {
 	}
 }
 
+var errPlaceless = errors.New("needs --to PATH")
+
 func (a *app) restore(c *cli.Context) error {
 	if c.IsSet("to") && c.String("to") == "" || c.IsSet("remote") && c.NArg() == 0 {
 		return usageError("--to needs a path, and --remote needs a REF")
@@ -34,6 +37,9 @@ func (a *app) restore(c *cli.Context) error {
 	repo, targets, err := a.toRestore(c)
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(targets, isCode); i >= 0 && !c.IsSet("to") {
+		return fmt.Errorf("%s has no place of its own, so it %w", nameOf(targets[i]), errPlaceless)
 	}
 	all, err := repo.Restore(a.ctx, targets, snapshot.RestoreOptions{To: c.String("to"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")})
 	if unsaved, ok := errors.AsType[*snapshot.UnsavedError](err); ok && c.IsSet("to") {
@@ -52,13 +58,13 @@ func (a *app) restore(c *cli.Context) error {
 			a.warn(gap.In(r.Target.String()))
 		}
 	}
-	return a.answer(object{"restored": restored, "dry_run": c.Bool("dry-run")}, func() {
+	return a.answer(object{"restored": restored, "applied": !c.Bool("dry-run")}, func() {
 		for _, r := range all {
 			format := "%s  wrote %s (%s), removed %d"
 			if c.Bool("dry-run") {
 				format = "%s  would write %s (%s), and remove %d"
 			}
-			a.out.Line(format, a.out.Paint(term.Bold, r.Target), count(r.Written, "file"), size(r.Bytes), r.Removed)
+			a.out.Line(format, a.out.Paint(term.Bold, nameOf(r.Target)), count(r.Written, "file"), size(r.Bytes), r.Removed)
 		}
 	})
 }
@@ -86,7 +92,7 @@ func (a *app) toRestore(c *cli.Context) (repo *snapshot.Repository, targets []*s
 		return nil, nil, err
 	}
 	if targets, err = w.Locked(a.ctx); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; name what to restore, as in lineal restore DATASET", err)
+		err = errors.New("there is no lineal.lock here; name what to restore, as in lineal restore DATASET")
 	}
 	return w.Repository, targets, err
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
@@ -36,7 +34,7 @@ lineal's. Flags that take a path, a parameter or a variable may be repeated.`,
 			repeated("predictions", "", "the output `FILE` is a table of predictions, for audit --prediction"),
 			keyFlag("the column `COL` has each prediction's id"),
 			repeated("param", "p", "record `K=V`; {K} in the command and paths, and $LINEAL_PARAM_K, give V"),
-			repeated("env", "e", "record the variable `VAR`, which the code does not name"),
+			repeated("variable", "e", "record the variable `VAR`, which the code does not name"),
 			repeated("secret", "", "mask the value of the variable `VAR` wherever it shows"),
 			repeated("capture", "", "store all of `PATH`, an input outside the workspace"),
 			&cli.StringFlag{Name: "group", Usage: "count as one run with the other processes given this `ID`"},
@@ -111,7 +109,7 @@ func (a *app) spec(c *cli.Context) (spec repro.Spec, err error) {
 	spec = repro.Spec{Job: c.String("job"), Command: a.child, Params: map[string]string{}, Group: c.String("group"), Console: a.console()}
 	spec.Declarations = repro.Declarations{
 		Inputs: c.StringSlice("input"), Outputs: c.StringSlice("output"), Models: c.StringSlice("model"), Metrics: c.StringSlice("metrics"),
-		Capture: c.StringSlice("capture"), Variables: c.StringSlice("env"), Secrets: c.StringSlice("secret"), NoTrace: c.Bool("no-trace"),
+		Capture: c.StringSlice("capture"), Variables: c.StringSlice("variable"), Secrets: c.StringSlice("secret"), NoTrace: c.Bool("no-trace"),
 		Predictions: c.StringSlice("predictions"), Key: c.StringSlice("key"),
 	}
 	if c.IsSet("predictions") != c.IsSet("key") {
@@ -128,9 +126,9 @@ func (a *app) spec(c *cli.Context) (spec repro.Spec, err error) {
 		if !c.IsSet(flag) {
 			continue
 		}
-		bytes, err := humanize.ParseBytes(c.String(flag))
-		if *limit = cmp.Or(int64(min(bytes, math.MaxInt64)), -1); err != nil {
-			return spec, usageError("--%s takes a size such as 500MB or 20GiB, not %q", flag, c.String(flag))
+		bytes, err := sizeIn(c, flag)
+		if *limit = cmp.Or(bytes, -1); err != nil {
+			return spec, err
 		}
 	}
 	return spec, nil
@@ -178,7 +176,7 @@ func (a *app) printRun(r *repro.Run) {
 	}), each(r.Upstream, func(from lineage.Published) any { return from })...))
 	line("wrote", each(r.Outputs, outputText))
 	if len(r.Metrics) > 0 {
-		a.notices.Line("  %s", pairs(r.Metrics))
+		a.notices.Line("  %s", metrics(r))
 	}
 }
 

@@ -16,14 +16,15 @@ import (
 func runsCommand() *command {
 	return &command{
 		name: "runs", summary: "list runs with their parameters and metrics",
-		example: "lineal runs --job train --where 'depth>=3' --sort accuracy -n 5",
+		details: "Its ids lead on: lineal show RUN, lineal why RUN RUN, lineal tag RUN NAME.",
+		example: "lineal runs --sort loss --reverse\nlineal runs --job train --where 'depth>=3' --sort accuracy -n 5",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "job", Usage: "only runs of the `JOB`"},
 			oneOf("status", "only those with a `STATUS`: %s", "succeeded", "failed", "interrupted", "unfinished"),
 			repeated("where", "", "only those that meet a `CONDITION` on a parameter or metric"),
 			&cli.StringFlag{Name: "sort", Usage: "by the parameter or metric `NAME`, greatest first (default: newest first)"},
-			&cli.BoolFlag{Name: "reverse", Usage: "least or oldest first"},
-			limitFlag("runs"), remoteFlag(),
+			&cli.BoolFlag{Name: "reverse", Usage: "least or oldest first, as for a loss"},
+			limitFlag("runs", 0), remoteFlag(),
 		},
 		run: (*app).runs,
 	}
@@ -88,4 +89,13 @@ func brief(m repro.Metric) string {
 		return fmt.Sprintf("%.6g", m.Float())
 	}
 	return string(m)
+}
+
+// metrics writes a run's as briefly as the table does.
+func metrics(r *repro.Run) string {
+	short := map[string]string{}
+	for name, m := range r.Metrics {
+		short[name] = brief(m)
+	}
+	return pairs(short)
 }

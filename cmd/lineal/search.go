@@ -14,7 +14,7 @@ func searchCommand() *command {
 		name: "search", args: "TEXT...", least: 1, most: many, summary: "find assets, jobs and columns by name",
 		details: "Each word must be in the name or its namespace, in any case. The closest come first.",
 		example: "lineal search orders --kind dataset",
-		flags:   []cli.Flag{kindFlag(), envFlag(), listLimitFlag("results", question.ListLimit), remoteFlag()},
+		flags:   []cli.Flag{kindFlag(), envFlag(), limitFlag("results", question.ListLimit), remoteFlag()},
 		run:     (*app).search,
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/inspect"
+	"lineal/cmd/lineal/internal/question"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/lineage"
 	"lineal/repro"
@@ -17,7 +19,8 @@ import (
 
 func showCommand() *command {
 	return &command{
-		name: "show", args: "REF|RUN|NAME", least: 1, most: 1, summary: "describe a version, a run, or an outside asset or job",
+		name: "show", args: "FILE|REF|RUN|NAME", least: 1, most: 1, summary: "describe a version, a run, or an outside asset or job",
+		details: "A file that is in no dataset stands for the version that has its bytes.",
 		example: "lineal show last --log",
 		flags: []cli.Flag{
 			&cli.BoolFlag{Name: "log", Usage: "print what the run's command printed"},
@@ -35,6 +38,12 @@ func (a *app) show(c *cli.Context) error {
 	}
 	name := c.Args().First()
 	t, err := repo.Resolve(a.ctx, name)
+	if _, absent := os.Lstat(name); absent == nil && errors.Is(err, snapshot.ErrUnknown) {
+		if found, unknown := repro.Find(a.ctx, repo, name); unknown == nil {
+			name = question.RefOf(found.Matches[0])
+			t, err = repo.Resolve(a.ctx, name)
+		}
+	}
 	id, runErr := lineage.FindRun(a.ctx, repo, name)
 	switch {
 	case err == nil && runErr == nil && !t.Bare:
@@ -70,29 +79,6 @@ func (a *app) show(c *cli.Context) error {
 	return a.answerBytes(object{"run": r.ID, "log": r.Log}, "base64", func(w io.Writer) error {
 		return repo.WriteFile(a.ctx, a.out.Tame(w), r.Log, "the log of "+r.String())
 	})
-}
-
-// facts are labelled lines.
-type facts struct {
-	w     *term.Writer
-	table term.Table
-}
-
-// add adds a line for each value that is not empty, and labels the first.
-func (f *facts) add(label string, values ...any) {
-	for _, value := range values {
-		if text := term.Sprintf("%v", value); text != "" {
-			f.table.Add(f.w.Paint(term.Dim, "  "+label), text)
-			label = ""
-		}
-	}
-}
-
-func each[T, U any](items []T, text func(T) U) (all []U) {
-	for _, item := range items {
-		all = append(all, text(item))
-	}
-	return all
 }
 
 func (a *app) showVersion(c *cli.Context, repo *snapshot.Repository, t *snapshot.Target) error {

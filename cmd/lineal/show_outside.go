@@ -98,14 +98,6 @@ func schemaChange(c lineage.SchemaChange) any {
 	return when(c.Time) + "  " + strings.Join(parts, ", ")
 }
 
-func words(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
-}
-
-func lines(text string) []any {
-	return each(strings.Split(strings.TrimSpace(text), "\n"), func(line string) any { return strings.ReplaceAll(firstLine(line), "\t", "    ") })
-}
-
 func (f *facts) addFacets(set *lineage.Facets) {
 	f.add("about", lines(set.Description)...)
 	f.add("owners", each(set.Owners, func(o lineage.Owner) any { return words(o.Name, strings.ToLower(o.Type)) })...)

@@ -44,7 +44,7 @@ func (a *app) runFacts(r *repro.Run, software repro.Environment, repeats []*repr
 	}
 	f.add("params", pairs(r.Params))
 	f.add("variables", pairs(r.Variables))
-	f.add("metrics", pairs(r.Metrics))
+	f.add("metrics", metrics(r))
 	if len(r.Members) > 0 {
 		f.add("group", fmt.Sprintf("%s: %v", r.Group, each(r.Members, func(id snapshot.ID) any { return id.Short() })))
 	}

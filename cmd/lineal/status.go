@@ -17,7 +17,7 @@ func statusCommand() *command {
 		name: "status", args: "[DATASET...]", most: many, summary: "show changed datasets, stale outputs and unpushed work",
 		details: "It does not use the network.",
 		example: "lineal status --exit-code",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if a dataset is modified, missing or stale"}},
+		flags:   []cli.Flag{exitCodeFlag("a dataset is modified, missing or stale")},
 		run:     (*app).status,
 	}
 }
@@ -72,7 +72,7 @@ func (a *app) status(c *cli.Context) error {
 			return err
 		}
 		if records(counts) != "" {
-			unpushed = append(unpushed, object{"remote": remote.Name, "records": counts})
+			unpushed = append(unpushed, recordsJSON(remote.Name, counts))
 			notes = append(notes, fmt.Sprintf("not pushed to %s: %s", remote.Name, records(counts)))
 		}
 	}
@@ -90,10 +90,7 @@ func (a *app) status(c *cli.Context) error {
 			a.hint("lineal update runs what is stale")
 		}
 	})
-	if err == nil && changed && c.Bool("exit-code") {
-		return exitStatus(exitNo)
-	}
-	return err
+	return noUnless(!changed || !c.Bool("exit-code"), err)
 }
 
 func statusJSON(st *snapshot.DatasetStatus) object {
@@ -128,7 +125,7 @@ func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 		if st.Tip == nil {
 			return a.out.Paint(term.Yellow, at)
 		}
-		return term.Sprintf("%s; for %s: %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore)
+		return term.Sprintf("%s; for %s: %s; to stay here: lineal commit %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore, term.Quote(st.Dataset))
 	case snapshot.Redacted:
 		at := term.Sprintf("%s at %s", a.out.Paint(term.Yellow, "redacted"), st.Version.ID.Short())
 		if st.Tip != nil && st.Tip.ID != st.Version.ID {

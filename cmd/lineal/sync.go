@@ -31,6 +31,7 @@ func cloneCommand() *command {
 			return a.answer(object{"workspace": w.Root(), "datasets": list(datasets)}, func() {
 				a.out.Line("%s is a workspace with %s", w.Root(), count(len(datasets), "dataset"))
 				a.hint("there, lineal ls lists them and lineal restore DATASET fetches the files")
+				a.hint("code is not laid out; to carry on from a run: lineal repro RUN --remote URL --to DIR, then lineal clone URL DIR")
 			})
 		},
 	}
@@ -38,7 +39,7 @@ func cloneCommand() *command {
 
 func syncFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "remote", Usage: "another way to name the `REMOTE`"},
+		&cli.StringFlag{Name: "remote", Usage: "use the remote at `URL`, or of that name, as the argument does"},
 		&cli.BoolFlag{Name: "join", Usage: "accept a remote that began as another repository"},
 		&cli.BoolFlag{Name: "accept-rewind", Usage: "accept a remote that has lost entries, as after a restored backup"},
 	}
@@ -49,7 +50,18 @@ func syncOptions(c *cli.Context) snapshot.SyncOptions {
 }
 
 func transferJSON(t *snapshot.Transfer) object {
-	return object{"remote": t.Remote, "records": t.Records, "stored_bytes": t.Bytes, "diverged": refsJSON(t.Diverged)}
+	doc := recordsJSON(t.Remote, t.Records)
+	doc["stored_bytes"], doc["diverged"] = t.Bytes, refsJSON(t.Diverged)
+	return doc
+}
+
+// recordsJSON gives the number of records, and their counts by kind.
+func recordsJSON(remote string, byKind map[string]int) object {
+	total, counts := 0, object{}
+	for kind, n := range byKind {
+		total, counts[kind] = total+n, n
+	}
+	return object{"remote": remote, "records": total, "counts": counts}
 }
 
 func pushCommand() *command {

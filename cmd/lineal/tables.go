@@ -18,10 +18,6 @@ import (
 	"lineal/snapshot/table"
 )
 
-func keyFlag(usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "key", KeepSpace: true, Usage: usage + "; repeat it for several"}
-}
-
 // tableFlags adds to a command's own flags those that say how a table is written.
 func tableFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,

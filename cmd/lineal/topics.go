@@ -60,8 +60,10 @@ write NAMESPACE/NAME.`,
 			before: `Results go to standard output; progress, hints and warnings go to standard error.
 
 With --json, a command prints one JSON document, and the output of a run's command goes
-to standard error. Ids are whole, times are RFC 3339 in UTC, sizes are in bytes, and an
-empty list is []. A failure gives a document with the key "error".
+to standard error. Ids are whole, times are RFC 3339 in UTC, and an empty list is []. Amounts
+are in bytes: "size" is that of the content whose "id" is beside it, and "bytes" is a total.
+A command that takes --dry-run says in "applied" whether it acted. A failure gives a
+document with the key "error".
 
 The exit status is one of these.`,
 			rows: [][2]string{

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -23,7 +24,7 @@ those of teammates.`,
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what is stale, and run nothing"},
 			&cli.BoolFlag{Name: "no-reuse", Usage: "run each command even if its result is recorded"},
 			&cli.BoolFlag{Name: "force", Usage: "overwrite outputs that were edited by hand"},
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "run someone else's command without asking"},
+			yesFlag("run someone else's command"),
 		},
 		run: (*app).update,
 	}
@@ -45,6 +46,9 @@ func (a *app) update(c *cli.Context) error {
 	opts.Approve = func(step *repro.Step) error { return a.approve(c, w.Repository, "updating", step.Run, false) }
 	for i, name := range opts.Datasets {
 		if opts.Datasets[i], err = w.Dataset(a.ctx, name); err != nil {
+			if t, unknown := w.Resolve(a.ctx, name); unknown == nil {
+				return usageError("update takes whole datasets, such as %s; to go on from another version, restore that first", t.Version.Dataset)
+			}
 			return err
 		}
 	}
@@ -53,7 +57,7 @@ func (a *app) update(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("dry-run") || len(plan.Steps) == 0 {
-		return a.answer(object{"steps": list(each(plan.Steps, stepJSON))}, func() {
+		return a.answer(object{"steps": list(each(plan.Steps, stepJSON)), "applied": false}, func() {
 			for _, step := range plan.Steps {
 				a.printStep(step)
 			}
@@ -66,7 +70,7 @@ func (a *app) update(c *cli.Context) error {
 	if len(done) == 0 {
 		return err
 	}
-	err = errors.Join(err, a.answer(object{"steps": each(done, updatedJSON)}, func() {}))
+	err = errors.Join(err, a.answer(object{"steps": each(done, updatedJSON), "applied": true}, func() {}))
 	last := done[len(done)-1].By
 	switch {
 	case last == nil || last.ExitCode == nil:
@@ -77,12 +81,15 @@ func (a *app) update(c *cli.Context) error {
 	return withStatusOf(last, err)
 }
 
-func stepJSON(step *repro.Step) any {
-	return object{"run": step.Run.ID, "job": step.Run.Job, "outputs": step.Outputs, "reasons": step.Reasons}
+func stepJSON(step *repro.Step) object {
+	outputs := each(step.Outputs, func(dataset string) object { return object{"dataset": dataset} })
+	params := map[string]string{}
+	maps.Copy(params, step.Run.Params)
+	return object{"run": step.Run.ID, "job": step.Run.Job, "params": params, "outputs": list(outputs), "reasons": list(step.Reasons)}
 }
 
-func updatedJSON(u *repro.Updated) any {
-	doc := stepJSON(u.Step).(object)
+func updatedJSON(u *repro.Updated) object {
+	doc := stepJSON(u.Step)
 	if doc["action"], doc["by"] = "current", nil; u.By != nil {
 		doc["action"], doc["by"] = map[bool]string{true: "reused", false: "ran"}[u.Reused], u.By.ID
 	}
@@ -90,7 +97,7 @@ func updatedJSON(u *repro.Updated) any {
 }
 
 func (a *app) printStep(step *repro.Step) {
-	a.out.Line("%s %s, made by %s", a.out.Paint(term.Yellow, "stale:"), a.out.Paint(term.Bold, strings.Join(step.Outputs, ", ")), step.Run)
+	a.out.Line("%s %s, made by %s %s", a.out.Paint(term.Yellow, "stale:"), a.out.Paint(term.Bold, strings.Join(step.Outputs, ", ")), step.Run, pairs(step.Run.Params))
 	for _, reason := range step.Reasons {
 		a.out.Line("  %s", reason)
 	}

@@ -30,7 +30,12 @@ first. That order is a guess unless --isolate measures it.`,
 }
 
 func (a *app) why(c *cli.Context) error {
-	repo, opts, err := a.replayOptions(c)
+	for _, flag := range []string{"repeat", "keep-env", "network", "force"} {
+		if c.IsSet(flag) && !c.Bool("isolate") {
+			return usageError("--%s is for --isolate", flag)
+		}
+	}
+	repo, opts, err := a.replayOptions(c, a.repository)
 	if err != nil {
 		return err
 	}
@@ -39,6 +44,9 @@ func (a *app) why(c *cli.Context) error {
 		if runs[i], err = repro.ToReplay(a.ctx, repo, c.Args().Get(i)); err != nil {
 			return err
 		}
+	}
+	opts.Approve = func(r *repro.Run, in repro.Sandbox) error {
+		return a.approve(c, repo, map[bool]string{true: "replaying", false: "swapping in parts of"}[r.ID == runs[0].ID], r, in != repro.NoSandbox)
 	}
 	found, err := repro.Why(a.ctx, repo, runs[0], runs[1])
 	if opts.Stdout = opts.Stderr; err == nil && c.Bool("isolate") {
@@ -55,7 +63,9 @@ func (a *app) printComparison(c *repro.Comparison) {
 	for _, m := range c.Metrics {
 		a.out.Line("  %s: %s", m.Name, change(brief(m.Was), brief(m.Now)))
 	}
-	if len(c.Causes) == 0 && c.A.ID != c.B.ID {
+	if c.A.ID == c.B.ID {
+		a.out.Line("\nThey are the same run.")
+	} else if len(c.Causes) == 0 {
 		a.out.Line("\nNothing that went into them differs. If their results do, the run is not deterministic: lineal repro %s --repeat 5", c.A.ID.Short())
 	}
 	for _, cause := range c.Causes {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"lineal/cmd/lineal/internal/question"
 	"lineal/cmd/lineal/internal/term"
 	"lineal/snapshot"
 )
@@ -56,30 +55,20 @@ func records(counts map[string]int) string {
 	return strings.Join(all, ", ")
 }
 
-// list makes a slice that is [] in JSON, never null.
-func list[T any](items []T) []T { return append([]T{}, items...) }
-
-// orNull is an id that is null in JSON if it is zero.
-func orNull(id snapshot.ID) *snapshot.ID {
-	if id.IsZero() {
-		return nil
+func each[T, U any](items []T, text func(T) U) (all []U) {
+	for _, item := range items {
+		all = append(all, text(item))
 	}
-	return &id
+	return all
 }
 
-// parseAge reads a duration such as 90m or 24h, or a number of days or weeks.
-func parseAge(flag, text string) (time.Duration, error) {
-	age, ok := question.Age(text)
-	if !ok {
-		return 0, usageError("--%s takes a length of time such as 12h, 30d or 8w, not %q", flag, text)
-	}
-	return age, nil
-}
+// isCode reports whether a target is in a run's code, and not in a dataset.
+func isCode(t *snapshot.Target) bool { return t.Version.Dataset == "code of run" }
 
-// bound reads a flag that is a count, 0 being no bound.
-func bound(flag string, n int) (int, error) {
-	if n < 0 {
-		return 0, usageError("--%s cannot be negative", flag)
+// nameOf returns a target as people know it.
+func nameOf(t *snapshot.Target) string {
+	if isCode(t) {
+		return "the code of run " + strings.TrimSuffix(t.Version.ID.Short()+":"+t.Path, ":")
 	}
-	return n, nil
+	return t.String()
 }

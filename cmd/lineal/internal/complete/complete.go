@@ -51,12 +51,13 @@ const most = 2000
 func Write(w io.Writer, shell, line, tail string, all []Candidate) {
 	typed, seen := Split(shell, line), map[string]bool{}
 	kept := Split(shell, strings.TrimSuffix(line, tail))
+	var last Candidate
 	for _, c := range all {
 		// A control character would end the answer's line, or command the terminal.
 		if seen[c.Word] || !strings.HasPrefix(c.Word, typed.Last()) || string(term.Escape(c.Word)) != c.Word {
 			continue
 		}
-		seen[c.Word] = true
+		seen[c.Word], last = true, c
 		switch about := term.Escape(c.About); shell {
 		case "bash":
 			fmt.Fprintln(w, kept.finish(c))
@@ -65,5 +66,9 @@ func Write(w io.Writer, shell, line, tail string, all []Candidate) {
 		default:
 			fmt.Fprintf(w, "%s\t%s\t%s\n", map[bool]string{true: "open", false: "whole"}[c.Open], c.Word, cmp.Or(about, " "))
 		}
+	}
+	// Fish puts a space after a word that is alone, unless it ends in a slash.
+	if shell == "fish" && len(seen) == 1 && last.Open && !strings.HasSuffix(last.Word, "/") {
+		fmt.Fprintln(w, last.Word+map[bool]string{true: ":", false: "@"}[strings.Contains(last.Word, "@")])
 	}
 }
