@@ -64,7 +64,7 @@ func (a *app) writeAuditFiles(f auditFiles, repo *snapshot.Repository, r *audit.
 	if f.bundle != "" {
 		s, err := bundle.WriteFile(a.ctx, f.bundle, repo, r, f.Options)
 		if errors.Is(err, bundle.ErrErasedRow) {
-			return fmt.Errorf("%w; take it from each with lineal erase TABLE --row KEY, or leave out --with-data", err)
+			return fmt.Errorf("%w; take it from each with lineal erase TABLE --row KEY, or leave out --with-data, or send it anyway with --allow-erased", err)
 		} else if err != nil {
 			return err
 		}

@@ -11,7 +11,8 @@ func verifyCommand() *command {
 		name: "verify", args: "[MODEL]", most: 1, summary: "check the journal, every reference and every byte",
 		details: `It names the versions and files that damage affects, and then exits with 3. With
 --bundle it needs no repository: it checks that the key signed that file as it is,
-and that MODEL, if given, is what the bundle is about.`,
+that MODEL, if given, is what the bundle is about, and that the gate which was signed
+with it, if any, passed.`,
 		example: "lineal verify --remote origin --repair",
 		flags: []cli.Flag{
 			&cli.BoolFlag{Name: "repair", Usage: "mend it from any good copy: the workspace's store, remotes and files"},
