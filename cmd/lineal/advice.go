@@ -173,8 +173,8 @@ func advice() []adviceOn {
 		{repro.ErrUnstored, "", "put them at those paths; lineal show RUN --files lists each with its hash"},
 		{repro.ErrNotFound, "", "install it and try again; lineal show RUN lists the recorded environment"},
 		{snapshot.ErrUnknown, "trace impact path", "lineal show NAME lists an asset's columns and versions, and lineal search TEXT finds names; lineal pull brings in the rest"},
-		{snapshot.ErrUnknown, "audit", "audit takes this repository's own files, versions and runs; for an outside asset, use lineal trace"},
 		{audit.ErrNoPrediction, "", "ids are matched as written; run --predictions and ingest --format predictions record them"},
+		{snapshot.ErrUnknown, "audit", "for a prediction, use --prediction ID; for an outside asset, use lineal trace"},
 		{snapshot.ErrUnknown, "runs", "lineal runs shows the names of parameters and metrics"},
 		{fs.ErrNotExist, "commit run", "check the path; to fetch a dataset's files: lineal restore DATASET"},
 	}

@@ -29,6 +29,7 @@ outputs are identical, or equivalent within --tolerance. A bundle from audit
 			&cli.Float64Flag{Name: "tolerance", Usage: "accept numbers that differ by up to `X`, or that share of their size"},
 			&cli.IntFlag{Name: "repeat", Usage: "replay `N` times, and measure the run's own noise"},
 			&cli.BoolFlag{Name: "deep", Usage: "replay the whole chain from its sources, and name the first step that departs"},
+			&cli.BoolFlag{Name: "no-record", Usage: "leave the repository as it is"},
 			publicKeyFlag(),
 		}, replayFlags()...),
 		run: (*app).repro,
@@ -98,7 +99,7 @@ func (a *app) repro(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	opts.Unrecorded = bundle.Is(repo.String())
+	opts.Unrecorded = c.Bool("no-record") || bundle.Is(repo.String())
 	o, err := repro.Replay(a.ctx, repo, r, opts)
 	if err != nil {
 		return err
@@ -107,7 +108,7 @@ func (a *app) repro(c *cli.Context) error {
 		*repro.Outcome
 		Run any `json:"run"`
 	}{o, orNull(o.Run)}
-	switch err = a.answer(doc, func() { a.printOutcomes(o) }); {
+	switch err = a.answer(doc, func() { a.printOutcomes(repo, o) }); {
 	case err != nil || (o.Verdict == repro.Identical || o.Verdict == repro.Equivalent) && o.Departs.IsZero():
 		return err
 	case o.Interrupted:
@@ -116,10 +117,10 @@ func (a *app) repro(c *cli.Context) error {
 	return exitStatus(exitNo)
 }
 
-func (a *app) printOutcomes(last *repro.Outcome) {
+func (a *app) printOutcomes(repo *snapshot.Repository, last *repro.Outcome) {
 	all := append(slices.Clone(last.Steps), last)
 	for _, o := range all {
-		a.printOutcome(o)
+		a.printOutcome(repo, o)
 	}
 	for _, o := range all {
 		if o.Replays == last.Departs {
@@ -128,7 +129,7 @@ func (a *app) printOutcomes(last *repro.Outcome) {
 	}
 }
 
-func (a *app) printOutcome(o *repro.Outcome) {
+func (a *app) printOutcome(repo *snapshot.Repository, o *repro.Outcome) {
 	f := facts{w: a.out}
 	const shown = 20
 	outputs := o.Outputs
@@ -148,7 +149,11 @@ func (a *app) printOutcome(o *repro.Outcome) {
 	if f.add("sandbox", o.Sandbox); o.Environment != "" {
 		f.add("env", "rebuilt at "+o.Environment)
 	}
-	f.add("files", o.Dir)
+	if f.add("files", o.Dir); !o.Run.IsZero() && repo.Workspace() == nil {
+		f.add("recorded", term.Sprintf("as run %s in %s; --no-record avoids that", o.Run.Short(), repo))
+	} else if !o.Run.IsZero() {
+		f.add("recorded", "as run "+o.Run.Short())
+	}
 	a.out.Line("the replay of run %s (%s): %s", o.Replays.Short(), o.Job, a.out.Paint(term.Bold, a.verdict(o.Verdict)))
 	a.out.Table(f.table)
 }
