@@ -2,14 +2,20 @@ package repro
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"lineal/lineage"
 	"lineal/snapshot"
 )
 
-// MadeBy returns those of the versions that a run of the job made.
+// MadeBy returns those of the versions that a run of the job made, to be expired. It spares,
+// with a warning, the job's present result: what its newest good run made, and a name still means.
 func MadeBy(ctx context.Context, repo *snapshot.Repository, job string, versions []*snapshot.Version) (made []*snapshot.Version, err error) {
+	newest, err := newestResult(ctx, repo, job)
+	if err != nil {
+		return nil, err
+	}
 	for _, v := range versions {
 		if v.Run.IsZero() {
 			continue
@@ -18,11 +24,36 @@ func MadeBy(ctx context.Context, repo *snapshot.Repository, job string, versions
 		if err != nil {
 			return nil, err
 		}
-		if start, ok := lineage.StartOf(record); ok && start.Job == job {
-			made = append(made, v)
+		if start, ok := lineage.StartOf(record); !ok || start.Job != job {
+			continue
 		}
+		if newest != nil && (v.Run == newest.ID || slices.Contains(newest.Members, v.Run)) {
+			if head, err := repo.Head(ctx, v.Dataset); err == nil && head.Version.ID == v.ID {
+				repo.Options().Warn(fmt.Sprintf("%s is spared, as the newest result of %s; to give that up too: lineal expire %s", v, job, v))
+				continue
+			}
+		}
+		made = append(made, v)
 	}
 	return made, nil
+}
+
+// newestResult returns the job's newest run that succeeded and stored something, or nil.
+func newestResult(ctx context.Context, repo *snapshot.Repository, job string) (*Run, error) {
+	for record, err := range repo.Records(ctx, lineage.KindRun) {
+		if err != nil {
+			return nil, err
+		}
+		if start, _ := lineage.StartOf(record); start.Job != job || !start.Replays.IsZero() {
+			continue
+		}
+		if r, err := load(ctx, repo, record); err != nil {
+			return nil, err
+		} else if r.Status == lineage.Succeeded && len(r.Outputs) > 0 {
+			return r.Whole(ctx, repo)
+		}
+	}
+	return nil, nil
 }
 
 // Needing returns the runs that could not be replayed without the versions' files,
