@@ -17,8 +17,10 @@ import (
 
 func expireCommand() *command {
 	return &command{
-		name: "expire", args: "[REF...]", most: many, summary: "give up the bytes of versions, for good",
-		details: "Names, ids and lineage stay, and lineal gc frees the space. The flags select the\nversions that fit them all, and spare any that a tag or branch points at.",
+		name: "expire", args: "[REF|RUN...]", most: many, summary: "give up the bytes of versions, for good",
+		details: `Names, ids and lineage stay, and lineal gc frees the space. A run stands for its
+outputs. The flags select the versions that fit them all, and spare any that a tag or
+branch points at. --job also spares what the job's newest good run made.`,
 		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'",
 		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "job", Usage: "select what runs of the `JOB` made"},
@@ -87,22 +89,29 @@ func (a *app) expire(c *cli.Context) error {
 	}), err)
 }
 
-func (a *app) toExpire(c *cli.Context, repo *snapshot.Repository) (versions []*snapshot.Version, err error) {
-	for _, ref := range c.Args().Slice() {
-		t, err := repo.Resolve(a.ctx, ref)
-		switch {
-		case err != nil:
+func (a *app) namedToExpire(repo *snapshot.Repository, refs []string) (versions []*snapshot.Version, err error) {
+	for _, ref := range refs {
+		targets, err := repro.ResolveVersions(a.ctx, repo, ref)
+		if err != nil {
 			return nil, err
-		case t.Path != "":
-			return nil, usageError("%s is a path; only a whole version can expire", t)
-		case t.Bare:
-			return nil, usageError("%s is a dataset; name one version, as in %s, or select several with --dataset", ref, t)
-		case !t.Version.Expired && !slices.ContainsFunc(versions, func(v *snapshot.Version) bool { return v.ID == t.Version.ID }):
-			versions = append(versions, t.Version)
+		}
+		for _, t := range targets {
+			switch {
+			case t.Path != "":
+				return nil, usageError("%s is a path; only a whole version can expire", t)
+			case t.Bare:
+				return nil, usageError("%s is a dataset; name one version, as in %s, or select several with --dataset", ref, t)
+			case !t.Version.Expired && !slices.ContainsFunc(versions, func(v *snapshot.Version) bool { return v.ID == t.Version.ID }):
+				versions = append(versions, t.Version)
+			}
 		}
 	}
+	return versions, nil
+}
+
+func (a *app) toExpire(c *cli.Context, repo *snapshot.Repository) (versions []*snapshot.Version, err error) {
 	if c.NArg() > 0 {
-		return versions, nil
+		return a.namedToExpire(repo, c.Args().Slice())
 	}
 	var before time.Time
 	if c.IsSet("older-than") {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/inspect"
@@ -36,6 +38,9 @@ func (a *app) ls(c *cli.Context) error {
 	}
 	if t.Version.Expired {
 		a.warn(t.Version.String() + " was expired: these names and ids remain, but not the bytes")
+	}
+	if a.warnOfLeftovers(repo, t); isCode(t) && t.Path == "" {
+		defer a.hint(codeHint)
 	}
 	items, shallow := repo.Walk(a.ctx, t.Node), c.Bool("shallow") && t.Node.Type == snapshot.Folder
 	if shallow {
@@ -93,4 +98,15 @@ func (a *app) listDatasets(repo *snapshot.Repository, limit int) error {
 			a.notices.Line("no datasets yet")
 		}
 	})
+}
+
+// warnOfLeftovers says if a run's output folder also holds what an earlier run left.
+func (a *app) warnOfLeftovers(repo *snapshot.Repository, t *snapshot.Target) {
+	if t.Path != "" {
+		return
+	}
+	// The files are no less good if their run cannot be read.
+	if names, _ := repro.Leftovers(a.ctx, repo, t.Version); len(names) > 0 {
+		a.warn(fmt.Sprintf("%s also holds files that an earlier run left, such as %s", t.Version, names[0]))
+	}
 }

@@ -6,21 +6,22 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
 func tagCommand() *command {
 	return &command{
-		name: "tag", args: "REF [NAME]", least: 1, most: 2, summary: "give a version a name",
-		details: "With no NAME, it lists the dataset's tags.",
-		example: "lineal tag data/raw@main~1 v1",
+		name: "tag", args: "REF|RUN [NAME]", least: 1, most: 2, summary: "give a version a name",
+		details: "A run stands for each of its outputs. With no NAME, it lists a dataset's tags.",
+		example: "lineal tag data/raw@main~1 v1\nlineal tag last best",
 		flags:   refFlags("tag"), run: (*app).ref,
 	}
 }
 
 func branchCommand() *command {
 	return &command{
-		name: "branch", args: "DATASET|REF [NAME]", least: 1, most: 2, summary: "start another line of versions",
+		name: "branch", args: "REF|RUN [NAME]", least: 1, most: 2, summary: "start another line of versions",
 		details: "lineal restore DATASET@NAME switches to it. With no NAME, it lists the branches.",
 		example: "lineal branch data/raw relabel && lineal restore data/raw@relabel",
 		flags:   refFlags("branch"), run: (*app).ref,
@@ -36,7 +37,7 @@ func refFlags(kind string) []cli.Flag {
 }
 
 func (a *app) ref(c *cli.Context) error {
-	change := snapshot.RefChange{Name: c.Args().Get(1), Tag: a.command.name == "tag", Force: c.Bool("force")}
+	name, isTag := c.Args().Get(1), a.command.name == "tag"
 	if c.NArg() == 1 && (c.Bool("delete") || c.Bool("force")) {
 		return usageError("%s needs a NAME", a.command.name)
 	}
@@ -44,32 +45,40 @@ func (a *app) ref(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.NArg() == 1 || c.Bool("delete") {
-		change.Dataset, err = repo.Dataset(a.ctx, c.Args().First())
-	} else {
-		var t *snapshot.Target
-		if t, err = repo.Resolve(a.ctx, c.Args().First()); err == nil && t.Path != "" {
-			err = usageError("%s is a path; a %s names a whole version", t, a.command.name)
-		} else if err == nil {
-			change.Dataset, change.Version = t.Version.Dataset, t.Version.ID
-		}
-	}
+	refs, err := a.places(c, repo)
 	if err != nil {
 		return err
+	} else if c.NArg() == 1 {
+		return a.listRefs(repo, refs[0].Dataset, isTag)
 	}
-	if c.NArg() == 1 {
-		return a.listRefs(repo, change.Dataset, change.Tag)
-	}
-	if err := repo.SetRef(a.ctx, change); err != nil {
-		return err
-	}
-	return a.answer(object{"dataset": change.Dataset, "name": change.Name, "type": a.command.name, "version": orNull(change.Version)}, func() {
-		if name := a.out.Paint(term.Bold, change.Dataset+"@"+change.Name); c.Bool("delete") {
-			a.out.Line("removed %s", name)
-		} else {
-			a.out.Line("%s is %s", name, change.Version.Short())
+	for i := range refs {
+		refs[i].Name, refs[i].Tag = name, isTag
+		err = repo.SetRef(a.ctx, snapshot.RefChange{Dataset: refs[i].Dataset, Version: refs[i].Version, Name: name, Tag: isTag, Force: c.Bool("force")})
+		if err != nil {
+			return err
 		}
-	})
+		if ref := a.out.Paint(term.Bold, refs[i].Dataset+"@"+name); c.Bool("delete") {
+			a.plan("removed %s", ref)
+		} else {
+			a.plan("%s is %s", ref, refs[i].Version.Short())
+		}
+	}
+	return a.answer(object{"refs": refsJSON(refs)}, func() {})
+}
+
+// places returns the versions that the first argument stands for, or only its dataset if no ref is to be set.
+func (a *app) places(c *cli.Context, repo *snapshot.Repository) (refs []snapshot.Ref, err error) {
+	if c.NArg() == 1 || c.Bool("delete") {
+		dataset, err := repo.Dataset(a.ctx, c.Args().First())
+		return []snapshot.Ref{{Dataset: dataset}}, err
+	}
+	targets, err := repro.ResolveVersions(a.ctx, repo, c.Args().First())
+	for _, t := range targets {
+		if refs = append(refs, snapshot.Ref{Dataset: t.Version.Dataset, Version: t.Version.ID}); t.Path != "" {
+			return nil, usageError("%s is a path; a %s names a whole version", t, a.command.name)
+		}
+	}
+	return refs, err
 }
 
 func (a *app) listRefs(repo *snapshot.Repository, dataset string, tags bool) error {
@@ -90,7 +99,7 @@ func (a *app) listRefs(repo *snapshot.Repository, dataset string, tags bool) err
 		}
 		table.Add(a.out.Paint(term.Bold, ref.Name), at, mark)
 	}
-	return a.answer(object{"dataset": dataset, "refs": refsJSON(refs)}, func() { a.out.Table(table) })
+	return a.answer(object{"refs": refsJSON(refs)}, func() { a.out.Table(table) })
 }
 
 func refsJSON(refs []snapshot.Ref) []object {

@@ -54,6 +54,7 @@ func (a *app) restore(c *cli.Context) error {
 			"dataset": r.Target.Version.Dataset, "version": r.Target.Version.ID, "path": r.Path, "written": r.Written, "removed": r.Removed, "bytes": r.Bytes,
 			"erased": list(r.Gaps),
 		})
+		a.warnOfLeftovers(repo, r.Target)
 		for _, gap := range r.Gaps {
 			a.warn(gap.In(r.Target.String()))
 		}
@@ -65,6 +66,9 @@ func (a *app) restore(c *cli.Context) error {
 				format = "%s  would write %s (%s), and remove %d"
 			}
 			a.out.Line(format, a.out.Paint(term.Bold, nameOf(r.Target)), count(r.Written, "file"), size(r.Bytes), r.Removed)
+		}
+		if slices.ContainsFunc(targets, isCode) {
+			a.hint(codeHint)
 		}
 	})
 }

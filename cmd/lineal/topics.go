@@ -19,10 +19,12 @@ func topics() []topic {
 				{"data/raw@main~2", "two versions back"},
 				{"data/raw@latest", "the newest good version, on any branch"},
 				{"data/raw@2026-11-01", "as of the end of that day, in UTC"},
+				{"model.json@RUN", "what that run made"},
 				{"data/raw@v1:images/a.png", "a path inside the version"},
 			},
-			after: `A RUN is the start of a run's id, or "last". To ls, cat, diff and restore it means
-the run's code, as in last:train.py.
+			after: `A RUN is the start of a run's id, or "last". To tag, branch and expire it means the run's
+outputs. To ls, cat, diff and restore it means the run's code, and RUN:PATH is a path in its
+code or its outputs, as in last:train.py.
 
 To trace, audit, repro and why, a FILE or folder on disk means the version that has its
 bytes, however it was renamed or moved.

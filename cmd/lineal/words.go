@@ -62,6 +62,8 @@ func each[T, U any](items []T, text func(T) U) (all []U) {
 	return all
 }
 
+const codeHint = "that is the run's code; for an output, name RUN:PATH or DATASET@RUN"
+
 // isCode reports whether a target is in a run's code, and not in a dataset.
 func isCode(t *snapshot.Target) bool { return t.Version.Dataset == "code of run" }
 
