@@ -54,29 +54,56 @@ func diffAt(load tree.Loader, old, root Node, inner string) (*Changes, error) {
 	return collect(load.Diff(&old, &now))
 }
 
-func collect(changes iter.Seq2[tree.Change, error]) (*Changes, error) {
-	var all Changes
-	var added []Item
-	gone := map[ID][]string{}
+// An edit is what became of a path, before renames are found.
+type edit byte
+
+const (
+	pathModified edit = iota
+	pathRemoved
+	pathAdded
+)
+
+// eachEdit visits the paths that Changes lists, with the node that left or came.
+func eachEdit(changes iter.Seq2[tree.Change, error], visit func(edit, string, *Node)) error {
 	for c, err := range changes {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		wasFolder, isFolder := c.Old != nil && c.Old.Type == Folder, c.New != nil && c.New.Type == Folder
 		if c.Old != nil && c.New != nil && wasFolder == isFolder {
 			if !isFolder {
-				all.Modified = append(all.Modified, c.Path)
+				visit(pathModified, c.Path, c.New)
 			}
 			continue
 		}
 		if path, ok := listedAs(c.Path, c.Old); ok {
-			if all.Removed = append(all.Removed, path); c.Old.Size > 0 {
-				gone[c.Old.ID] = append(gone[c.Old.ID], path)
-			}
+			visit(pathRemoved, path, c.Old)
 		}
 		if path, ok := listedAs(c.Path, c.New); ok {
-			added = append(added, Item{Path: path, Node: *c.New})
+			visit(pathAdded, path, c.New)
 		}
+	}
+	return nil
+}
+
+func collect(changes iter.Seq2[tree.Change, error]) (*Changes, error) {
+	var all Changes
+	var added []Item
+	gone := map[ID][]string{}
+	err := eachEdit(changes, func(e edit, path string, n *Node) {
+		switch e {
+		case pathModified:
+			all.Modified = append(all.Modified, path)
+		case pathRemoved:
+			if all.Removed = append(all.Removed, path); n.Size > 0 {
+				gone[n.ID] = append(gone[n.ID], path)
+			}
+		case pathAdded:
+			added = append(added, Item{Path: path, Node: *n})
+		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	moved := map[string]bool{}
 	for _, item := range added {
