@@ -18,7 +18,7 @@ import (
 	"lineal/cmd/lineal/internal/term"
 )
 
-//go:embed project/*.py warehouse
+//go:embed project/*.py warehouse scoring/*.py scoring/*.csv
 var project embed.FS
 
 // A Result says where the demo is, and how the replay of its first model ended.
@@ -59,8 +59,8 @@ func Run(ctx context.Context, program, dir string, screen *os.File) (*Result, er
 	}
 	s := &story{ctx: ctx, programs: map[string]string{"lineal": program, "python3": python}, top: dir, screen: screen, out: term.NewWriter(screen)}
 	result := &Result{Workspace: filepath.Join(dir, "project"), Remote: filepath.Join(dir, "bucket")}
-	files, _ := fs.Sub(project, "project")
-	s.dir, s.err = result.Workspace, os.CopyFS(result.Workspace, files)
+	s.dir = result.Workspace
+	s.unpack("project", ".")
 	s.tell(result)
 	return result, s.err
 }
@@ -99,28 +99,46 @@ func (s *story) tell(result *Result) {
 
 	s.say("A colleague has only the old model, under another name. Can it be made again?")
 	s.dir = colleague
-	s.do("lineal", "repro", result.Run[:min(len(result.Run), 10)], "--remote", "../bucket")
+	s.do("lineal", "repro", "renamed.json", "--remote", "../bucket")
 	var runs struct{ Runs []struct{ Verdict string } }
-	if s.ask(&runs, "runs", "-n", "1", "--remote", "../bucket"); len(runs.Runs) > 0 {
+	if s.ask(&runs, "runs", "--limit", "1", "--remote", "../bucket"); len(runs.Runs) > 0 {
 		result.Verdict = runs.Runs[0].Verdict
 	}
 
 	s.say("And where did it come from?")
 	s.do("lineal", "audit", "renamed.json", "--remote", "../bucket")
 
+	s.say("Back in the project, fetch the record of that replay, and confirm today's model too.")
 	s.dir = result.Workspace
+	s.do("lineal", "pull")
+	s.do("lineal", "repro", "model.json", "--deep")
+
 	s.tellOfWarehouse()
+	s.tellOfPrediction()
 }
 
 func (s *story) tellOfWarehouse() {
-	if files, _ := fs.Sub(project, "warehouse"); s.err == nil {
-		s.err = os.CopyFS(filepath.Join(s.dir, "warehouse"), files)
-	}
+	s.unpack("warehouse", "warehouse")
 	s.say("The measurements come from a warehouse. Read its SQL, and a YAML file of what nothing reports.")
 	s.do("lineal", "ingest", "warehouse", "--dialect", "postgres", "--namespace", "postgres://lab:5432")
 
 	s.say("What breaks if a column changes there, and who needs to know?")
 	s.do("lineal", "impact", "field.visits", "--column", "mass_g", "--assets")
+}
+
+func (s *story) tellOfPrediction() {
+	s.unpack("scoring", ".")
+	s.say("The model names three new birds. Which row, model and data are behind one of its answers?")
+	s.do("lineal", "run", "-n", "predict", "-i", "birds.csv", "-i", "model.json", "--predictions", "predictions.csv", "--key", "bird", "--", "python3", "predict.py")
+	s.do("lineal", "rows", "predictions.csv", "--match", "bird", "--from", "birds.csv")
+	s.do("lineal", "audit", "--prediction", "B2")
+}
+
+// unpack writes one of the embedded folders into the project.
+func (s *story) unpack(folder, to string) {
+	if files, _ := fs.Sub(project, folder); s.err == nil {
+		s.err = os.CopyFS(filepath.Join(s.dir, to), files)
+	}
 }
 
 func (s *story) say(text string) {
