@@ -88,8 +88,9 @@ func TestRoutesGiveTheJSONOfTheirCommands(t *testing.T) {
 		"runs?where=n>1":           "runs --where n>1",
 		"run?node=" + last.Run:     "show last",
 		"run/log?node=" + last.Run: "show last --log",
-		"why?from=out.csv@latest~1&to=out.csv@latest":       "why out.csv@latest~1 out.csv@latest",
-		"diff/rows?from=out.csv@latest~1&to=out.csv&key=id": "diff out.csv@latest~1 out.csv --rows --key id",
+		"diff/rows?from=d@v1:t.csv&to=d@v2:t.csv&no-key&samples=0": "diff d@v1:t.csv d@v2:t.csv --rows --no-key --samples 0",
+		"why?from=out.csv@latest~1&to=out.csv@latest":              "why out.csv@latest~1 out.csv@latest",
+		"diff/rows?from=out.csv@latest~1&to=out.csv&key=id":        "diff out.csv@latest~1 out.csv --rows --key id",
 	} {
 		_, body := f.get(url + "/api/v1/" + route)
 		var got, want map[string]any

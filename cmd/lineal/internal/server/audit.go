@@ -6,7 +6,6 @@ import (
 
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
-	"lineal/repro"
 	"lineal/repro/audit"
 )
 
@@ -63,13 +62,11 @@ func (s *Server) gather(r *request) (any, error) {
 	return audit.OfName(r.Context(), s.asker.Rows(), question.RefOf(m))
 }
 
-// only returns the one version or run that a parameter stands for.
-func (s *Server) only(r *request, parameter string) (lineage.Match, error) {
-	subject, err := repro.FindStored(r.Context(), s.asker.Repo, r.Form.Get(parameter))
-	if err != nil {
-		return lineage.Match{}, err
-	} else if len(subject.Matches) > 1 {
-		return lineage.Match{}, refusal(http.StatusBadRequest, "several versions hold those bytes; origin lists them, and this route takes the id of one")
+func (s *Server) auditPrediction(r *request) (any, error) {
+	if r.right != writer {
+		return nil, withheld("predictions")
+	} else if r.Form.Has("node") || r.Form.Has("row") {
+		return nil, refusal(http.StatusBadRequest, "the parameter prediction takes no node or row")
 	}
-	return subject.Matches[0], nil
+	return audit.OfPrediction(r.Context(), s.asker.Rows(), r.Form.Get("prediction"))
 }

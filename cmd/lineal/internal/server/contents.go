@@ -2,45 +2,16 @@ package server
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
+	"lineal/cmd/lineal/internal/inspect"
 	"lineal/cmd/lineal/internal/question"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
-
-// A download is an answer that is sent as it is read. It has no type that a browser would
-// show, whatever its bytes are.
-type download struct {
-	size  int64
-	write func(context.Context, io.Writer) error
-}
-
-// send reports whether the reply has begun, after which an error can no longer be told.
-func (d download) send(ctx context.Context, w http.ResponseWriter) (begun bool, err error) {
-	begin := func() {
-		if !begun {
-			setHeaders(w, "application/octet-stream", d.size, "").Set("Content-Disposition", "attachment")
-		}
-		begun = true
-	}
-	err = d.write(ctx, writerFunc(func(p []byte) (int, error) {
-		begin()
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(requestTime)) // a large file may take any time, while it moves
-		return w.Write(p)
-	}))
-	if err == nil {
-		begin()
-	}
-	return begun, err
-}
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func (s *Server) cat(r *request) (any, error) {
 	t, err := s.target(r, "node")
@@ -110,16 +81,37 @@ func (s *Server) profile(r *request) (any, error) {
 	return table.ProfileOf(r.Context(), table.Stored(s.asker.Repo, t), table.Options{})
 }
 
-func (s *Server) diffRows(r *request) (any, error) {
-	const samples = 5 // as the command shows
-	p, err := question.ParsePage(r.Form, samples, usualPage)
+// files lists a part of one folder. A cursor is a name in hex, since a name may be any bytes.
+func (s *Server) files(r *request) (any, error) {
+	p, err := r.page()
 	if err != nil {
 		return nil, err
 	}
-	old, now, err := s.pair(r)
+	start, err := hex.DecodeString(r.Form.Get("cursor"))
+	if err != nil {
+		return nil, &question.Invalid{Name: "cursor", Takes: "the next of an earlier answer", Value: r.Form.Get("cursor")}
+	}
+	t, err := s.target(r, "node")
 	if err != nil {
 		return nil, err
 	}
-	repo := s.asker.Repo
-	return table.Compare(r.Context(), table.Stored(repo, old), table.Stored(repo, now), table.DiffOptions{Key: r.Form["key"], Samples: p.Limit})
+	items := s.asker.Repo.Walk(r.Context(), t.Node)
+	if t.Node.Type == snapshot.Folder {
+		items = s.asker.Repo.ListFrom(r.Context(), t.Node, max(string(start), r.Form.Get("start")))
+	}
+	doc := object{"dataset": t.Version.Dataset, "version": t.Version.ID, "expired": t.Version.Expired, "folder": t.Node.Type == snapshot.Folder, "more": false}
+	files := []inspect.File{}
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		} else if len(files) == p.Limit {
+			doc["more"], doc["next"] = true, hex.EncodeToString([]byte(item.Path))
+			break
+		}
+		if files = append(files, inspect.FileOf(r.Context(), s.asker.Repo, t, item)); r.right != writer {
+			files[len(files)-1].Target = ""
+		}
+	}
+	doc["files"] = files
+	return r.marked(doc), nil
 }

@@ -60,10 +60,6 @@ func (s *Server) admit(r *http.Request, needs right) (right, error) {
 	return anyone, refusal(http.StatusUnauthorized, "the token is missing or wrong; send Authorization: Bearer TOKEN")
 }
 
-func withheld(what string) error {
-	return refusal(http.StatusForbidden, "this token may not read %s; send the server's LINEAL_TOKEN", what)
-}
-
 // access tells a client what its token allows.
 func (s *Server) access(r *request) (any, error) {
 	doc := struct {

@@ -5,7 +5,8 @@ info:
   description: >-
     Takes OpenLineage events, and answers questions about the graph. A server that has a token needs one for every route
     under /api/v1 but this file, and for /metrics. The token that may only read sees no SQL, commands, logs or messages,
-    and nothing of what files hold. An answer that has left such things out says `withheld`.
+    and nothing of what files hold. An answer that has left such things out says `withheld`. A question is refused if it has
+    a parameter that is not listed, or repeats one but kind, key, row, where, require, forbid-tag or rule.
 security:
   - token: []
   - {}
@@ -216,7 +217,7 @@ paths:
         - $ref: "#/components/parameters/ref"
       responses:
         "200":
-          description: The JSON of `lineal show REF`.
+          description: The JSON of `lineal show REF`, less what is declared of its dataset, which /api/v1/show gives.
           content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/origin:
@@ -225,9 +226,11 @@ paths:
       summary: Where a file came from, by its BLAKE3
       parameters:
         - $ref: "#/components/parameters/hash"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/pageSize"
       responses:
         "200":
-          description: The versions that hold it, or the run that recorded it only by its hash. It lists the newest 100.
+          description: The versions that hold it, or the run that recorded it only by its hash. The newest come first.
           content: {application/json: {schema: {$ref: "#/components/schemas/Origin"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/ls:
@@ -301,6 +304,7 @@ paths:
         - $ref: "#/components/parameters/old"
         - $ref: "#/components/parameters/new"
         - $ref: "#/components/parameters/matchKey"
+        - $ref: "#/components/parameters/noKey"
         - $ref: "#/components/parameters/samples"
       responses:
         "200":
@@ -427,8 +431,9 @@ components:
     cursor: {name: cursor, in: query, schema: {type: string}, description: "The next of the page before."}
     all: {name: all, in: query, schema: {type: boolean}, description: "Also list the outputs of failed runs and of replays."}
     matchKey: {name: key, in: query, schema: {type: string}, description: "Match rows by this column, in place of the recorded key. It may be repeated."}
-    samples: {name: limit, in: query, schema: {type: integer, default: 5}, description: "How many rows of each sort to show, up to 100."}
-    tail: {name: limit, in: query, schema: {type: integer, default: 1048576}, description: "How many of the last bytes to give, up to 32 MiB."}
+    noKey: {name: no-key, in: query, schema: {type: boolean}, description: "Compare whole rows, though a key was recorded."}
+    samples: {name: samples, in: query, schema: {type: integer, default: 5}, description: "How many rows of each sort to show, up to 100."}
+    tail: {name: tail, in: query, schema: {type: integer, default: 1048576}, description: "How many of the last bytes to give, up to 32 MiB."}
     job: {name: job, in: query, schema: {type: string}, description: "Only runs of this job."}
     status: {name: status, in: query, schema: {enum: [succeeded, failed, interrupted, unfinished]}}
     where: {name: where, in: query, schema: {type: string}, description: "A condition such as accuracy>=0.9. It may be repeated, and needs the token that may write."}
@@ -639,7 +644,7 @@ components:
         holders: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Target"}, {type: object, required: [run], maxProperties: 1}]}}
     Files:
       type: object
-      required: [dataset, version, expired, folder, files]
+      required: [dataset, version, expired, folder, files, more]
       properties:
         folder: {type: boolean, description: "If it is false, the ref names the one file that is listed."}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"lineal/lineage/predictions"
-	"lineal/repro/audit"
 )
 
 // takePredictions returns once the good lines of an inference log are durable.
@@ -44,13 +43,4 @@ func (s *Server) takePredictions(r *request) (any, error) {
 		return nil, refusal(http.StatusBadRequest, "the body has no prediction")
 	}
 	return doc, nil
-}
-
-func (s *Server) auditPrediction(r *request) (any, error) {
-	if r.right != writer {
-		return nil, refusal(http.StatusForbidden, "this token may not read predictions; send the server's LINEAL_TOKEN")
-	} else if r.Form.Has("node") || r.Form.Has("row") {
-		return nil, refusal(http.StatusBadRequest, "the parameter prediction takes no node or row")
-	}
-	return audit.OfPrediction(r.Context(), s.asker.Rows(), r.Form.Get("prediction"))
 }

@@ -17,6 +17,11 @@ import (
 	"lineal/snapshot/table"
 )
 
+type object = map[string]any
+
+// A document is an answer that is not JSON. It may have a policy, which lets it do more than be read.
+type document struct{ contentType, text, policy string }
+
 // A refused request is told its status and text.
 type refused struct {
 	status int

@@ -2,135 +2,75 @@ package server
 
 import (
 	_ "embed"
-	"log/slog"
 	"net/http"
-	"time"
-
-	"lineal/cmd/lineal/internal/web"
-	"lineal/lineage"
+	"strings"
 )
 
 //go:embed openapi.yaml
 var openAPI string
 
-// A request is one that has been admitted.
-type request struct {
-	*http.Request
-	right right
+// A Route is a request that the server answers.
+type Route struct {
+	Method, Path string
+	// Parameters are the names that its query may have.
+	Parameters []string
+
+	needs  right
+	reads  source
+	answer answerer
 }
 
-// A route answers with a document, or with a value to send as JSON.
-type route struct {
-	method, path string
-	needs        right
-	answer       func(*request) (any, error)
-}
+// An answerer returns a document, a download, or a value to send as JSON.
+type answerer func(*Server, *request) (any, error)
 
-// A document may have a policy, which lets it do more than be read.
-type document struct{ contentType, text, policy string }
+// A source is what a route's answer comes from.
+type source int
 
-func (s *Server) table() []route {
-	const scope = "namespace column assets at since env depth "
-	walk := func(way lineage.Direction) func(*request) (any, error) {
-		return s.query("node "+scope+"limit kind count row key", func(r *request) (any, error) { return s.walk(r, way) })
-	}
-	return []route{
-		{http.MethodPost, "/api/v1/lineage", writer, s.takeEvent},
-		{http.MethodPost, "/api/v1/lineage/batch", writer, s.takeBatch},
-		{http.MethodPost, "/api/v1/predictions", writer, s.takePredictions},
-		{http.MethodGet, "/api/v1/trace", reader, walk(lineage.Upstream)},
-		{http.MethodGet, "/api/v1/impact", reader, walk(lineage.Downstream)},
-		{http.MethodGet, "/api/v1/path", reader, s.query(scope+"from to", s.path)},
-		{http.MethodGet, "/api/v1/audit", reader, s.stored("node row key prediction profile require forbid-tag", s.audit)},
-		{http.MethodGet, "/api/v1/show", reader, s.query("node namespace at", s.show)},
-		{http.MethodGet, "/api/v1/search", reader, s.query("text kind env limit", s.search)},
-		{http.MethodGet, "/api/v1/check", reader, s.query("rule stale limit", s.check)},
-		{http.MethodGet, "/api/v1/datasets", reader, s.stored("name offset limit", s.datasets)},
-		{http.MethodGet, "/api/v1/log", reader, s.stored("node all offset limit", s.history)},
-		{http.MethodGet, "/api/v1/version", reader, s.stored("node", s.version)},
-		{http.MethodGet, "/api/v1/origin", reader, s.stored("node", s.origin)},
-		{http.MethodGet, "/api/v1/ls", reader, s.stored("node start cursor limit", s.files)},
-		{http.MethodGet, "/api/v1/diff", reader, s.stored("from to offset limit", s.diff)},
-		{http.MethodGet, "/api/v1/cat", writer, s.stored("node", s.cat)},
-		{http.MethodGet, "/api/v1/preview", writer, s.stored("node offset limit", s.preview)},
-		{http.MethodGet, "/api/v1/profile", writer, s.stored("node", s.profile)},
-		{http.MethodGet, "/api/v1/diff/rows", writer, s.stored("from to key limit", s.diffRows)},
-		{http.MethodGet, "/api/v1/runs", reader, s.stored("job status where sort reverse offset limit", s.runs)},
-		{http.MethodGet, "/api/v1/run", reader, s.stored("node", s.run)},
-		{http.MethodGet, "/api/v1/run/log", writer, s.stored("node limit", s.runLog)},
-		{http.MethodGet, "/api/v1/why", writer, s.stored("from to", s.why)},
-		{http.MethodGet, "/api/v1/access", reader, s.query("", s.access)},
-		{http.MethodGet, "/api/v1/openapi.yaml", anyone, func(*request) (any, error) { return document{contentType: "application/yaml", text: openAPI}, nil }},
-		{http.MethodGet, "/healthz", anyone, s.healthz},
-		{http.MethodGet, "/metrics", reader, s.writeMetrics},
-	}
-}
+const (
+	// nothing is for a route that is no question. It ignores parameters that it does not know.
+	nothing source = iota
+	// The graph looks at the journal by itself.
+	graph
+	// The repository's records are refreshed first.
+	records
+)
 
-func (s *Server) routes() http.Handler {
-	table := map[string]route{}
-	for _, r := range s.table() {
-		table[r.path] = r
-	}
-	unknown := route{path: "other", answer: func(*request) (any, error) {
-		return nil, refusal(http.StatusNotFound, "there is no such route; GET /api/v1/openapi.yaml lists them")
-	}}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if found, ok := table[r.URL.Path]; ok {
-			s.serve(w, r, found)
-		} else if file, ok := web.Open(r.URL.Path); ok {
-			// The page holds no data, so it needs no token. It asks for one.
-			s.serve(w, r, route{http.MethodGet, "page", anyone, func(*request) (any, error) { return document{file.Type, file.Text, file.Policy}, nil }})
-		} else {
-			s.serve(w, r, unknown)
-		}
-	})
-}
-
-func (s *Server) serve(w http.ResponseWriter, r *http.Request, to route) {
-	began := time.Now()
-	var answer any
-	has, err := s.admit(r, to.needs)
-	if err == nil && to.method != "" && r.Method != to.method && (r.Method != http.MethodHead || to.method != http.MethodGet) {
-		w.Header().Set("Allow", to.method)
-		err = refusal(http.StatusMethodNotAllowed, "this route takes %s", to.method)
-	}
-	if err == nil {
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		answer, err = to.answer(&request{r, has})
-	}
-	sent := false
-	if file, ok := answer.(download); ok {
-		if sent, err = file.send(r.Context(), w); sent && err != nil {
-			defer panic(http.ErrAbortHandler) // so that the client sees that it is cut
-		}
-	}
-	status, level := http.StatusOK, slog.LevelInfo
-	// The log has the route and no parameter, since a name may be private.
-	fields := []any{"method", r.Method, "route", to.path, "client", r.RemoteAddr}
-	if err != nil {
-		refused := classify(err)
-		if status, answer = refused.status, map[string]string{"error": refused.text}; status >= 500 && to.needs != anyone {
-			level, fields = slog.LevelError, append(fields, "error", err)
-		}
-	}
-	if !sent {
-		reply(w, status, answer)
-	}
-	s.metrics.count(to.path, status, time.Since(began))
-	if to.needs != anyone || err != nil {
-		s.config.Log.Log(r.Context(), level, "request", append(fields, "status", status, "seconds", time.Since(began).Seconds())...)
+// Routes lists all that a server answers, but for the files of the page.
+func Routes() []Route {
+	const get, post = http.MethodGet, http.MethodPost
+	const scope = "namespace column assets at since env depth"
+	const walk = "node " + scope + " limit kind count row key"
+	takes := strings.Fields
+	return []Route{
+		{post, "/api/v1/lineage", takes("env"), writer, nothing, (*Server).takeEvent},
+		{post, "/api/v1/lineage/batch", takes("env"), writer, nothing, (*Server).takeBatch},
+		{post, "/api/v1/predictions", nil, writer, nothing, (*Server).takePredictions},
+		{get, "/api/v1/trace", takes(walk), reader, graph, (*Server).trace},
+		{get, "/api/v1/impact", takes(walk), reader, graph, (*Server).impact},
+		{get, "/api/v1/path", takes("from to " + scope), reader, graph, (*Server).path},
+		{get, "/api/v1/audit", takes("node row key prediction profile require forbid-tag"), reader, records, (*Server).audit},
+		{get, "/api/v1/show", takes("node namespace at"), reader, graph, (*Server).show},
+		{get, "/api/v1/search", takes("text kind env limit"), reader, graph, (*Server).search},
+		{get, "/api/v1/check", takes("rule stale limit"), reader, graph, (*Server).check},
+		{get, "/api/v1/datasets", takes("name offset limit"), reader, records, (*Server).datasets},
+		{get, "/api/v1/log", takes("node all offset limit"), reader, records, (*Server).history},
+		{get, "/api/v1/version", takes("node"), reader, records, (*Server).version},
+		{get, "/api/v1/origin", takes("node offset limit"), reader, records, (*Server).origin},
+		{get, "/api/v1/ls", takes("node start cursor limit"), reader, records, (*Server).files},
+		{get, "/api/v1/cat", takes("node"), writer, records, (*Server).cat},
+		{get, "/api/v1/preview", takes("node offset limit"), writer, records, (*Server).preview},
+		{get, "/api/v1/profile", takes("node"), writer, records, (*Server).profile},
+		{get, "/api/v1/diff", takes("from to offset limit"), reader, records, (*Server).diff},
+		{get, "/api/v1/diff/rows", takes("from to key no-key samples"), writer, records, (*Server).diffRows},
+		{get, "/api/v1/runs", takes("job status where sort reverse offset limit"), reader, records, (*Server).runs},
+		{get, "/api/v1/run", takes("node"), reader, records, (*Server).run},
+		{get, "/api/v1/run/log", takes("node tail"), writer, records, (*Server).runLog},
+		{get, "/api/v1/why", takes("from to"), writer, records, (*Server).why},
+		{get, "/api/v1/access", nil, reader, graph, (*Server).access},
+		{get, "/api/v1/openapi.yaml", nil, anyone, nothing, fixed(document{contentType: "application/yaml", text: openAPI})},
+		{get, "/healthz", nil, anyone, nothing, (*Server).healthz},
+		{get, "/metrics", nil, reader, nothing, (*Server).writeMetrics},
 	}
 }
 
-// healthz waits a moment for the index, which a small graph has at once.
-func (s *Server) healthz(*request) (any, error) {
-	if s.unwell.Load() {
-		return nil, refusal(http.StatusServiceUnavailable, "the store cannot be read; see the log")
-	}
-	select {
-	case <-s.indexed:
-		return map[string]string{"status": "ok"}, nil
-	case <-time.After(500 * time.Millisecond):
-		return nil, refusal(http.StatusServiceUnavailable, "the index is being built")
-	}
-}
+func fixed(d document) answerer { return func(*Server, *request) (any, error) { return d, nil } }

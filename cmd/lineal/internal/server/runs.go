@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"slices"
 
@@ -11,36 +12,28 @@ import (
 	"lineal/snapshot"
 )
 
-// outline is what a reader sees of a run: little more than the graph has. Parameters are
-// parts of its command, and metrics are what a file holds.
-func outline(r *repro.Run) object {
-	type use struct {
-		Dataset string      `json:"dataset"`
-		Version snapshot.ID `json:"version"`
-	}
-	inputs, outputs := []use{}, []use{}
-	for _, in := range r.Inputs {
-		inputs = append(inputs, use{in.Dataset, in.Version})
-	}
-	for _, out := range r.Outputs {
-		outputs = append(outputs, use{out.Dataset, out.Version})
-	}
-	doc := object{"run": r.ID, "job": r.Job, "status": r.Status, "started": r.Started, "exit_code": r.ExitCode, "inputs": inputs, "outputs": outputs, "withheld": true}
-	if !r.Ended.IsZero() {
-		doc["ended"] = r.Ended
-	}
-	if !r.Replays.IsZero() {
-		doc["replays"], doc["verdict"] = r.Replays, r.Verdict
-	}
-	return doc
+// runsAhead reads every run once someone has listed a few, so that the sort or filter that
+// tends to follow finds them remembered. A server that only takes events reads none.
+type runsAhead struct {
+	repro.Pager
+	// read is closed once that is done.
+	wanted, read chan struct{}
 }
 
-func outlines(runs []*repro.Run) []object {
-	all := []object{}
-	for _, r := range runs {
-		all = append(all, outline(r))
+func (a *runsAhead) want() {
+	select {
+	case a.wanted <- struct{}{}:
+	default:
 	}
-	return all
+}
+
+func (a *runsAhead) run(ctx context.Context, repo *snapshot.Repository) {
+	defer close(a.read)
+	select {
+	case <-a.wanted:
+		_, _, _ = a.Page(ctx, repo, repro.Selection{Ascending: true}, 0) // a request that meets the same fault reports it
+	case <-ctx.Done():
+	}
 }
 
 func (r *request) selection() (s repro.Selection, err error) {
@@ -69,29 +62,12 @@ func (s *Server) runs(r *request) (any, error) {
 	if selection.Limit = p.Limit; err != nil {
 		return nil, err
 	}
-	runs, more, err := s.pager.Page(r.Context(), s.asker.Repo, selection, p.Offset)
+	runs, more, err := s.ahead.Page(r.Context(), s.asker.Repo, selection, p.Offset)
+	s.ahead.want()
 	if r.right != writer {
 		return r.marked(object{"runs": outlines(runs), "more": more}), err
 	}
 	return object{"runs": runs, "more": more}, err
-}
-
-// maker returns the run that a parameter names, or the one that made what it names.
-func (s *Server) maker(r *request, parameter string) (*repro.Run, error) {
-	m, err := s.only(r, parameter)
-	if err != nil {
-		return nil, err
-	}
-	if m.Version != nil && m.Version.Run.IsZero() {
-		return nil, refusal(http.StatusNotFound, "no recorded run made %s", m.Version)
-	} else if m.Version != nil {
-		m.ID = m.Version.Run
-	}
-	id, err := lineage.FindRun(r.Context(), s.asker.Repo, m.ID.String())
-	if err != nil {
-		return nil, err
-	}
-	return repro.Load(r.Context(), s.asker.Repo, id)
 }
 
 func (s *Server) run(r *request) (any, error) {
@@ -110,7 +86,7 @@ func (s *Server) run(r *request) (any, error) {
 
 // runLog gives the end of a log, where a failure shows.
 func (s *Server) runLog(r *request) (any, error) {
-	p, err := question.ParsePage(r.Form, 1<<20, maxBody)
+	most, err := r.size("tail", 1<<20, maxBody)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +98,8 @@ func (s *Server) runLog(r *request) (any, error) {
 	}
 	tail, size := []byte{}, 0
 	err = s.asker.Repo.WriteFile(r.Context(), writerFunc(func(part []byte) (int, error) {
-		if tail, size = append(tail, part...), size+len(part); len(tail) > p.Limit {
-			tail = tail[len(tail)-p.Limit:]
+		if tail, size = append(tail, part...), size+len(part); len(tail) > most {
+			tail = tail[len(tail)-most:]
 		}
 		return len(part), nil
 	}), run.Log, "the log of "+run.String())

@@ -1,5 +1,5 @@
 // Package server is lineal's HTTP interface. It holds nothing but caches, so any number
-// can serve one store. Start at [Listen]; openapi.yaml describes the routes.
+// can serve one store. Start at [Listen]; [Routes] lists what it answers, and openapi.yaml describes that.
 package server
 
 import (
@@ -18,7 +18,6 @@ import (
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage"
 	"lineal/lineage/predictions"
-	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -77,7 +76,7 @@ type Server struct {
 	asker   question.Asker
 	release func()
 	queue   *queue
-	pager   repro.Pager
+	ahead   runsAhead
 	// queries has a place for each one that may run at once.
 	queries chan struct{}
 	// indexed is closed once the index has caught up, and unwell set while it cannot.
@@ -109,12 +108,12 @@ func Listen(ctx context.Context, repo *snapshot.Repository, c Config) (*Server, 
 	} else if s.open {
 		c.Log.Warn("tokens cross the network in the clear; use --tls-cert, or a proxy that has TLS")
 	}
-	graph, release, err := lineage.OpenResident(repo)
+	resident, release, err := lineage.OpenResident(repo)
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: graph, RowSecret: c.RowSecret}, release, newQueue(predictions.Log{Repo: repo, Graph: graph}, c.Queue)
-	s.indexed = make(chan struct{})
+	s.asker, s.release, s.queue = question.Asker{Repo: repo, Graph: resident, RowSecret: c.RowSecret}, release, newQueue(predictions.Log{Repo: repo, Graph: resident}, c.Queue)
+	s.indexed, s.ahead.wanted, s.ahead.read = make(chan struct{}), make(chan struct{}, 1), make(chan struct{})
 	return s, nil
 }
 
@@ -127,8 +126,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer stopWork()
 	workers.Go(func() { s.queue.run(work) })
 	workers.Go(func() { s.follow(work) })
+	workers.Go(func() { s.ahead.run(work, s.asker.Repo) })
 	web := &http.Server{
-		Handler: s.routes(), BaseContext: func(net.Listener) context.Context { return work }, ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
+		Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return work }, ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: requestTime, WriteTimeout: requestTime + 2*workTime, IdleTimeout: requestTime, MaxHeaderBytes: 64 << 10,
 	}
 	failed := make(chan error, 1)
@@ -147,22 +147,4 @@ func (s *Server) Serve(ctx context.Context) error {
 		_ = web.Close()
 	}
 	return nil
-}
-
-// follow keeps the index close to the store, so that a query has little to take in.
-func (s *Server) follow(ctx context.Context) {
-	caughtUp := sync.OnceFunc(func() { close(s.indexed) })
-	for {
-		err := s.asker.Graph.Update(ctx)
-		if s.unwell.Store(err != nil); err == nil {
-			caughtUp()
-		} else if ctx.Err() == nil {
-			s.config.Log.Error("the store cannot be read", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollTime):
-		}
-	}
 }

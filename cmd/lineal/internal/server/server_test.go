@@ -168,33 +168,37 @@ func TestEveryRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 	var doc map[string]any
 	must(0, yaml.Unmarshal([]byte(s.want(200, "/api/v1/openapi.yaml", "")), &doc))
 	compiler, paths := jsonschema.NewCompiler(), doc["paths"].(map[string]any)
-	if must(0, compiler.AddResource("api.json", doc)); len(paths) != len(s.table()) {
-		t.Errorf("it has %d of %d routes", len(paths), len(s.table()))
+	if must(0, compiler.AddResource("api.json", doc)); len(paths) != len(Routes()) {
+		t.Errorf("it has %d of %d routes", len(paths), len(Routes()))
 	}
 	values := examples(made)
-	for _, r := range s.table() {
-		method, query, body := strings.ToLower(r.method), "?", ""
-		if r.path == "/api/v1/predictions" {
+	for _, r := range Routes() {
+		method, query, body := strings.ToLower(r.Method), "?", ""
+		if r.Path == "/api/v1/predictions" {
 			body = `{"id":1,"model":"t1"}`
-		} else if r.method == http.MethodPost {
+		} else if r.Method == http.MethodPost {
 			body = event(3)
 		}
-		parameters, _ := paths[r.path].(map[string]any)[method].(map[string]any)["parameters"].([]any)
+		parameters, _ := paths[r.Path].(map[string]any)[method].(map[string]any)["parameters"].([]any)
+		var described []string
 		for _, p := range parameters {
 			name := filepath.Base(p.(map[string]any)["$ref"].(string))
-			if !slices.Contains([]string{"row", "key", "prediction"}, name) { // they have a test of their own
+			if described = append(described, parameterName(doc, name)); !slices.Contains([]string{"row", "key", "prediction"}, name) { // they have a test of their own
 				query += parameterName(doc, name) + "=" + values[name] + "&"
 			}
 		}
-		for r.path == "/healthz" && s.health() != nil {
+		if !slices.Equal(described, r.Parameters) {
+			t.Errorf("%s takes %v, and is said to take %v", r.Path, r.Parameters, described)
+		}
+		for r.Path == "/healthz" && s.health() != nil {
 			time.Sleep(time.Millisecond)
 		}
-		if text := s.want(200, r.path+query, body); r.needs != anyone && r.path != "/metrics" && r.path != "/api/v1/cat" {
-			schema := fmt.Sprintf("api.json#/paths/%s/%s/responses/200/content/application~1json/schema", strings.ReplaceAll(r.path, "/", "~1"), method)
+		if text := s.want(200, r.Path+query, body); r.needs != anyone && r.Path != "/metrics" && r.Path != "/api/v1/cat" {
+			schema := fmt.Sprintf("api.json#/paths/%s/%s/responses/200/content/application~1json/schema", strings.ReplaceAll(r.Path, "/", "~1"), method)
 			if err := must(compiler.Compile(schema)).Validate(decode[any](text)); err != nil {
-				t.Errorf("%s: %v", r.path, err)
+				t.Errorf("%s: %v", r.Path, err)
 			}
-		} else if r.path == "/metrics" && !strings.Contains(text, "\nlineal_events_accepted_total 3\n") {
+		} else if r.Path == "/metrics" && !strings.Contains(text, "\nlineal_events_accepted_total 3\n") {
 			t.Errorf("the metrics are %s", text)
 		}
 	}

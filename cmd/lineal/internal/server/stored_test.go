@@ -72,7 +72,7 @@ const secretTable = "id,name\n1," + secret + "\n2," + secret + "\n"
 func examples(v *snapshot.Version) map[string]string {
 	return map[string]string{"node": "t1", "from": "hub", "to": "t2", "text": "t", "assets": "true", "count": "false", "at": "2100-01-01", "since": "2000-01-01",
 		"depth": "3", "limit": "9", "kind": "dataset", "rule": "stopped", "stale": "1d", "ref": "t1", "old": "t1", "new": "t1", "hash": v.Root.ID.String(),
-		"offset": "0", "pageSize": "9", "samples": "9", "tail": "99", "matchKey": "id", "where": "n>=0", "sort": "n",
+		"offset": "0", "pageSize": "9", "samples": "9", "tail": "99", "matchKey": "id", "noKey": "false", "where": "n>=0", "sort": "n",
 		"require": "no-gaps", "forbidTag": "pii"}
 }
 
@@ -87,12 +87,12 @@ func TestAReaderSeesNoSecretByAnyRoute(t *testing.T) {
 	var doc map[string]any
 	must(0, yaml.Unmarshal([]byte(openAPI), &doc))
 	values, told := examples(made), 0
-	for _, r := range s.table() {
-		if r.method != http.MethodGet || r.needs == anyone {
+	for _, r := range Routes() {
+		if r.Method != http.MethodGet || r.needs == anyone {
 			continue
 		}
-		route := r.path + "?"
-		parameters, _ := doc["paths"].(map[string]any)[r.path].(map[string]any)["get"].(map[string]any)["parameters"].([]any)
+		route := r.Path + "?"
+		parameters, _ := doc["paths"].(map[string]any)[r.Path].(map[string]any)["get"].(map[string]any)["parameters"].([]any)
 		for _, p := range parameters {
 			if key := filepath.Base(p.(map[string]any)["$ref"].(string)); slices.Contains([]string{"node", "from", "to", "text", "ref", "old", "new", "hash"}, key) {
 				route += parameterName(doc, key) + "=" + values[key] + "&"
@@ -167,19 +167,20 @@ func TestListsComeInPages(t *testing.T) {
 	run := addRuns(t, w.Repository, 1)[0].String()
 	s := start(t, w.Repository, Config{})
 	for route, parts := range map[string][]string{
-		"datasets?limit=1":                      {`"dataset":"a.csv"`, `"more":true`},
-		"datasets?offset=1":                     {`"dataset":"b"`, `"more":false`},
-		"datasets?name=b":                       {`"dataset":"b"`, `"more":false`},
-		"datasets?name=a":                       {`"datasets":[]`},
-		"datasets?offset=9":                     {`"datasets":[]`},
-		"log?node=a.csv&limit=1":                {`"parents":["` + first.ID.String(), `"more":true`},
-		"log?node=a.csv&offset=1":               {`"parents":[]`, `"more":false`},
-		"preview?node=a.csv&limit=1":            {`"columns":["id","text"]`, `"rows":[["1",null]]`, `"more":true`},
-		"preview?node=a.csv&offset=1":           {`[["2","` + strings.Repeat("é", 500) + `…"],["3","c"]]`, `"more":false`},
-		"diff?from=a.csv@~1&to=a.csv":           {`"modified":["a.csv"]`, `"modified":1`},
-		"diff?from=a.csv@~1&to=b&offset=1":      {`"modified":[]`, `"modified":1`},
-		"run/log?limit=7&node=" + run:           {base64.StdEncoding.EncodeToString([]byte(secret)), `"skipped":11`},
-		"origin?node=" + first.Root.ID.String(): {`"version":"` + first.ID.String()},
+		"datasets?limit=1":                               {`"dataset":"a.csv"`, `"more":true`},
+		"datasets?offset=1":                              {`"dataset":"b"`, `"more":false`},
+		"datasets?name=b":                                {`"dataset":"b"`, `"more":false`},
+		"datasets?name=a":                                {`"datasets":[]`},
+		"datasets?offset=9":                              {`"datasets":[]`},
+		"log?node=a.csv&limit=1":                         {`"parents":["` + first.ID.String(), `"more":true`},
+		"log?node=a.csv&offset=1":                        {`"parents":[]`, `"more":false`},
+		"preview?node=a.csv&limit=1":                     {`"columns":["id","text"]`, `"rows":[["1",null]]`, `"more":true`},
+		"preview?node=a.csv&offset=1":                    {`[["2","` + strings.Repeat("é", 500) + `…"],["3","c"]]`, `"more":false`},
+		"diff?from=a.csv@~1&to=a.csv":                    {`"modified":["a.csv"]`, `"modified":1`},
+		"diff?from=a.csv@~1&to=b&offset=1":               {`"modified":[]`, `"modified":1`},
+		"run/log?tail=7&node=" + run:                     {base64.StdEncoding.EncodeToString([]byte(secret)), `"skipped":11`},
+		"origin?offset=1&node=" + first.Root.ID.String(): {`"holders":[]`, `"more":false`},
+		"origin?node=" + first.Root.ID.String():          {`"version":"` + first.ID.String()},
 	} {
 		text := s.want(200, "/api/v1/"+route, "")
 		for _, part := range parts {
@@ -191,6 +192,7 @@ func TestListsComeInPages(t *testing.T) {
 	for route, status := range map[string]int{
 		"datasets?offset=-1": 400, "ls?node=b&cursor=zz": 400, "runs?where=x": 400, "runs?status=well": 400, "runs?sort=none": 404, "origin?node=b": 400,
 		"origin?node=" + strings.Repeat("0", 63) + "1": 404, "origin?node=" + run: 404, "run?node=b": 404, "cat?node=" + run: 400,
+		"impact?node=b&node=a.csv": 400, "run/log?tail=-1&node=" + run: 400, "diff/rows?from=a.csv&to=a.csv&key=id&no-key": 400,
 	} {
 		s.want(status, "/api/v1/"+route, "")
 	}

@@ -29,7 +29,7 @@ const wholeRows = (label, samples) => table(label, [numeric("Row"), ...samples[0
 /** @param {Query} sides @param {string | null} key */
 async function rowChanges(sides, key) {
   /** @type {RowChanges} */
-  const d = await get("diff/rows", { ...sides, key, limit: SAMPLES });
+  const d = await get("diff/rows", { ...sides, key, samples: SAMPLES });
   const { rows, columns } = d;
   const moved = d.distributions.filter((m) => m.changed > 0 || (m.shift ?? 0) >= 0.02).slice(0, MOVES);
   const altered = /** @type {const} */ (["added", "removed", "retyped"]).flatMap((sort) => columns[sort].map((name) => row(badge(sort), name)));

@@ -8,8 +8,8 @@ import { empty, later, withheld } from "../states.js";
 import { action, badge, block, card, columns, facts, heading, lineal, link, list, mono, muted, notice, padded, row, stats, table } from "../ui.js";
 import { href } from "../url.js";
 
-/** @param {Record<string, string> | undefined} values */
-const pairs = (values) => Object.entries(values ?? {}).map(([name, value]) => [mono(`${name}=${value}`), " "]);
+/** @param {Record<string, Figure> | undefined} values @param {(value: Figure) => string} shown */
+export const pairs = (values, shown = String) => Object.entries(values ?? {}).map(([name, value]) => [h("code", { class: "setting" }, `${name}=${shown(value)}`), " "]);
 
 /** @param {Environment} e */
 function software(e) {
@@ -39,7 +39,7 @@ const plain = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").split("\n").
 /** @param {Run} r */
 async function log(r) {
   if (r.status === "unfinished") return empty("run", "There is no log yet", "It is stored when the run ends.");
-  const { base64, skipped } = await get("run/log", { node: r.run, limit: 1 << 18 });
+  const { base64, skipped } = await get("run/log", { node: r.run, tail: 1 << 18 });
   const text = new TextDecoder().decode(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
   return [
     skipped > 0 && padded(muted(`The first ${size(skipped)} are left out. For all of it:`), lineal("show", r.run, "--log")),
