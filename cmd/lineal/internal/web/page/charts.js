@@ -56,7 +56,6 @@ export function trend(name, points) {
     ]),
     svg("text", { x: left, y: height - 6 }, when(points[0].time).slice(0, 16)),
     svg("text", { x: width - right, y: height - 6, "text-anchor": "end" }, when(points.at(-1)?.time).slice(0, 16)),
-    svg("polygon", { points: `${x(0)},${y(levels[0])} ${line} ${x(points.length - 1)},${y(levels[0])}` }),
     svg("polyline", { points: line }),
     points.map((p, i) => svg("circle", { cx: x(i), cy: y(p.value), r: points.length > 25 ? 2.5 : 4, onclick: () => location.assign(p.to) },
       svg("title", {}, `${figure(p.value)}, ${p.label}, ${when(p.time)}`))));

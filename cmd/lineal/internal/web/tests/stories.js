@@ -54,6 +54,30 @@ export async function theGraphGrowsOnClickAndKeepsThatInItsURL({ open }) {
   assert.deepEqual(await nodesOf(tab), ["chain.t3", "step_4", "chain.t4"]);
 }
 
+export async function aLongGraphOpensWholeAndLegible({ t, browser, server }) {
+  for (const look of [LOOKS.light, LOOKS.phone]) {
+    const tab = await visit(t, browser, server.url, look);
+    const seen = () => tab.page.locator(".node").evaluateAll((nodes) => nodes.map((node) => {
+      const [box, pane] = [node.getBoundingClientRect(), node.closest(".pane").getBoundingClientRect()];
+      const inside = box.left >= pane.left && box.right <= pane.right && box.top >= pane.top && box.bottom <= pane.bottom;
+      return { name: node.querySelector("strong").innerText, inside, legible: (13 * box.width) / node.offsetWidth > 10 };
+    }));
+    for (const hash of ["audit?node=model.json", "lineage?node=data/clean.csv&way=up&by=asset", "lineage?node=chain.t7&way=up&depth=7"]) {
+      await tab.open(hash);
+      const nodes = await seen();
+      assert.ok(nodes.length > 5, hash);
+      assert.deepEqual(nodes.filter((node) => !node.inside || !node.legible), [], hash);
+    }
+    await tab.open("lineage?node=model.json&depth=5"); // whose branches are too wide for a phone
+    assert.equal((await seen()).filter((node) => node.inside && node.legible && /^(field.visits|model.json)$/.test(node.name)).length, 2);
+    await tab.open("lineage?node=tree.t0&depth=3");
+    const nodes = await seen();
+    assert.ok(nodes.every((node) => node.legible) && nodes.find((node) => node.name === "tree.t0").inside);
+    await tab.click("button", /^\d+ out of view$/);
+    assert.deepEqual((await seen()).filter((node) => !node.inside), []);
+  }
+}
+
 export async function everyNodeLeadsToItsOwnViews({ open }) {
   const tab = await open();
   const links = new Set();

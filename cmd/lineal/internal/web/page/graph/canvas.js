@@ -3,12 +3,13 @@
 import { fill, h, icon, styled, svg } from "../dom.js";
 import { whole } from "../format.js";
 import { detailOf, evidenceOf, isStep, titleOf } from "../nodes.js";
-import { arrange } from "./layout.js";
+import { arranger } from "./layout.js";
+import { opening, zoomToFit } from "./opening.js";
 
 /** @typedef {import("./model.js").Shown} Shown */
 
 const EVIDENCE = { observed: "seen by lineal", reported: "by an event", parsed: "from SQL", declared: "a user's word" };
-const [LEAST_ZOOM, LEGIBLE_ZOOM, EASY_ZOOM, MOST_ZOOM] = [0.1, 0.68, 0.85, 1.6];
+const [LEAST_ZOOM, MOST_ZOOM] = [0.1, 1.6];
 
 /** @param {Shown} item @returns {[string, string]} */
 function textOf({ node, fold }) {
@@ -37,11 +38,14 @@ export const legend = () => h("ul", { class: "legend", "aria-label": "How an edg
 export class Canvas {
   zoom = 1;
   size = { width: 0, height: 0 };
+  chosen = "";
+  /** It has none until it is on the page. @type {import("./layout.js").Shape | undefined} */ shape;
   /** @type {Map<string, HTMLElement>} */ buttons = new Map();
   /** @type {[Edge, Element][]} */ curves = [];
   sheet = h("div", { class: "sheet" });
   frame = h("div", { class: "frame" }, this.sheet);
   pane = h("div", { class: "pane", role: "group", "aria-label": "Lineage graph" }, this.frame);
+  beyond = h("button", { class: "beyond", title: "Fit the graph", hidden: true, onclick: () => this.fit() });
 
   /** @param {import("./model.js").Model} model @param {(item: Shown) => void} press */
   constructor(model, press) {
@@ -49,14 +53,15 @@ export class Canvas {
     this.press = press;
     /** @type {(symbol: string, label: string, act: () => void) => Child} */
     const tool = (symbol, label, act) => h("button", { class: "quiet", "aria-label": label, title: label, onclick: act }, icon(symbol));
-    this.element = h("div", { class: "canvas" }, this.pane, h("div", { class: "zoom" },
-      tool("plus", "Zoom in", () => this.zoomTo(this.zoom * 1.25)), tool("minus", "Zoom out", () => this.zoomTo(this.zoom / 1.25)), tool("fit", "Fit the graph", () => this.fit(0))));
+    this.element = h("div", { class: "canvas", "aria-busy": "true" }, this.pane, this.beyond, h("div", { class: "zoom" },
+      tool("plus", "Zoom in", () => this.zoomTo(this.zoom * 1.25)), tool("minus", "Zoom out", () => this.zoomTo(this.zoom / 1.25)), tool("fit", "Fit the graph", () => this.fit())));
     this.listen();
-    const placed = new ResizeObserver(() => {
-      placed.disconnect();
-      this.fit(LEGIBLE_ZOOM);
-    });
-    placed.observe(this.pane);
+    let width = 0;
+    new ResizeObserver(() => {
+      if (Math.abs(this.element.offsetWidth - width) < 24) return; // as when a scroll bar comes
+      width = this.element.offsetWidth;
+      requestAnimationFrame(() => this.element.isConnected && this.open());
+    }).observe(this.element);
   }
 
   listen() {
@@ -70,30 +75,58 @@ export class Canvas {
       this.zoomTo(this.zoom * Math.exp(-event.deltaY / 400));
     }, { passive: false });
     pane.addEventListener("keydown", (event) => this.step(event));
+    pane.addEventListener("scroll", () => this.countBeyond());
   }
 
-  /** Moves the focus to the nearest node in an arrow's direction. @param {KeyboardEvent} event */
+  /** Moves the focus to the nearest node in an arrow's direction. Along the graph it follows an edge, into another row too. @param {KeyboardEvent} event */
   step(event) {
     const way = /** @type {Record<string, number[]>} */ ({ ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] })[event.key];
     if (!way || event.altKey || !(event.target instanceof HTMLButtonElement)) return;
     event.preventDefault();
     const [x, y] = centreOf(event.target);
-    const others = [...this.buttons.values()].map((button) => {
+    const along = way[this.shape?.downwards ? 1 : 0];
+    const joined = this.curves.flatMap(([{ from, to }]) => {
+      const [here, there] = (along > 0 ? [from, to] : [to, from]).map((id) => this.buttons.get(id));
+      return along !== 0 && here === event.target && there && there !== here ? [there] : [];
+    });
+    const others = (joined.length > 0 ? joined : [...this.buttons.values()]).map((button) => {
       const [dx, dy] = [centreOf(button)[0] - x, centreOf(button)[1] - y];
       return { button, ahead: dx * way[0] + dy * way[1], aside: Math.abs(dx * way[1] + dy * way[0]) };
     });
-    others.filter((o) => o.ahead > 2).sort((a, b) => a.ahead + 2 * a.aside - b.ahead - 2 * b.aside)[0]?.button.focus();
+    others.filter((o) => joined.length > 0 || o.ahead > 2).sort((a, b) => a.ahead + 2 * a.aside - b.ahead - 2 * b.aside)[0]?.button.focus();
   }
 
-  /** Lays it out again. @param {string} [anchor] a node to keep where it is on the screen */
-  draw(anchor = "") {
+  measure() {
+    const { items, edges } = this.model.picture();
+    return { items, edges, arrange: arranger(new Map(items.map((item) => [item.id, sizeOf(item)])), edges) };
+  }
+
+  /** Shapes it for the room that it has. */
+  open() {
+    const measured = this.measure();
+    this.element.style.setProperty("--drawn", "9999px"); // for the style sheet to cut down
+    const { shape, zoom, left, top } = opening(measured.arrange, [...this.model.subjects][0], this.room());
+    Object.assign(this, { shape, zoom });
+    this.draw("", measured);
+    this.pane.scrollTo(left, top);
+    this.countBeyond();
+    this.element.removeAttribute("aria-busy");
+  }
+
+  room() {
+    return { width: this.pane.offsetWidth - 2, height: this.pane.offsetHeight - 2 };
+  }
+
+  /** Lays it out again, in the shape that it has. @param {string} anchor a node to keep where it is on the screen */
+  draw(anchor, { items, edges, arrange } = this.measure()) {
+    if (!this.shape) return;
     const before = this.buttons.get(anchor)?.getBoundingClientRect();
     const focused = [...this.buttons].find(([, button]) => button === document.activeElement)?.[0];
-    const { items, edges } = this.model.picture();
-    const downwards = matchMedia("(max-width: 760px)").matches;
-    const { box, path, width, height } = arrange(new Map(items.map((item) => [item.id, sizeOf(item)])), edges, downwards);
+    const { downwards } = this.shape;
+    const { box, path, width, height } = arrange(this.shape);
+    const unwrapped = arrange({ downwards }).box;
     const [along, across] = downwards ? /** @type {const} */ (["y", "x"]) : /** @type {const} */ (["x", "y"]);
-    items.sort((a, b) => box(a.id)[along] - box(b.id)[along] || box(a.id)[across] - box(b.id)[across]);
+    items.sort((a, b) => unwrapped(a.id)[along] - unwrapped(b.id)[along] || unwrapped(a.id)[across] - unwrapped(b.id)[across]);
     this.buttons = new Map(items.map((item) => [item.id, this.button(item, box(item.id))]));
     this.curves = edges.map((edge) => [edge, svg("path", {
       class: `edge ${edge.evidence}${edge.uncertain || edge.past ? " uncertain" : ""}`, d: path(edge), "marker-end": `url(#tip-${edge.evidence})`,
@@ -101,8 +134,10 @@ export class Canvas {
     const tips = [...Object.keys(EVIDENCE), "folded"].map((name) =>
       svg("marker", { id: `tip-${name}`, class: name, viewBox: "0 0 8 8", refX: 1, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" }, svg("path", { d: "M0,0L8,4L0,8z" })));
     fill(this.sheet, svg("svg", { width, height, "aria-hidden": "true" }, tips, this.curves.map(([, curve]) => curve)), [...this.buttons.values()]);
+    this.select(this.chosen);
     this.sheet.classList.toggle("downwards", downwards);
     this.size = { width, height };
+    this.element.style.setProperty("--drawn", `${Math.ceil(height * this.zoom) + 2}px`);
     this.zoomTo(this.zoom);
     const after = this.buttons.get(anchor)?.getBoundingClientRect();
     if (before && after) this.pane.scrollBy(after.x - before.x, after.y - before.y);
@@ -123,6 +158,7 @@ export class Canvas {
 
   /** Marks a node, and the edges that touch it. @param {string} id */
   select(id) {
+    this.chosen = id;
     for (const [other, button] of this.buttons) button.setAttribute("aria-current", String(other === id));
     for (const [edge, curve] of this.curves) curve.classList.toggle("near", edge.from === id || edge.to === id);
   }
@@ -130,21 +166,24 @@ export class Canvas {
   /** Keeps the middle of the pane where it is. @param {number} zoom */
   zoomTo(zoom) {
     const { pane } = this;
-    const ratio = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, zoom)) / this.zoom;
+    const ratio = Math.min(MOST_ZOOM, Math.max(Math.min(LEAST_ZOOM, zoomToFit(this.size, this.room())), zoom)) / this.zoom;
     const [x, y] = [pane.scrollLeft + pane.clientWidth / 2, pane.scrollTop + pane.clientHeight / 2];
     this.zoom *= ratio;
     this.sheet.style.transform = `scale(${this.zoom})`;
     styled(this.frame, { width: `${this.size.width * this.zoom}px`, height: `${this.size.height * this.zoom}px` });
     pane.scrollTo(x * ratio - pane.clientWidth / 2, y * ratio - pane.clientHeight / 2);
+    this.countBeyond();
   }
 
-  /** Shows all of it, or else what lies around the subject. @param {number} least the zoom below which all is too small */
-  fit(least) {
-    const { pane } = this;
-    const all = Math.min(1.1, (pane.offsetWidth - 2) / this.size.width, (pane.offsetHeight - 2) / this.size.height);
-    this.zoomTo(all >= least ? all : EASY_ZOOM);
-    const subject = this.buttons.get([...this.model.subjects][0]);
-    if (subject) pane.scrollBy(centreOf(subject)[0] - centreOf(pane)[0], centreOf(subject)[1] - centreOf(pane)[1]);
+  fit() {
+    this.zoomTo(zoomToFit(this.size, this.room()));
+  }
+
+  /** Says how many nodes lie outside the pane. */
+  countBeyond() {
+    const { left, right, top, bottom } = this.pane.getBoundingClientRect();
+    const beyond = [...this.buttons.values()].map(centreOf).filter(([x, y]) => x < left || x > right || y < top || y > bottom).length;
+    fill(this.beyond, `${whole(beyond)} out of view`).hidden = beyond === 0;
   }
 }
 

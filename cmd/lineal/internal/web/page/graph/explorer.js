@@ -11,14 +11,16 @@ import { Canvas, legend } from "./canvas.js";
 
 /** @typedef {import("./model.js").Model} Model */
 
+const NEIGHBOURS = 8;
+
 /** @param {Model} model @param {GraphNode} node */
 function about(model, node) {
   const page = pageOf(node);
   /** @type {(way: Way, title: string) => Child} */
   const neighbours = (way, title) => {
     const edges = model.edgesOf(node.id, way);
-    const lines = edges.slice(0, 12).map((edge) => [nodeLink(model.node(way === "up" ? edge.from : edge.to)), h("small", { class: "muted" }, evidenceOf(edge))]);
-    return edges.length > 0 && [h("h3", {}, title), list(lines), edges.length > 12 && muted("and more")];
+    const lines = edges.slice(0, NEIGHBOURS).map((edge) => [nodeLink(model.node(way === "up" ? edge.from : edge.to)), h("small", { class: "muted" }, evidenceOf(edge))]);
+    return edges.length > 0 && [h("h3", {}, title), list(lines), edges.length > NEIGHBOURS && muted("and more")];
   };
   return [
     h("div", {}, h("p", { class: "above" }, node.kind), h("h2", {}, titleOf(node))),
@@ -46,6 +48,7 @@ export async function explorer(model) {
   const canvas = new Canvas(model, ({ node, grows, fold }) => {
     if (!fold) choose(node.id);
     if (grows.length > 0) work(() => grow(node, grows));
+    else if (matchMedia("(pointer: coarse)").matches) panel.scrollIntoView({ block: "nearest" }); // it may lie far below
   });
   const element = h("div", { class: "explorer" }, h("div", { class: "picture" }, canvas.element, legend()), panel);
 
@@ -81,11 +84,8 @@ export async function explorer(model) {
     if (hubs.length === 0) return;
     await Promise.all(hubs.map(({ node, grows }) => model.countAll(node, grows[0])));
     canvas.draw(chosen);
-    canvas.select(chosen);
   }
 
-  canvas.draw();
-  element.style.setProperty("--drawn", `${canvas.size.height}px`);
   choose(chosen);
   work(countHubs);
   return element;

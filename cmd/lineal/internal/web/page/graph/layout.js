@@ -1,49 +1,67 @@
 // Places boxes in layers, and finds a curve for each edge.
 
 import { Graph, layout } from "../third_party/dagre.js";
+import { curve, rounded } from "./curves.js";
+import { wrap } from "./rows.js";
 
-/** @typedef {{x: number, y: number}} Point */
-/** @typedef {Point & {width: number, height: number}} Box x and y are its centre. */
+/**
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {Point & Size} Box x and y are its centre.
+ * @typedef {{downwards: boolean, wrapAt?: number}} Shape Unless it runs downwards it runs to the right, in rows if it is wider than wrapAt.
+ * @typedef {Size & {wrapped: boolean, box: (id: string) => Box, path: (edge: Edge) => string}} Layout
+ */
 
-const MARGIN = 24;
+const MARGIN = 16;
 
-/** @param {Map<string, {width: number, height: number}>} sizes @param {Edge[]} edges @param {boolean} downwards or else from left to right */
-export function arrange(sizes, edges, downwards) {
-  const graph = new Graph();
-  graph.setGraph({ rankdir: downwards ? "TB" : "LR", nodesep: 16, ranksep: 40, edgesep: 12, marginx: MARGIN, marginy: MARGIN });
-  for (const [id, size] of sizes) graph.setNode(id, { ...size });
-  // Dagre puts the last edge first.
-  for (const edge of edges.toReversed()) if (edge.from !== edge.to) graph.setEdge(edge.from, edge.to, {});
-  layout(graph);
-  /** @type {(id: string) => Box} */
-  const box = (id) => graph.node(id);
-  /** @param {Edge} edge */
-  function path(edge) {
-    const [from, to] = [box(edge.from), box(edge.to)];
-    if (from === to) return `M${from.x - 14},${from.y - from.height / 2}c0,-22 28,-22 28,-2`;
-    /** @type {Point[]} */
-    const points = graph.edge(edge.from, edge.to).points;
-    // Every other point lies in a layer that the edge crosses.
-    return curve(from, points.slice(1, -1).filter((_, i) => i % 2 === 1), to, downwards);
-  }
-  return { box, path, width: Number(graph.graph().width), height: Number(graph.graph().height) };
+/** Returns a way to lay a graph out in any shape. @param {Map<string, Size>} sizes @param {Edge[]} edges @returns {(shape: Shape) => Layout} */
+export function arranger(sizes, edges) {
+  const between = edges.filter((edge) => edge.from !== edge.to);
+  /** @type {Map<boolean, Graph>} */
+  const layered = new Map();
+  return ({ downwards, wrapAt }) => {
+    const graph = layered.get(downwards) ?? inLayers(sizes, between, downwards);
+    layered.set(downwards, graph);
+    const routes = new Map(between.map((edge) => [edge, stopsOf(graph, edge, downwards)]));
+    const rows = wrapAt ? wrap([...sizes.keys()].map((id) => graph.node(id)), [...routes.values()], wrapAt, MARGIN) : undefined;
+    /** @type {(id: string) => Box} */
+    const box = (id) => ({ ...graph.node(id), ...rows?.place(graph.node(id)) });
+    /** @param {Edge} edge */
+    function path(edge) {
+      const [stops, { x, y, height }] = [routes.get(edge), box(edge.from)];
+      if (!stops) return `M${x - 14},${y - height / 2}c0,-22 28,-22 28,-2`;
+      const placed = rows ? stops.map(rows.place) : stops;
+      return `M${placed[0].x},${placed[0].y}${stops.slice(1).map((stop, i) => {
+        const corners = rows?.turn(stops[i], stop);
+        return corners ? rounded([placed[i], ...corners, placed[i + 1]]) : curve(placed[i], placed[i + 1], downwards);
+      }).join("")}`;
+    }
+    return { box, path, wrapped: Boolean(rows), width: rows?.width ?? Number(graph.graph().width), height: rows?.height ?? Number(graph.graph().height) };
+  };
 }
 
-/** @param {Box} from @param {Point[]} through @param {Box} to @param {boolean} downwards */
-function curve(from, through, to, downwards) {
-  /** @type {(p: Point) => [number, number]} */
-  const turned = (p) => (downwards ? [p.y, p.x] : [p.x, p.y]);
-  /** @type {(along: number, across: number) => string} */
-  const at = (along, across) => (downwards ? `${across},${along}` : `${along},${across}`);
-  const sense = turned(to)[0] > turned(from)[0] ? 1 : -1;
+/** @param {Map<string, Size>} sizes @param {Edge[]} edges @param {boolean} downwards */
+function inLayers(sizes, edges, downwards) {
+  const graph = new Graph();
+  graph.setGraph({ rankdir: downwards ? "TB" : "LR", nodesep: downwards ? 10 : 16, ranksep: downwards ? 32 : 40, edgesep: 12, marginx: MARGIN, marginy: MARGIN });
+  for (const [id, size] of sizes) graph.setNode(id, { ...size });
+  // Dagre puts the last edge first.
+  for (const edge of edges.toReversed()) graph.setEdge(edge.from, edge.to, {});
+  layout(graph);
+  return graph;
+}
+
+/** Returns the points that an edge passes, from rim to rim. @param {Graph} graph @param {Edge} edge @param {boolean} downwards @returns {Point[]} */
+function stopsOf(graph, edge, downwards) {
+  /** @type {Box[]} */
+  const [from, to] = [graph.node(edge.from), graph.node(edge.to)];
+  const sense = (downwards ? to.y > from.y : to.x > from.x) ? 1 : -1;
+  /** @type {(p: Point, along: number, across?: number) => Point} */
+  const moved = ({ x, y }, along, across = 0) => (downwards ? { x: x + across, y: y + sense * along } : { x: x + sense * along, y: y + across });
+  const half = (/** @type {Box} */ box) => (downwards ? box.height : box.width) / 2;
   const aside = sense < 0 ? 12 : 0; // so that an edge back does not hide the one forth
-  /** @type {(box: Box, way: number, gap: number) => [number, number]} */
-  const rim = (box, way, gap) => [turned(box)[0] + way * ((downwards ? box.height : box.width) / 2 + gap), turned(box)[1] + aside];
-  const reach = downwards ? 24 : 50;
-  const points = [rim(from, sense, 0), ...through.map(turned).flatMap(([a, b]) => [[a - sense * reach, b], [a + sense * reach, b]]), rim(to, -sense, 8)];
-  const bends = points.slice(1).map(([along, across], i) => {
-    const middle = (points[i][0] + along) / 2;
-    return `C${at(middle, points[i][1])} ${at(middle, across)} ${at(along, across)}`;
-  });
-  return `M${at(points[0][0], points[0][1])}${bends.join("")}`;
+  const reach = downwards ? 16 : 34;
+  /** Every other point lies in a layer that the edge crosses. @type {Point[]} */
+  const through = graph.edge(edge.from, edge.to).points.slice(1, -1).filter((/** @type {Point} */ _, /** @type {number} */ i) => i % 2 === 1);
+  return [moved(from, half(from), aside), ...through.flatMap((p) => [moved(p, -reach), moved(p, reach)]), moved(to, -half(to) - 8, aside)];
 }

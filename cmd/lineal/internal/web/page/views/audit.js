@@ -8,10 +8,10 @@ import { explorer } from "../graph/explorer.js";
 import { Model } from "../graph/model.js";
 import { detailOf, isStep, nodeLink, runLink, titleOf, versionLink } from "../nodes.js";
 import { later, withheld } from "../states.js";
-import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, list, mono, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
+import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, list, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
 import { href } from "../url.js";
 import { trainedOn } from "./asset.js";
-import { runFacts } from "./run.js";
+import { pairs, runFacts } from "./run.js";
 
 /** Of more than LISTED versions, runs or gaps, only that many are listed. */
 const LISTED = 100;
@@ -67,9 +67,8 @@ function data(r) {
 
 /** @param {Evidence["runs"][0]} r */
 function step(r) {
-  const metrics = Object.entries(r.metrics ?? {}).map(([name, value]) => [mono(`${name}=${figure(value)}`), " "]);
   return card([["Run ", runLink(r.run), ` of ${r.job}`], badge(r.status)],
-    padded(runFacts(r, [["Metrics", metrics], ["Replay", [r.replay.text, r.replay.run && [" (run ", runLink(r.replay.run), ")"]]]])));
+    padded(runFacts(r, [["Metrics", pairs(r.metrics, figure)], ["Replay", [r.replay.text, r.replay.run && [" (run ", runLink(r.replay.run), ")"]]]])));
 }
 
 /** Reads the data, and so comes after the rest. @param {Query} query */

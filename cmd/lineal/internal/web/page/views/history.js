@@ -19,7 +19,7 @@ export async function history(name, shown, params, all) {
     card(["Versions", toggle],
       versions.length === 0
         ? empty("dataset", "No versions to list", "Show those of failed runs and replays, or go back a page.")
-        : table("Versions", ["Version", prose("Why"), "Made", "By", numeric("Files"), numeric("Size"), "Against"], versions.map((v) => [
+        : table("Versions", ["Version", prose("Message or run"), "Made", "By", numeric("Files"), numeric("Size"), "Compare"], versions.map((v) => [
           row(link(href("dataset", { node: v.version }), mono(short(v.version))), marksOf(v), v.version === shown && badge("shown")),
           v.run ? ["run ", runLink(v.run)] : v.message, muted(when(v.time)), v.author, whole(v.files), size(v.bytes),
           row(v.parents.map((id) => link(href("dataset", { node: v.version, tab: "changes", from: id }), v.parents.length > 1 ? short(id) : "Changes"))),

@@ -83,7 +83,7 @@ export async function lineage(params) {
     }),
     form("Draw", [
       by === "column" && field("Column", known.length > 0 ? select("column", column, [...new Set([...known, column])].map((c) => [c])) : input("column", column)),
-      field("Hops", select("depth", params.get("depth"), [["", "auto"], ["1"], ["2"], ["3"], ["5"], ["10"]])),
+      field("Hops", select("depth", params.get("depth"), [["", "auto"], ...[...new Set(["1", "2", "3", "5", "10", params.get("depth") || "1"])].map((hops) => [hops])])),
       by === "version" && field("Code and environments", select("code", params.get("code"), [["", "hidden"], ["shown"]])),
       field("As of", h("input", { type: "date", name: "at", id: "field-at", value: params.get("at") })),
     ], changed),

@@ -48,7 +48,7 @@ function trends(all) {
   }))).filter(({ points }) => points.length > 1);
   const charts = series.map(({ job, name, points }) => h("section", { class: "card chart" }, h("header", {}, h("h2", {}, name || muted("unnamed")), muted(job)), trend(name, points)));
   return charts.length > 0 && [
-    h("div", { class: "grid wide" }, charts.slice(0, CHARTS)),
+    h("div", { class: "grid wide trends", tabindex: 0, role: "group", "aria-label": "Metrics over time" }, charts.slice(0, CHARTS)),
     charts.length > CHARTS && h("details", {}, h("summary", {}, `${charts.length - CHARTS} more metrics`), h("div", { class: "grid wide" }, charts.slice(CHARTS))),
   ];
 }
