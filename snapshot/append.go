@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -18,9 +19,6 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 	for losses := 0; ; losses++ {
 		began := time.Now()
 		st, err := r.refresh(ctx)
-		if err == nil {
-			err = r.mayWrite(st)
-		}
 		if err != nil {
 			return err
 		}
@@ -31,7 +29,7 @@ func (r *Repository) append(ctx context.Context, build func(*state) (*journal.En
 		if r.current().at != st.at {
 			continue // the slot is known to be taken, as when this writer has just saved its progress
 		}
-		if err := r.checkUnretired(ctx, e); err != nil {
+		if err := cmp.Or(r.mayWrite(st, e.Op), r.checkUnretired(ctx, e)); err != nil {
 			return err
 		}
 		e.Time = r.opts.Now()

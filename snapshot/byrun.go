@@ -17,7 +17,7 @@ func (w *Workspace) CheckCurrent(ctx context.Context, dataset string) error {
 	case err != nil:
 	case b.Partial:
 		err = fmt.Errorf("%s %w, so the run would drop its other files", dataset, ErrPartial)
-	case b.tip != nil && b.Version != b.tip.ID && b.Head != b.tip.ID:
+	case !b.forgotten && b.tip != nil && b.Version != b.tip.ID && b.Head != b.tip.ID:
 		err = fmt.Errorf("%s %w, and the run would undo it", dataset, ErrBehind)
 	}
 	return err
@@ -33,7 +33,7 @@ func (w *Workspace) Capture(ctx context.Context, tx *Tx, dataset string, seen fu
 	if b.Partial {
 		return nil, fmt.Errorf("%s %w, so no version has its files as they are", dataset, ErrPartial)
 	}
-	return w.capture(ctx, tx, b.checkout, seen, func(c catalog, root Node) bool { return c.holding(dataset, root) != nil })
+	return w.capture(ctx, tx, b.checkout, seen, func(c catalog, root Node) bool { return !b.forgotten && c.holding(dataset, root) != nil })
 }
 
 // Unchanged returns the unexpired version that a dataset's files came from, if they
@@ -101,7 +101,7 @@ func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message s
 		}
 		return nil
 	})
-	if v != nil || err != nil {
+	if v != nil && !b.forgotten || err != nil {
 		return v, false, err
 	}
 	v = &Version{Run: files.Run}

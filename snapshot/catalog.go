@@ -27,7 +27,7 @@ const (
 	keyFreed   = "f" // → number of the last entry that freed content
 	keyLeft    = "l" // → number of the last entry that left files to a remote
 	keyErasing = "u" // → number of the last entry with an erasure, until a scrub follows it
-	keyNeeds   = "w" // feature needed to write
+	keyNeeds   = "w" // feature needed to write → 1 if only pulls have brought it
 	keyRecord  = "r" // id → entry number, own flag, bytes
 	keyArrival = "n" // entry number, place in it, id
 	keyKind    = "k" // kind, time, id; and again under the empty kind
@@ -40,6 +40,7 @@ const (
 	keyOver    = "z" // dataset, ref, id of a move that was replaced
 	keyOwnMove = "o" // dataset, ref → id of the last move made in this store
 	keyExpired = "e" // id → id of the expiry
+	keyForgot  = "q" // dataset → time of its last forgetting
 	keyAway    = "y" // id of a record whose files this store need not hold
 
 	// A look-up that finds nothing checks the next pair, and reading any record makes one.
@@ -51,6 +52,8 @@ const (
 	// opPull marks an entry whose records were made elsewhere.
 	opPull = "pull"
 	opPush = "push"
+	// opFetch marks one that brings content for records that the store has.
+	opFetch = "fetch"
 	// opEvict marks an entry that lists again records whose files a remote holds.
 	opEvict = "evict"
 )
@@ -118,7 +121,11 @@ func (c catalog) addEntry(e *journal.Entry) {
 		c.Delete(keyErasing)
 	}
 	for _, feature := range e.NeedsToWrite {
-		c.Put(keyNeeds+feature[:min(len(feature), 256)], nil)
+		if key := keyNeeds + feature[:min(len(feature), 256)]; e.Op != opPull {
+			c.Put(key, nil)
+		} else if c.Get(key) == nil {
+			c.Put(key, []byte{1})
+		}
 	}
 	for i, raw := range e.Records {
 		// A malformed record must not shut everyone out; verify and gc report it.
@@ -162,6 +169,9 @@ func (c catalog) addRecord(r *Record) {
 	if m, ok := r.move(); ok {
 		c.addMove(m)
 	}
+	if dataset, ok := r.Forgets(); ok && r.Time.After(c.forgottenAt(dataset)) {
+		c.Put(keyForgot+dataset, []byte(instant(r.Time)))
+	}
 	if r.Kind == KindErasure {
 		// As after a gc, a writer that is under way must look at everything again.
 		c.Put(keyFreed, []byte(number(r.entry)))
@@ -203,13 +213,19 @@ type state struct {
 	// last that left files to a remote.
 	freed, away  uint64
 	needsToWrite []string
-	erased       erasures
+	// needsOfItsOwn is set unless they all came with another store's records.
+	needsOfItsOwn bool
+	erased        erasures
+	forgotten     map[string]bool
 	// unscrubbed is the number of the last entry with an erasure, or 0 once its bytes are gone.
 	unscrubbed uint64
 }
 
 func (c catalog) state() *state {
-	st := &state{at: c.Position(), erased: c.erasures()}
+	st := &state{at: c.Position(), erased: c.erasures(), forgotten: map[string]bool{}}
+	for dataset := range c.Scan(keyForgot) {
+		st.forgotten[string(dataset)] = c.isForgotten(string(dataset))
+	}
 	if entry := c.Get(keyErasing); entry != nil {
 		st.unscrubbed = binary.BigEndian.Uint64(entry)
 	}
@@ -222,8 +238,8 @@ func (c catalog) state() *state {
 	if away := c.Get(keyLeft); away != nil {
 		st.away = binary.BigEndian.Uint64(away)
 	}
-	for feature := range c.Scan(keyNeeds) {
-		st.needsToWrite = append(st.needsToWrite, string(feature))
+	for feature, pulled := range c.Scan(keyNeeds) {
+		st.needsToWrite, st.needsOfItsOwn = append(st.needsToWrite, string(feature)), st.needsOfItsOwn || len(pulled) == 0
 	}
 	return st
 }

@@ -83,10 +83,11 @@ type base struct {
 	ref       Ref
 	tip, head *Version
 	moves     []*move
+	forgotten bool
 }
 
 func (w *Workspace) base(c catalog, dataset string) base {
-	b := base{checkout: w.saved(dataset)}
+	b := base{checkout: w.saved(dataset), forgotten: c.isForgotten(dataset)}
 	if branch := w.branchOf(c, dataset); branch != b.Branch {
 		b.Branch, b.Head, b.Moves = branch, ID{}, nil
 	}

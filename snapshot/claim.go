@@ -83,16 +83,28 @@ func (c Claim) Writing(paths []string) {
 	_ = appendTo(c.writes(), lines.String()) // the others then only lose a warning
 }
 
-// Shared returns the paths that runs which overlap this one have said they write.
+// Shared returns the paths that runs which overlap this one have said they write, but
+// for those that this one first wrote after they had ended.
 func (c Claim) Shared() map[string]bool {
 	data, _ := os.ReadFile(c.writes())
-	shared, offset := map[string]bool{}, int64(0)
+	mine, theirs, offset := map[string]bool{}, map[string][]string{}, int64(0)
 	for line := range strings.SplitSeq(string(data), "\x00") {
-		party, path, ok := strings.Cut(line, " ")
-		if ok && party != c.party && (offset >= c.offset || slices.Contains(c.others, party)) {
-			shared[path] = true
+		switch party, path, ok := strings.Cut(line, " "); {
+		case party == c.party:
+			mine[path] = true
+		case !ok || offset < c.offset && !slices.Contains(c.others, party):
+		case path == "": // that run has ended
+			theirs[party] = slices.DeleteFunc(theirs[party], func(path string) bool { return !mine[path] })
+		default:
+			theirs[party] = append(theirs[party], path)
 		}
 		offset += int64(len(line)) + 1
+	}
+	shared := map[string]bool{}
+	for _, paths := range theirs {
+		for _, path := range paths {
+			shared[path] = true
+		}
 	}
 	return shared
 }
@@ -104,4 +116,10 @@ func (c Claim) Name() string { return filepath.Base(c.path) }
 func (c Claim) Met() bool { return len(c.others) > 0 }
 
 // Release ends the claim.
-func (c Claim) Release() { _ = os.Remove(c.path) }
+func (c Claim) Release() {
+	// The others of a group may go on.
+	if _, err := os.Stat(c.writes()); err == nil && c.party == fileName(c.Name()) {
+		c.Writing([]string{""})
+	}
+	_ = os.Remove(c.path)
+}

@@ -94,6 +94,13 @@ func (w *Workspace) Commit(ctx context.Context, path string, opts CommitOptions)
 	if result == nil {
 		return nil, err
 	}
+	if result.Changed {
+		w.warnIfInGit(ctx, result.Version)
+	} else if opts.Message != "" {
+		if note, _ := w.Note(ctx, result.Version.Note); note.Message != opts.Message {
+			w.opts.Warn(fmt.Sprintf("the message was not stored, since no version was made; %s keeps its own, %q", result.Version, note.Message))
+		}
+	}
 	// The version is durable. Of what is left, only an outside folder's place cannot
 	// be worked out again from the journal.
 	if settleErr := w.settle(ctx, result.Version, co.Source); co.Source != "" {
@@ -167,10 +174,11 @@ func (opts CommitOptions) check() error {
 	return nil
 }
 
-// same returns the version that a commit of root would only repeat, or nil.
+// same returns the version that a commit of root would only repeat, or nil. Only
+// a new version makes a forgotten dataset one again.
 func (b base) same(root Node, kind string, key ...string) *Version {
 	for _, v := range []*Version{b.tip, b.head} {
-		if v.holds(root) && (kind == "" || kind == v.Kind) && (len(key) == 0 || slices.Equal(key, v.Key)) {
+		if !b.forgotten && v.holds(root) && (kind == "" || kind == v.Kind) && (len(key) == 0 || slices.Equal(key, v.Key)) {
 			return v
 		}
 	}
@@ -198,7 +206,7 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 		result.Version = b.same(files.Root, opts.Kind, opts.Key...)
 		if result.Changed = result.Version == nil; result.Changed {
 			result.Version = &Version{Kind: opts.Kind, Key: opts.Key}
-			if b.head.holds(files.Root) { // only the kind or key is new, so the same run made it
+			if b.head.holds(files.Root) { // the files are not new, so the same run made it
 				result.Version.Run, result.Version.Extends = b.head.Run, b.head.Extends
 			}
 			err = tx.addCapture(ctx, result.Version, files, opts.Message, b.head)
@@ -275,7 +283,10 @@ func (w *Workspace) advance(ctx context.Context, tx *Tx, b base, v *Version, tag
 		return nil
 	}
 	if !there && b.ref.Exists() && b.head != nil && b.Version != b.head.ID && v.Origin == nil {
-		w.opts.Warn(fmt.Sprintf("the new version follows %s, though these files were not restored from that one", b.head))
+		// To restore an older version and commit it as it is, is how a commit is undone.
+		if restored, _ := w.Version(ctx, b.Version); !restored.holds(v.Root) {
+			w.opts.Warn(fmt.Sprintf("the new version follows %s, though these files were not restored from that one", b.head))
+		}
 	}
 	return tx.moveByPerson(ctx, b.ref, v.ID, b.moves)
 }
@@ -309,6 +320,9 @@ func (w *Workspace) commitFar(ctx context.Context, co checkout, opts CommitOptio
 		return nil, err
 	}
 	far, err := w.partner(ctx, sync, "")
+	if err == nil {
+		err = w.refuseDoubts(ctx, co)
+	}
 	if err == nil {
 		err = w.adoptRemote(ctx, opts.Remote)
 	}

@@ -185,3 +185,29 @@ func TestRefusedCommitChangesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoingACommitGivesNoWarning(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.save("data", layout{"a": "good"})
+	d.save("data", layout{"a": "bad"})
+	d.restore("data@main~1")
+	if d.commit("data"); len(d.warnings) > 0 {
+		t.Fatalf("got %q", d.warnings)
+	}
+	for ref, want := range map[string]string{"data~1": "data@main~1", "data@HEAD~1": "data@main~1"} {
+		_, err := d.Resolve(d.ctx, ref)
+		failsWith(t, err, snapshot.ErrUnknown, want)
+	}
+}
+
+func TestMessageThatNoVersionTakesIsToldOf(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.write(layout{"f": "1"})
+	for _, message := range []string{"first", "first", "", "second"} {
+		if d.commitWith("f", snapshot.CommitOptions{Message: message}); d.warned(`keeps its own, "first"`) != (message == "second") {
+			t.Fatalf("%q gave %q", message, d.warnings)
+		}
+	}
+}

@@ -139,6 +139,9 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 		for _, r := range sent {
 			tx.entry.Records = append(tx.entry.Records, r.raw)
 		}
+		if d.op == opPull {
+			tx.entry.NeedsToWrite = d.from.current().needsToWrite
+		}
 		if err != nil || len(sent) == 0 || d.op == opPull {
 			return err
 		}

@@ -14,17 +14,26 @@ type NearMatch struct {
 	In      string   `json:"in"`
 	Columns []string `json:"columns"`
 	Key     []string `json:"key"`
+
+	// erasing is set if an erasure found it, and not a question.
+	erasing bool
 }
 
+// String tells of the match, and how to ask for that key instead.
 func (n NearMatch) String() string {
+	row := ""
+	for _, value := range n.Key {
+		row += " --row " + shellWord(value)
+	}
+	text := fmt.Sprintf("%s has the key %q, which is taken for another row; ", n.In, strings.Join(n.Key, ","))
+	if !n.erasing {
+		return text + "did you mean" + row + "?"
+	}
 	command := "lineal erase " + shellWord(n.Dataset)
 	for _, column := range n.Columns {
 		command += " --key " + shellWord(column)
 	}
-	for _, value := range n.Key {
-		command += " --row " + shellWord(value)
-	}
-	return fmt.Sprintf("%s has the key %q, which is taken for another row; if it is the same, this erases it: %s", n.In, strings.Join(n.Key, ","), command)
+	return text + "if it is the same, this erases it: " + command + row
 }
 
 func shellWord(text string) string {
@@ -42,9 +51,14 @@ const maxNearMatches = 20
 // Add takes in the keys that a table has.
 func (all *NearMatches) Add(t *Target, columns []string, keys ...[]string) {
 	for _, key := range keys {
-		if len(*all) < maxNearMatches && !slices.ContainsFunc(*all, func(n NearMatch) bool { return n.Dataset == t.Version.Dataset && slices.Equal(n.Key, key) }) {
-			*all = append(*all, NearMatch{t.Version.Dataset, t.String(), columns, key})
-		}
+		all.add(t, NearMatch{Columns: columns, Key: key, erasing: true})
+	}
+}
+
+func (all *NearMatches) add(t *Target, n NearMatch) {
+	n.Dataset, n.In = t.Version.Dataset, t.String()
+	if len(*all) < maxNearMatches && !slices.ContainsFunc(*all, func(old NearMatch) bool { return old.Dataset == n.Dataset && slices.Equal(old.Key, n.Key) }) {
+		*all = append(*all, n)
 	}
 }
 

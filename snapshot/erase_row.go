@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // RowOptions settle how the files that may have a row are read.
@@ -53,15 +54,18 @@ func (r *Repository) PlanEraseRowAs(ctx context.Context, dataset string, columns
 	if err := s.history(ctx); err != nil {
 		return nil, err
 	}
-	if n := len(s.doubts); n > 0 {
-		return nil, fmt.Errorf("%w: that key is in %s, which quotes make one row, and which may be several", ErrDoubtfulRow, sample(s.doubts[:min(n, maxListed)], n))
+	if len(s.doubts) > 0 {
+		return nil, fmt.Errorf("%w: that key is in %s, which quotes make one row, and which may be several", ErrDoubtfulRow, some(s.doubts, maxListed))
 	}
 	if len(s.hits) == 0 && !slices.ContainsFunc(older, func(old rowRule) bool {
 		return old.Hash == hashPlain(old.Salt, key) && slices.Equal(old.Columns, columns)
 	}) {
 		why := ""
+		if others := rule.besidesKey(s.columns); others != nil {
+			why = "; it may still be there under another column, which --key names: " + some(others, 8)
+		}
 		if len(s.unsearched) > 0 {
-			why = "; not searched: " + sample(s.unsearched[:min(len(s.unsearched), 3)], len(s.unsearched))
+			why += "; not searched: " + some(s.unsearched, 3)
 		}
 		return nil, s.near.Explain(fmt.Errorf("%w with that %s in an unexpired version of %s%s", ErrNoRow, sample(columns, 0), dataset, why))
 	}
@@ -155,7 +159,11 @@ func (s *rowSearch) redactSome(ctx context.Context, hits []rowHit, message strin
 	})
 }
 
-var formatHint = regexp.MustCompile(`(?i)\.(csv|tsv|tab|txt|jsonl?|ndjson|parquet|pq)(\.gz)?$`)
+var formatHint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\.(csv|tsv|tab|txt|jsonl?|ndjson|parquet|pq)(\.gz)?$`)
+})
 
 // extension returns no part of a name that could be personal.
-func extension(t *Target) string { return formatHint.FindString(path.Join(t.Version.Dataset, t.Path)) }
+func extension(t *Target) string {
+	return formatHint().FindString(path.Join(t.Version.Dataset, t.Path))
+}

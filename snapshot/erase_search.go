@@ -2,10 +2,10 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -27,6 +27,8 @@ type rowSearch struct {
 	multiline bool
 	// held, if set, limits the search to the files that it has.
 	held *content.Reader
+	// onDisk, if set, is where the files of the targets are, which no version has yet.
+	onDisk string
 	// quiet leaves out of unsearched the files that were never meant as tables.
 	quiet bool
 
@@ -36,6 +38,8 @@ type rowSearch struct {
 	// doubts are the places that have a key, in files that stay whole because of them.
 	doubts []string
 	near   NearMatches
+	// columns are those of the first table that was searched.
+	columns []string
 }
 
 type rowHit struct {
@@ -104,15 +108,22 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 	var unsearched, doubts []string
 	clean := true
 	for _, q := range queries(s.rules) {
-		q.File = t
+		if q.File = t; s.onDisk != "" {
+			q.Path = filepath.Join(s.onDisk, filepath.FromSlash(t.Path))
+		}
 		found, err := s.repo.opts.MatchRows(ctx, s.repo, q)
 		if content.IsLoss(err) && s.repo.Refresh(ctx) == nil && s.repo.current().erased.files.Has(t.Node.ID) {
 			return s.file(ctx, t) // another erasure took it meanwhile
 		}
+		if s.columns == nil {
+			s.columns = found.Columns
+		}
 		if len(found.Near) > 0 && (!s.quiet || s.resembles(found.Columns)) {
 			in := *t.Version // a redacted copy goes by another name
 			in.Dataset, clean = s.dataset, false
-			s.near.Add(&Target{Version: &in, Path: t.Path}, q.Columns, found.Near...)
+			for _, key := range found.Near {
+				s.near.add(&Target{Version: &in, Path: t.Path}, NearMatch{Columns: q.Columns, Key: s.repo.opts.ShowKey(key), erasing: true})
+			}
 		}
 		switch open := s.unsettled(t, found.Doubts); {
 		case err != nil:
@@ -135,7 +146,7 @@ func (s *rowSearch) file(ctx context.Context, t *Target) error {
 	clean = clean && len(unsearched)+len(doubts) == 0
 	s.unsearched, s.doubts = append(s.unsearched, unsearched...), append(s.doubts, doubts...)
 	// Under another name the same bytes may yet be read as a table.
-	if s.seen[t.Node.ID] = clean || extension(t) != ""; clean && s.known && s.adding == nil {
+	if s.seen[t.Node.ID] = clean || extension(t) != ""; clean && s.known && s.adding == nil && s.onDisk == "" {
 		_ = disk.WriteHint(mark, nil)
 	}
 	return nil
@@ -148,7 +159,11 @@ func (s *rowSearch) unsettled(t *Target, doubts []Doubt) (open []string) {
 		switch {
 		case slices.ContainsFunc(s.rules, settles) || slices.ContainsFunc(s.older, settles):
 		case !s.multiline:
-			open = append(open, d.String()+" of "+t.String())
+			name := t.String()
+			if s.onDisk != "" {
+				name = path.Join(s.dataset, t.Path)
+			}
+			open = append(open, d.String()+" of "+name)
 		case !settles(*s.adding) && len(s.adding.Settled) < maxSettled:
 			s.adding.Settled, s.known = append(s.adding.Settled, s.adding.hashOf(d)), false
 		}
@@ -204,60 +219,4 @@ func (s *rowSearch) cleanMark(t *Target) string {
 		cache = s.repo.opener.cache
 	}
 	return filepath.Join(cache, "searched", fileName(fmt.Sprint(t.Node.ID, extension(t), s.rules)))
-}
-
-// screen redacts what search finds of the rows that were erased from a dataset.
-func (r *Repository) screen(ctx context.Context, dataset string, search func(*rowSearch) error) (*rowSearch, error) {
-	s := r.newRowSearch(dataset, nil)
-	s.quiet = true
-	var err error
-	if s.rules, err = r.rules(ctx, dataset); err == nil {
-		err = search(s)
-	}
-	if err == nil {
-		err = s.spareShared(ctx)
-	}
-	if err != nil {
-		return s, err
-	}
-	for _, h := range s.hits {
-		r.opts.Warn(h.name + " has a row that was erased, so it is stored without that row")
-	}
-	return s, s.redact(ctx, "an erased row came back")
-}
-
-// screenHeld redacts the files of a dataset that the store itself has.
-func (r *Repository) screenHeld(ctx context.Context, dataset string) error {
-	_, err := r.screen(ctx, dataset, func(s *rowSearch) error {
-		s.held = content.NewReader(r.content)
-		return s.history(ctx)
-	})
-	return err
-}
-
-// screenRecords redacts the versions among the records, and reports whether it had to.
-// Doubts are the places that may still have an erased row.
-func (r *Repository) screenRecords(ctx context.Context, records []*Record) (redacted bool, doubts []string, err error) {
-	rules := r.current().erased.rules
-	for i := 0; i < len(records) && len(rules) > 0; i++ {
-		v, ok := records[i].Version()
-		if !ok || rules[v.Dataset] == nil || records[i].extent == content.Outline {
-			continue
-		}
-		for again := true; again; {
-			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
-			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
-			for i := 0; i < len(s.near) && !again; i++ {
-				r.opts.Warn("a key is like that of an erased row: " + s.near[i].String())
-			}
-			if !again && len(s.doubts) > 0 {
-				doubts = append(doubts, s.doubts...)
-				r.opts.Warn(fmt.Sprintf("the key of an erased row is in %s, which may be one row or several, so the file is kept whole; settle it with lineal erase --row", sample(s.doubts[:1], len(s.doubts))))
-			}
-			if redacted = redacted || again; !again && len(s.unsearched) > 0 {
-				r.opts.Warn(fmt.Sprintf("%s may have a row that was erased, since not all of it could be searched: %s", v, sample(s.unsearched[:1], len(s.unsearched))))
-			}
-		}
-	}
-	return redacted, doubts, err
 }

@@ -41,7 +41,7 @@ func (tx *Tx) scan(ctx context.Context, s Source, seen func(*scan.Item)) (Node, 
 	}
 	warn := func(text string, paths []string) {
 		if len(paths) > 0 && err == nil {
-			tx.repo.opts.Warn(text + sample(paths[:min(len(paths), maxListed)], len(paths)))
+			tx.repo.opts.Warn(text + some(paths, maxListed))
 		}
 	}
 	warn("erased content is still on disk, and was not stored again, so a restore would remove it: ", gone)

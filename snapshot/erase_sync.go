@@ -15,7 +15,7 @@ var errOvertaken = errors.New("an erasure came meanwhile")
 // unsettledError refuses a push that might bring an erased row back.
 func unsettledError(doubts []string) error {
 	return fmt.Errorf("nothing was pushed, since an erased row may be in %s; erase the row again, with --no-quotes if each line is a row or --multiline if they are one",
-		sample(doubts[:min(len(doubts), maxListed)], len(doubts)))
+		some(doubts, maxListed))
 }
 
 // beyond returns the erasures that other lacks.

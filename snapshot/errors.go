@@ -85,9 +85,11 @@ func (e *UnsavedError) Error() string {
 	return "restoring would destroy work that no version holds: " + sample(e.Paths, e.Count)
 }
 
-// A ConflictError reports paths that both sides of a merge changed.
+// A ConflictError reports paths that both sides of a merge changed, and not in separate lines.
 type ConflictError struct {
 	Dataset string
+	// Theirs is the version that was being joined.
+	Theirs *Version
 	// Paths has the first of the Count paths.
 	Paths []string
 	Count int
@@ -100,6 +102,10 @@ func (e *ConflictError) Error() string {
 // maxListed bounds the paths that an error carries.
 const maxListed = 20
 
+// some lists the first few items, and counts the rest.
+func some(items []string, few int) string { return sample(items[:min(len(items), few)], len(items)) }
+
+// sample lists items, which are the first of count.
 func sample(items []string, count int) string {
 	text := strings.Join(items, ", ")
 	if count > len(items) {

@@ -42,6 +42,9 @@ type GC struct {
 	// Deleted counts the bytes of objects to be deleted now, and Waiting those of
 	// objects that will stay, retired, until a gc after the grace period.
 	Deleted, Waiting int64
+	// Freed is Deleted less what is written anew, since packs also have bytes that stay. It is
+	// an estimate until Apply, and negative while the old packs wait.
+	Freed int64
 
 	repo    *Repository
 	opts    GCOptions
@@ -111,6 +114,10 @@ func (r *Repository) PlanGC(ctx context.Context, opts GCOptions) (*GC, error) {
 		case retired || orphan || g.doomed[name]:
 			g.Waiting += info.Size
 		}
+	}
+	g.Freed = g.Deleted
+	for name := range g.doomed {
+		g.Freed -= usage[name].Size - (usage[name].Stored - usage[name].Live)
 	}
 	g.Packs, g.Orphans, g.Evicted = len(g.doomed), len(g.orphans), len(g.evicted)
 	return g, nil
@@ -203,8 +210,9 @@ func (g *GC) Apply(ctx context.Context) error {
 	if err := g.noteEviction(ctx); err != nil {
 		return err
 	}
+	var written int64
 	if g.Packs+g.Orphans > 0 {
-		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content)}
+		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content), written: &written}
 		if g.opts.erasing {
 			job.op = opErase
 		}
@@ -227,6 +235,7 @@ func (g *GC) Apply(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	g.Freed = g.Deleted - written
 	disk.SweepTemp(r.cache)
 	return r.log.WriteCheckpoints(ctx, g.ledger.at)
 }

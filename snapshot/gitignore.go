@@ -1,10 +1,12 @@
 package snapshot
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +23,34 @@ func (w *Workspace) hideFromGit(l lock, versions []*Version) error {
 	if len(versions) == 0 {
 		return nil
 	}
+	pinned := map[string]string{}
+	for dataset := range l.pins {
+		pinned[patternOf(dataset)] = dataset
+	}
+	return w.changeGitignore(func(text string) string {
+		for _, v := range versions {
+			text = withPattern(text, patternOf(v.Dataset), func(other string) bool { return pinned[other] > v.Dataset })
+		}
+		return text
+	})
+}
+
+// showToGit takes out the lines that hideFromGit wrote for the datasets.
+func (w *Workspace) showToGit(datasets []string) error {
+	ours := map[string]bool{}
+	for _, dataset := range datasets {
+		ours[patternOf(dataset)] = true
+	}
+	return w.changeGitignore(func(file string) string {
+		text := strings.TrimPrefix(file, byteOrderMark)
+		kept := slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool { return ours[strings.TrimRight(line, "\r\n")] })
+		return file[:len(file)-len(text)] + strings.Join(kept, "")
+	})
+}
+
+func patternOf(dataset string) string { return "/" + escapePattern.Replace(dataset) }
+
+func (w *Workspace) changeGitignore(change func(text string) string) error {
 	path := filepath.Join(w.root, ".gitignore")
 	var old []byte
 	info, err := os.Lstat(path)
@@ -32,14 +62,7 @@ func (w *Workspace) hideFromGit(l lock, versions []*Version) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	pinned := map[string]string{}
-	for dataset := range l.pins {
-		pinned["/"+escapePattern.Replace(dataset)] = dataset
-	}
-	text := string(old)
-	for _, v := range versions {
-		text = withPattern(text, "/"+escapePattern.Replace(v.Dataset), func(other string) bool { return pinned[other] > v.Dataset })
-	}
+	text := change(string(old))
 	if added, ok := strings.CutPrefix(text, string(old)); ok {
 		return appendTo(path, added)
 	}
@@ -80,4 +103,19 @@ func appendTo(path, text string) error {
 	}
 	_, err = f.WriteString(text)
 	return errors.Join(err, f.Close())
+}
+
+// warnIfInGit speaks up when a file that git tracks becomes a dataset: most often it
+// is source code, committed out of habit.
+func (w *Workspace) warnIfInGit(ctx context.Context, v *Version) {
+	if v.Outside || v.Parents != nil || v.Root.Type == Folder {
+		return
+	}
+	if _, ok := findUp(w.root, ".git"); !ok {
+		return
+	}
+	git := exec.CommandContext(ctx, "git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--", v.Dataset)
+	if git.Dir = w.root; git.Run() == nil {
+		w.opts.Warn(fmt.Sprintf("git tracks %[1]s too; if it is code, which runs store by themselves: lineal forget %[1]s; if it is data: git rm --cached %[1]s", shellWord(v.Dataset)))
+	}
 }

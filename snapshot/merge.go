@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// A Side says whose file a merge takes where both sides changed it.
+// A Side says whose file a merge takes where their changes conflict.
 type Side int
 
 // The sides of a merge. With Neither, such a file is a ConflictError.
@@ -17,9 +17,10 @@ const (
 	Theirs
 )
 
-// Merge joins a ref into its dataset's branch, file by file, and makes the files
-// match. Naming the branch itself ends its divergence. It returns the version
-// that the branch then points at, and whether that is a new one.
+// Merge joins a ref into its dataset's branch, and makes the files match. It goes file
+// by file, and line by line in a text file of up to 32 MiB. Naming the branch itself
+// ends its divergence. It returns the version that the branch then points at, and
+// whether that is a new one.
 func (w *Workspace) Merge(ctx context.Context, ref string, prefer Side, message string) (*Commit, error) {
 	var dataset string
 	var others []ID
@@ -42,6 +43,9 @@ func (w *Workspace) Merge(ctx context.Context, ref string, prefer Side, message 
 	if isDiverged && diverged.Ref.Name != b.Branch {
 		return nil, diverged
 	}
+	if b.forgotten {
+		return nil, fmt.Errorf("%s was forgotten; to track it again, commit it", dataset)
+	}
 	if b = b.caughtUp(); !isDiverged && b.ref.Diverged != nil && b.head == nil {
 		return nil, &DivergedError{b.ref} // no side of it is ours
 	}
@@ -49,7 +53,7 @@ func (w *Workspace) Merge(ctx context.Context, ref string, prefer Side, message 
 	if err != nil {
 		return nil, err
 	}
-	if st.State == Modified {
+	if s, _ := w.Source(dataset); st.State == Modified || st.State == Expired && s.exists() {
 		return nil, fmt.Errorf("%s %w", dataset, ErrUncommitted)
 	}
 	onDisk := (st.State == Clean || st.State == Other || st.State == Redacted) && !st.Version.Outside
@@ -91,6 +95,9 @@ func (w *Workspace) land(ctx context.Context, op string, v *Version, onDisk bool
 	if err != nil {
 		return err
 	}
+	if err := w.settleLock(ctx); err != nil {
+		w.opts.Warn(fmt.Sprintf("git's conflict is still in %s: %v", lockName, err))
+	}
 	if onDisk {
 		return w.settle(ctx, v, "")
 	}
@@ -115,7 +122,11 @@ type joining struct {
 }
 
 // A joint is a version to add, and its parents, of which the first may be the joint before.
-type joint struct{ version, ours, theirs *Version }
+type joint struct {
+	version, ours, theirs *Version
+	// byLines are the files that have changes of both.
+	byLines []string
+}
 
 // join returns a version that descends from them all. It adds all that this takes, or none.
 func (w *Workspace) join(ctx context.Context, j joining, message string) (*Commit, error) {
@@ -132,6 +143,11 @@ func (w *Workspace) join(ctx context.Context, j joining, message string) (*Commi
 		}
 		return err
 	})
+	for i := 0; i < len(joints) && err == nil; i++ {
+		if paths := joints[i].byLines; paths != nil {
+			w.opts.Warn("both sides changed " + some(paths, maxListed) + ", in different lines; the merge has the changes of both")
+		}
+	}
 	result.Changed = len(joints) > 0
 	return &result, err
 }
@@ -163,7 +179,8 @@ func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Ve
 			continue
 		}
 		v := &Version{Dataset: j.dataset, Outside: ours.Outside}
-		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: j.prefer, conflict: ConflictError{Dataset: j.dataset}}
+		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: j.prefer, conflict: ConflictError{Dataset: j.dataset, Theirs: theirs}}
+		m.lines = func(base, a, b *Node) (*Node, error) { return tx.mergeLines(ctx, base, a, b) }
 		// The new pages must be readable before the files under them can be fetched.
 		if v.Root, err = m.run(from, ours, theirs); err == nil {
 			err = tx.saveAll(ctx)
@@ -174,7 +191,7 @@ func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Ve
 		if err != nil {
 			return nil, nil, err
 		}
-		ours, joined, joints = v, append(joined, id), append(joints, joint{v, ours, theirs})
+		ours, joined, joints = v, append(joined, id), append(joints, joint{v, ours, theirs, m.byLines})
 	}
 	return ours, joints, nil
 }

@@ -15,6 +15,9 @@ type merger struct {
 	writer   *content.Writer
 	prefer   Side
 	conflict ConflictError
+	// lines merges a file that both changed, or returns nil. ByLines are those that it merged.
+	lines   func(base, ours, theirs *Node) (*Node, error)
+	byLines []string
 }
 
 func (m *merger) run(from fork, ours, theirs *Version) (Node, error) {
@@ -43,11 +46,20 @@ func (m *merger) merge(path string, from fork, ours, theirs *Node) (*Node, error
 		return theirs, nil
 	case folderOrNone(ours) && folderOrNone(theirs) && strings.Count(path, "/") < tree.MaxDepth:
 		return m.folder(path, from, ours, theirs)
-	case m.prefer == Theirs:
+	}
+	name := strings.TrimSuffix(m.conflict.Dataset+"/"+path, "/")
+	if base, certain := from.content(); certain {
+		if n, err := m.lines(base, ours, theirs); n != nil || err != nil {
+			m.byLines = append(m.byLines, name)
+			return n, err
+		}
+	}
+	switch m.prefer {
+	case Theirs:
 		return theirs, nil
-	case m.prefer == Neither:
+	case Neither:
 		if m.conflict.Count++; m.conflict.Count <= maxConflicts {
-			m.conflict.Paths = append(m.conflict.Paths, strings.TrimSuffix(m.conflict.Dataset+"/"+path, "/"))
+			m.conflict.Paths = append(m.conflict.Paths, name)
 		}
 	}
 	return ours, nil

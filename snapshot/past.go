@@ -10,9 +10,9 @@ import (
 	"lineal/snapshot/internal/chunk"
 )
 
-// KindAbsent is the kind of record that stands for a version of another tool whose files
+// kindAbsent is the kind of record that stands for a version of another tool whose files
 // could not be read, so that those after it still find their parents.
-const KindAbsent = "absent version"
+const kindAbsent = "absent version"
 
 // A Past ties a version to another tool's history. It names its parents by their keys,
 // so the record is the same whichever of them could be imported, and in whatever order.
@@ -28,7 +28,7 @@ func (c catalog) past(key ID) (v *Version, absent *Record) {
 		r := c.record(idIn(found))
 		if v, ok := r.Version(); ok && v.Past != nil && v.Past.Key == key {
 			return v, nil
-		} else if r.Kind == KindAbsent {
+		} else if r.Kind == kindAbsent {
 			absent = r
 		}
 	}
@@ -101,7 +101,7 @@ func (tx *Tx) AddAbsent(ctx context.Context, past Past, at time.Time) error {
 	if known || err != nil {
 		return err
 	}
-	return tx.AddAs(ctx, &Record{Kind: KindAbsent, Time: at, About: []ID{past.Key}}, past, Note{Author: past.Tool})
+	return tx.AddAs(ctx, &Record{Kind: kindAbsent, Time: at, About: []ID{past.Key}}, past, Note{Author: past.Tool})
 }
 
 // Reuse takes a file that was stored before into this attempt, and reports whether the store

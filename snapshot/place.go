@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lineal/snapshot/internal/tree"
@@ -60,7 +61,10 @@ func (r *Repository) places(ctx context.Context, targets []*Target, to string) (
 	if err := checkApart(all); err != nil {
 		return nil, err
 	}
-	return all, r.view(ctx, func(c catalog) error { return c.checkAlone(byName) })
+	if to == "" && r.workspace != nil {
+		to = r.workspace.root
+	}
+	return all, r.view(ctx, func(c catalog) error { return c.checkAlone(to, byName) })
 }
 
 // locatePlace finds the rules that apply at a place, or the target's own place if
@@ -117,23 +121,37 @@ func checkApart(places []place) error {
 
 // checkAlone refuses a dataset that lies in another on any kind of disk, as two
 // clones can make them: the outer one could hold a link that leads the inner one
-// anywhere. It reads the names of all datasets at most once.
-func (c catalog) checkAlone(datasets []string) error {
-	inside := map[string]string{}
+// anywhere. If either is forgotten, it is enough that no such link is under top, and
+// that the outer one does not come too. It reads the names of all datasets at most once.
+func (c catalog) checkAlone(top string, datasets []string) error {
+	// inside has, for each folder, the datasets under it.
+	inside := map[string][]string{}
 	for _, dataset := range datasets {
 		for dir, _ := tree.Split(folded(dataset)); dir != ""; dir, _ = tree.Split(dir) {
-			inside[dir] = dataset
+			inside[dir] = append(inside[dir], dataset)
 		}
 	}
 	if len(inside) == 0 {
 		return nil
 	}
-	for outer := range c.Scan(keyDataset) {
-		if dataset, ok := inside[folded(string(outer))]; ok {
-			return fmt.Errorf("%w: %s is inside the dataset %s, so it can be restored only alone, with --to", ErrNested, dataset, outer)
+	for _, outer := range c.allNames("") {
+		for _, dataset := range inside[folded(outer)] {
+			if c.isDataset(outer) && c.isDataset(dataset) || slices.Contains(datasets, outer) || crossesLink(top, dataset, outer) {
+				return fmt.Errorf("%w: %s is inside the dataset %s, so it can be restored only alone, with --to", ErrNested, dataset, outer)
+			}
 		}
 	}
 	return nil
+}
+
+// crossesLink reports whether the way from outer down to inner, under top, has a link.
+func crossesLink(top, inner, outer string) bool {
+	for at := inner; strings.Count(at, "/") > strings.Count(outer, "/"); at, _ = tree.Split(at) {
+		if info, err := os.Lstat(filepath.Join(top, filepath.FromSlash(at))); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return true
+		}
+	}
+	return false
 }
 
 // splitExisting returns the real path of the deepest folder that exists above

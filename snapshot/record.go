@@ -56,6 +56,8 @@ const (
 	KindMove    = "move"
 	KindExpiry  = "expiry"
 	KindErasure = "erasure"
+	// KindForgetting stops tracking a dataset.
+	KindForgetting = "forgetting"
 	// KindOperation tells of a push, gc or repair, for the sake of its Note.
 	KindOperation = "operation"
 )

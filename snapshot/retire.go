@@ -16,6 +16,8 @@ type retirement struct {
 	orphans []string
 	extent  func(*Record) content.Extent
 	from    *content.Reader
+	// written, if set, gains the size of the objects that take their place.
+	written *int64
 }
 
 // retire does not rely on the plan for safety. It looks for every blob of every
@@ -36,7 +38,14 @@ func (r *Repository) retire(ctx context.Context, job retirement) error {
 		}
 		return tx.copy(ctx, "repacking", job.from, roots)
 	}
+	var attempts []*Tx
+	defer func() {
+		for i := 0; i < len(attempts) && job.written != nil; i++ {
+			*job.written += attempts[i].added
+		}
+	}()
 	return r.Update(ctx, job.op, func(tx *Tx) error {
+		attempts = append(attempts, tx)
 		tx.writer.Avoid, spared, swap = job.packs, 0, nil
 		return spare(tx)
 	}, func(tx *Tx) error {

@@ -1,9 +1,3 @@
-// Package snapshot versions files and folders in an object store.
-//
-// A [Repository] is one store: its content, and the records that say what the
-// content is. A [Workspace] is a folder of a user's files with a repository of
-// its own, and remotes. Start at [Init] or [Find], or at [Open] to work straight
-// on a remote.
 package snapshot
 
 import (
@@ -54,6 +48,8 @@ type Options struct {
 	OpenStore func(ctx context.Context, location string) (objstore.Store, error)
 	// MatchRows is needed to erase a row, and afterwards to write to or from its dataset.
 	MatchRows RowFinder
+	// ShowKey replaces, as with a pseudonym, a row's key that a message gives and the user did not.
+	ShowKey func(key []string) []string
 	// Now replaces time.Now for the times in records.
 	Now func() time.Time
 }
@@ -70,6 +66,9 @@ func (o Options) withDefaults() Options {
 	}
 	if o.OpenStore == nil {
 		o.OpenStore = objstore.Open
+	}
+	if o.ShowKey == nil {
+		o.ShowKey = func(key []string) []string { return key }
 	}
 	if o.Now == nil {
 		o.Now = time.Now

@@ -26,6 +26,9 @@ const (
 	Missing State = "missing"
 	// Absent files were never here.
 	Absent State = "absent"
+	// Expired is for files that only an expired version has, and for those that are not
+	// here when the version that a restore would bring has expired.
+	Expired State = "expired"
 )
 
 // A DatasetStatus is the state of one dataset in a workspace.
@@ -34,6 +37,8 @@ type DatasetStatus struct {
 	// Branch is empty if the dataset has none.
 	Branch string
 	State  State
+	// Forgotten is set if it is no longer tracked.
+	Forgotten bool
 	// Version is what the files hold, or else what they came from. Tip is what the
 	// dataset's name means. Either may be nil.
 	Version, Tip *Version
@@ -51,7 +56,8 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	var b base
 	var wasHere, elsewhere bool
 	err := w.view(ctx, func(c catalog) error {
-		b, st.Diverged = w.base(c, dataset), nil
+		b = w.base(c, dataset)
+		st.Diverged, st.Forgotten = nil, b.forgotten
 		if st.Tip, st.Version = b.tip, c.version(b.Version); b.ref.Exists() {
 			st.Branch = b.Branch
 		}
@@ -72,6 +78,8 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	switch {
 	case err != nil:
 		return nil, err
+	case !elsewhere && !s.exists() && st.Tip != nil && st.Tip.Expired && (st.Version == nil || st.Version.Expired):
+		st.State, st.Version = Expired, st.Tip
 	case elsewhere, !s.exists() && !wasHere:
 		st.State = Absent
 	case !s.exists():
@@ -106,6 +114,12 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 	if held != nil || err != nil {
 		st.Version = held
 		return err
+	}
+	for _, v := range []*Version{st.Version, st.Tip} {
+		if v != nil && v.Root == root {
+			st.State, st.Version = Expired, v
+			return nil
+		}
 	}
 	var old *tree.Node
 	if st.State = Modified; st.Version != nil {

@@ -62,6 +62,9 @@ func (w *Workspace) push(ctx context.Context, opts SyncOptions) (*Transfer, erro
 		return nil, err
 	}
 	st := w.current()
+	if err := w.mayWrite(st, opPush); err != nil {
+		return nil, err // the remote would have the records, and not what they need
+	}
 	upTo := st.at.Number
 	d := &delivery{from: w.Repository, to: far, op: opPush, extent: content.Full, screened: &st.erased}
 	pending, err := d.missing(ctx)
@@ -127,6 +130,9 @@ func (w *Workspace) pull(ctx context.Context, far *Repository, remote string) (*
 	if err != nil && (!wasEmpty || !errors.Is(err, ErrUnscrubbed) || !content.IsLoss(err)) {
 		return nil, err
 	}
+	if !wasEmpty {
+		w.warnForgotten(pending)
+	}
 	t.Remote = far.name
 	return t, w.view(ctx, func(c catalog) error {
 		t.Diverged = nil
@@ -145,7 +151,7 @@ func (w *Workspace) completeMetadata(ctx context.Context, far *Repository) error
 	if !far.memory.load().Incomplete {
 		return nil
 	}
-	err := w.Update(ctx, "fetch", func(tx *Tx) error {
+	err := w.Update(ctx, opFetch, func(tx *Tx) error {
 		roots, err := w.rootsAfter(ctx, 0, func(*Record) content.Extent { return content.Outline })
 		if err != nil {
 			return err
@@ -164,7 +170,7 @@ func (w *Workspace) completeMetadata(ctx context.Context, far *Repository) error
 // that the workspace's own store is a full copy. It returns the bytes gained.
 func (w *Workspace) Fetch(ctx context.Context) (gained int64, err error) {
 	var writers []*content.Writer
-	err = w.Update(ctx, "fetch", func(tx *Tx) error {
+	err = w.Update(ctx, opFetch, func(tx *Tx) error {
 		writers = append(writers, tx.writer)
 		roots, err := w.rootsAfter(ctx, 0, wholeExtent)
 		if err != nil {

@@ -31,9 +31,11 @@ type Tx struct {
 	erasures int
 	// uploaded are the objects that are stored, and that no entry has added yet.
 	uploaded []journal.Object
-	tables   int
-	now      time.Time
-	entry    journal.Entry
+	// tables counts the index tables that its entries added, and added the bytes of all objects.
+	tables int
+	added  int64
+	now    time.Time
+	entry  journal.Entry
 }
 
 // opUpload marks an entry that only saves the progress of a long write.
@@ -48,7 +50,7 @@ var errStale = errors.New("gc ran meanwhile")
 // appends first. Store may be nil.
 func (r *Repository) Update(ctx context.Context, op string, store, decide func(*Tx) error) error {
 	for overtaken := false; ; {
-		tx, err := r.begin(ctx)
+		tx, err := r.begin(ctx, op)
 		if err != nil {
 			return err
 		}
@@ -82,10 +84,10 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 	}
 }
 
-func (r *Repository) begin(ctx context.Context) (*Tx, error) {
+func (r *Repository) begin(ctx context.Context, op string) (*Tx, error) {
 	st, err := r.refresh(ctx)
 	if err == nil {
-		err = r.mayWrite(st)
+		err = r.mayWrite(st, op)
 	}
 	if err == nil {
 		err = r.checkWritable(ctx, st.at)
@@ -98,8 +100,11 @@ func (r *Repository) begin(ctx context.Context) (*Tx, error) {
 	return tx, nil
 }
 
-func (r *Repository) mayWrite(st *state) error {
-	if len(st.needsToWrite) > 0 {
+// mayWrite refuses a store that only a later release may write to. A copy of such a
+// store can still be kept up to date.
+func (r *Repository) mayWrite(st *state, op string) error {
+	copying := op == opPull || op == opFetch || op == opUpload
+	if len(st.needsToWrite) > 0 && (st.needsOfItsOwn || !copying) {
 		return fmt.Errorf("writing to %s %w: it uses %s", r.name, ErrNewerFormat, strings.Join(st.needsToWrite, ", "))
 	}
 	return nil
@@ -133,20 +138,20 @@ func (tx *Tx) commit(ctx context.Context, op string, decide func(*Tx) error) err
 	if err == nil && stale {
 		return errStale
 	}
-	tx.countTables(tx.entry.Adds)
+	tx.count(tx.entry.Adds)
 	return err
 }
 
-func (tx *Tx) countTables(objects []journal.Object) {
+func (tx *Tx) count(objects []journal.Object) {
 	for _, o := range objects {
-		if content.IsTableKey(o.Key) {
+		if tx.added += o.Size; content.IsTableKey(o.Key) {
 			tx.tables++
 		}
 	}
 }
 
 func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
-	tx.countTables(objects)
+	tx.count(objects)
 	return tx.repo.append(ctx, func(*state) (*journal.Entry, error) {
 		return &journal.Entry{Op: opUpload, Adds: objects}, nil
 	})

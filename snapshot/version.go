@@ -5,16 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
-
-	"lineal/snapshot/internal/tree"
 )
 
 // A Version is one state of a dataset.
@@ -79,46 +71,6 @@ func (r *Record) Version() (*Version, bool) {
 	return v, ok
 }
 
-const maxDatasetName = 4096
-
-// checkName refuses a name that could not safely be a path in a workspace.
-func checkName(name string) error {
-	switch {
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("%q cannot name a dataset: it must be UTF-8 with no control characters; commit its folder, or rename it", name)
-	case name == "" || name == ".":
-		return fmt.Errorf("the whole workspace cannot be a dataset; name a file or folder in it")
-	case len(name) > maxDatasetName || path.Clean(name) != name || name[0] == '/' || strings.Contains(name, `\`):
-		return fmt.Errorf("%q cannot name a dataset: it must be a clean relative path with forward slashes", name)
-	}
-	for i, part := range strings.Split(name, "/") {
-		// Windows also knows a file by its short name, and ends its name at a colon.
-		switch plain, _, _ := strings.Cut(folded(part), ":"); {
-		case plain == "" && part[0] != ':', plain == ".git", plain == "git~1", plain == workspaceDir, plain == "lineal~1":
-			return fmt.Errorf("%q cannot name a dataset: it has the part %q", name, part)
-		case plain == lockName && i == 0:
-			return fmt.Errorf("%s cannot be a dataset: lineal writes it", name)
-		}
-	}
-	return nil
-}
-
-// folded returns one spelling for all the paths that some disk takes for this
-// one: it may ignore case, how accents are composed, invisible characters, and
-// dots and spaces at the end of a name.
-func folded(name string) string {
-	parts := strings.Split(strings.Map(func(r rune) rune {
-		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, norm.NFD.String(name)), "/")
-	for i, part := range parts {
-		parts[i] = strings.TrimRight(part, ". ")
-	}
-	return strings.Join(parts, "/")
-}
-
 // version returns the version with the given id, or nil.
 func (c catalog) version(id ID) *Version {
 	r := c.record(id)
@@ -161,6 +113,32 @@ func (c catalog) newest(prefix, before string) *Version {
 
 func (c catalog) newestGood(dataset string) *Version { return c.newest(keyGood+dataset+sep, "\xff") }
 
+// latest is newestGood, less a merge or import that no ref has taken. Those are added
+// before the files and the branch follow, so one that was stopped leaves such a version.
+func (c catalog) latest(dataset string) *Version {
+	var taken map[ID]*Version
+	for key := range c.ScanBack(keyGood+dataset+sep, "\xff") {
+		v := c.version(idIn(key))
+		if v.Past != nil || v.Origin == nil && len(v.Parents) < 2 {
+			return v
+		}
+		if taken == nil {
+			var tips []ID
+			for _, ref := range c.refs(dataset) {
+				tips = append(append(tips, ref.Version), ref.Diverged...)
+			}
+			if tips == nil || slices.Contains(tips, v.ID) {
+				return v
+			}
+			taken = c.ancestors(tips...)
+		}
+		if taken[v.ID] != nil {
+			return v
+		}
+	}
+	return nil
+}
+
 // holding returns an unexpired version of the dataset that has the given
 // content, or nil. It prefers a good one, and then the newest.
 func (c catalog) holding(dataset string, root Node) (found *Version) {
@@ -177,63 +155,6 @@ func (c catalog) holding(dataset string, root Node) (found *Version) {
 }
 
 func (v *Version) holds(root Node) bool { return v != nil && v.Root == root && !v.Expired }
-
-func (c catalog) isDataset(name string) bool { return c.Get(keyDataset+name) != nil }
-
-// isOutside reports whether a dataset's name is no path in the workspace.
-func (c catalog) isOutside(dataset string) bool {
-	v := c.newest(keyVersion+dataset+sep, "\xff")
-	return v != nil && v.Outside
-}
-
-func (c catalog) datasets() (names []string) {
-	for name := range c.Scan(keyDataset) {
-		names = append(names, string(name))
-	}
-	return names
-}
-
-// enclosing returns the dataset that is at or above a path, if there is one.
-func (c catalog) enclosing(path string) (string, bool) {
-	for name := path; name != ""; name, _ = tree.Split(name) {
-		if c.isDataset(name) {
-			return name, true
-		}
-	}
-	return "", false
-}
-
-// checkNesting refuses a new dataset that would lie in another, or hold one.
-func (c catalog) checkNesting(name string) error {
-	if outer, ok := c.enclosing(name); ok && outer != name {
-		return fmt.Errorf("%w: %s is inside the dataset %s", ErrNested, name, outer)
-	} else if ok {
-		return nil
-	}
-	for inner := range c.Scan(keyDataset + name + "/") {
-		return fmt.Errorf("%w: %s holds the dataset %s/%s", ErrNested, name, name, inner)
-	}
-	return nil
-}
-
-// Datasets returns the names of all datasets, sorted.
-func (r *Repository) Datasets(ctx context.Context) ([]string, error) {
-	return query(ctx, r, func(c catalog) ([]string, error) { return c.datasets(), nil })
-}
-
-// DatasetAt returns the dataset that is at or above a workspace path, or else
-// the path itself if it could become one.
-func (r *Repository) DatasetAt(ctx context.Context, path string) (string, error) {
-	return query(ctx, r, func(c catalog) (string, error) {
-		if name, ok := c.enclosing(path); ok {
-			return name, nil
-		}
-		if err := checkName(path); err != nil {
-			return "", err
-		}
-		return path, c.checkNesting(path)
-	})
-}
 
 // Version returns the version with the given id.
 func (r *Repository) Version(ctx context.Context, id ID) (*Version, error) {
@@ -287,10 +208,19 @@ func (tx *Tx) addVersion(ctx context.Context, v *Version, message string, parent
 	if err := checkName(v.Dataset); err != nil {
 		return err
 	}
-	if err := tx.repo.view(ctx, func(c catalog) error { return c.checkNesting(v.Dataset) }); err != nil {
+	err := tx.repo.view(ctx, func(c catalog) error {
+		if v.Standing == Replayed && c.isForgotten(v.Dataset) {
+			return nil
+		}
+		if forgotten := c.forgottenAt(v.Dataset); !forgotten.IsZero() && !r.Time.After(forgotten) {
+			r.Time = forgotten.Add(time.Nanosecond)
+		}
+		return c.checkNesting(v.Dataset)
+	})
+	if err != nil {
 		return err
 	}
-	err := tx.Add(ctx, r, v, message)
+	err = tx.Add(ctx, r, v, message)
 	v.ID, v.Time, v.Note = r.ID, r.Time, r.Note
 	return err
 }

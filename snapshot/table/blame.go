@@ -87,7 +87,9 @@ func Blame(ctx context.Context, repo *snapshot.Repository, target *snapshot.Targ
 			if s, err = stateOf(ctx, Stored(repo, t), key, values, opts); err == nil && s.rows == nil {
 				err = s.recall(ctx, repo, t, key, values)
 			}
-			near.Add(t, key, s.near...)
+			for _, other := range s.near {
+				near.Add(t, key, repo.Options().ShowKey(other))
+			}
 		}
 		_, malformed := errors.AsType[*Error](err)
 		switch {

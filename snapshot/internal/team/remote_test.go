@@ -141,6 +141,27 @@ func TestFeatureNeededToWriteStillAllowsReading(t *testing.T) {
 	}
 }
 
+func TestFeatureNeededToWriteTravelsToClones(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	a := tm.founder()
+	a.share(sample(1))
+	b := tm.clone(origin)
+	v := a.share(sample(2))
+	marked := &forger{T: t, store: tm.remotes[origin], entry: journal.Entry{NeedsToWrite: []string{"sealing"}}}
+	marked.append()
+	b.pull()
+	for _, m := range []*member{b, tm.clone(origin)} {
+		m.pull()
+		must(m.tryFetch())(t)
+		m.restores(v, sample(2))
+		_, commitErr := m.tryCommit(sample(3), snapshot.CommitOptions{})
+		_, pushErr := m.tryPush(snapshot.SyncOptions{Remote: t.TempDir()})
+		wantError(t, commitErr, snapshot.ErrNewerFormat, "sealing")
+		wantError(t, pushErr, snapshot.ErrNewerFormat, "sealing")
+	}
+}
+
 func TestStoppedCloneResumes(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)

@@ -1,0 +1,90 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// CloneLocked makes a workspace of the folder, at or above dir, whose lineal.lock
+// names a remote, as after a git clone.
+func CloneLocked(ctx context.Context, dir string, opts Options) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	root, ok := findUp(dir, lockName)
+	if !ok {
+		return nil, fmt.Errorf("%s is %w", dir, ErrNoWorkspace)
+	}
+	l, err := readLock(root)
+	if err != nil {
+		return nil, err
+	}
+	if l.remote == "" {
+		return nil, fmt.Errorf("%s names %w", filepath.Join(root, lockName), ErrNoRemote)
+	}
+	w, err := Clone(ctx, absolute(root, l.remote), root, opts)
+	if err == nil {
+		w.dir = dir
+	}
+	return w, err
+}
+
+// Locked returns the versions that lineal.lock pins, and pulls if it lacks one. It
+// leaves out, with a warning, those that have expired.
+func (w *Workspace) Locked(ctx context.Context) ([]*Target, error) {
+	targets, err := w.pinned(ctx)
+	var expired []string
+	targets = slices.DeleteFunc(targets, func(t *Target) bool {
+		if t.Version.Expired {
+			expired = append(expired, t.String())
+		}
+		return t.Version.Expired
+	})
+	if expired == nil {
+		return targets, err
+	}
+	if len(targets) == 0 {
+		return nil, fmt.Errorf("all that %s pins %w: %s", lockName, ErrExpired, some(expired, maxListed))
+	}
+	w.opts.Warn(fmt.Sprintf("%s pins what was expired, which is left out: %s", lockName, some(expired, maxListed)))
+	return targets, nil
+}
+
+func (w *Workspace) pinned(ctx context.Context) ([]*Target, error) {
+	l, err := readLock(w.root)
+	if err != nil {
+		return nil, err
+	}
+	if len(l.pins) == 0 {
+		return nil, fmt.Errorf("%s pins no dataset; take it from git again, or name what to restore", lockName)
+	}
+	find := func(c catalog) (targets []*Target, err error) {
+		for _, dataset := range slices.Sorted(maps.Keys(l.pins)) {
+			v := c.version(l.pins[dataset])
+			if v == nil || v.Dataset != dataset {
+				return nil, fmt.Errorf("%w version %s@%s, which %s pins: whoever made it may not have pushed it", ErrUnknown, dataset, l.pins[dataset].Short(), lockName)
+			}
+			targets = append(targets, &Target{Version: v, Node: v.Root, pinned: true})
+		}
+		return targets, nil
+	}
+	targets, err := query(ctx, w.Repository, find)
+	remotes, _ := w.Remotes()
+	if !errors.Is(err, ErrUnknown) || len(remotes) == 0 && l.remote == "" {
+		return targets, err
+	}
+	if len(remotes) == 0 {
+		if err := w.adoptRemote(ctx, absolute(w.root, l.remote)); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := w.Pull(ctx, SyncOptions{}); err != nil {
+		return nil, err
+	}
+	return query(ctx, w.Repository, find)
+}
