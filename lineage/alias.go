@@ -15,24 +15,24 @@ import (
 // kindAlias is the kind of record that joins two names, or parts them.
 const kindAlias = "alias"
 
-// An Alias is a person's word on two names, which counts above any facet. Own datasets
+// An aliasWord is a person's word on two names, which counts above any facet. Own datasets
 // have no namespace.
-type Alias struct {
+type aliasWord struct {
 	Names [2]Name `json:"names"`
 	// Undo says that they are not one asset. It wins over an alias made at the same time.
 	Undo     bool          `json:"undo,omitempty"`
 	Replaces []snapshot.ID `json:"replaces,omitempty"`
 }
 
-// AliasOf returns the alias that a record states, if it is one.
-func AliasOf(r *snapshot.Record) (a Alias, ok bool) {
+// aliasOf returns the alias that a record states, if it is one.
+func aliasOf(r *snapshot.Record) (a aliasWord, ok bool) {
 	ok = r.Kind == kindAlias && json.Unmarshal(r.Body, &a) == nil &&
 		checkText("", a.Names[0].Namespace, a.Names[0].Name, a.Names[1].Namespace, a.Names[1].Name) == nil
 	return a, ok
 }
 
 func (x *indexer) addAlias(r *snapshot.Record) {
-	if a, ok := AliasOf(r); ok {
+	if a, ok := aliasOf(r); ok {
 		x.join(x.asset(a.Names[0]), x.asset(a.Names[1]), string(r.ID[:]), !a.Undo)
 		for _, id := range a.Replaces {
 			x.tx.Put(keyReplaced+string(id[:]), nil)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lineal/lineage/internal/naming"
 	"lineal/lineage/internal/nodes"
 )
 
@@ -102,7 +103,7 @@ func (s *scope) columnSources(column implied, visit visitor) bool {
 			for _, source := range append(sources, c.Whole...) {
 				from := s.findAsset(source.Name)
 				l, ok := s.feeding(job, from, written, source)
-				if !ok || len(source.Transformations) > 0 && source.Transformations[0].Subtype == Named {
+				if !ok || len(source.Transformations) > 0 && source.Transformations[0].Subtype == naming.NamedSubtype {
 					continue
 				}
 				to := namedRef(s.chief(from))

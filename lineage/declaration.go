@@ -12,12 +12,10 @@ import (
 
 	"github.com/zeebo/blake3"
 
+	"lineal/lineage/internal/naming"
 	"lineal/lineage/internal/nodes"
 	"lineal/snapshot"
 )
-
-// OwnNamespace stands in a declaration for the repository's own, whose id a join can change.
-const OwnNamespace = "lineal:"
 
 // A Declaration is what one source says of one asset. The facets that have it replace what
 // that source said of the asset before, and nothing that others say.
@@ -174,7 +172,7 @@ func (n Name) compare(other Name) int {
 }
 
 // declared returns a name of the index as a declaration spells it.
-func (n Name) declared() Name { return Name{cmp.Or(n.Namespace, OwnNamespace), n.Name} }
+func (n Name) declared() Name { return Name{cmp.Or(n.Namespace, naming.OwnNamespace), n.Name} }
 
 // spelledOut returns a declaration as other systems can read it, with the repository's
 // namespace in full. Any other fact stays as it is.
@@ -183,7 +181,7 @@ func (f *Fact) spelledOut(own string) *Fact {
 		return f
 	}
 	spell := func(b []byte) []byte {
-		return bytes.ReplaceAll(b, []byte(`"namespace":"`+OwnNamespace+`"`), []byte(`"namespace":"`+own+`"`))
+		return bytes.ReplaceAll(b, []byte(`"namespace":"`+naming.OwnNamespace+`"`), []byte(`"namespace":"`+own+`"`))
 	}
 	var out Use
 	data, _ := json.Marshal(f.Outputs[0]) // it is plain data

@@ -28,13 +28,13 @@ func (g *Graph) oldestFirst(ctx context.Context, kinds ...string) (all []*snapsh
 }
 
 // batches returns each distinct batch, the oldest first.
-func (g *Graph) batches(ctx context.Context) (batches []Batch, err error) {
+func (g *Graph) batches(ctx context.Context) (batches []factBatch, err error) {
 	met := map[snapshot.ID]bool{}
 	for r, err := range g.repo.Records(ctx, kindFacts) {
 		if err != nil {
 			return nil, err
 		}
-		if b, ok := BatchOf(r); ok && !met[b.Facts] {
+		if b, ok := batchOf(r); ok && !met[b.Facts] {
 			batches, met[b.Facts] = append(batches, b), true
 		}
 	}
@@ -79,7 +79,7 @@ func (g *Graph) facts(ctx context.Context, part *Result, yield func(*Fact) bool)
 		return err
 	}
 	wanted := selectionOf(part)
-	send := func(facts []*Fact, from Batch) error {
+	send := func(facts []*Fact, from factBatch) error {
 		var kept []*Fact
 		err := g.revisit(ctx, Query{}, func(s *scope) error {
 			kept = s.sift(facts, from, wanted)
@@ -107,7 +107,7 @@ func (g *Graph) facts(ctx context.Context, part *Result, yield func(*Fact) bool)
 		facts, err := g.restate(ctx, chunk)
 		if err == nil {
 			slices.SortStableFunc(facts, func(a, b *Fact) int { return a.Time.Compare(b.Time) })
-			err = send(append(facts, g.restateAliases(chunk)...), Batch{})
+			err = send(append(facts, g.restateAliases(chunk)...), factBatch{})
 		}
 		if err != nil {
 			return err
@@ -118,7 +118,7 @@ func (g *Graph) facts(ctx context.Context, part *Result, yield func(*Fact) bool)
 
 func (g *Graph) restateAliases(records []*snapshot.Record) (facts []*Fact) {
 	for _, r := range records {
-		if a, ok := AliasOf(r); ok && !a.Undo {
+		if a, ok := aliasOf(r); ok && !a.Undo {
 			for i := range a.Names {
 				if a.Names[i].Namespace == "" {
 					a.Names[i].Namespace = g.own
@@ -166,7 +166,7 @@ func (wanted selection) has(s *scope, f *Fact) bool {
 }
 
 // sift keeps the facts that the index took from this batch, and not from an earlier one.
-func (s *scope) sift(facts []*Fact, from Batch, wanted selection) (kept []*Fact) {
+func (s *scope) sift(facts []*Fact, from factBatch, wanted selection) (kept []*Fact) {
 	met := map[string]bool{}
 	for _, f := range facts {
 		key := f.key()
@@ -205,7 +205,7 @@ func (s *scope) joinedOnly(uses []Use) []Use {
 }
 
 // unseal puts the private texts back in facts that were read from a batch.
-func (g *Graph) unseal(ctx context.Context, facts []*Fact, from Batch) error {
+func (g *Graph) unseal(ctx context.Context, facts []*Fact, from factBatch) error {
 	if from.Texts.IsZero() || len(facts) == 0 {
 		return nil
 	}

@@ -62,9 +62,6 @@ type Columns struct {
 	Definition string `json:"definition,omitempty"`
 }
 
-// Named is the subtype of a source that a job cannot run without, though no value of it is used.
-const Named = "NAMED"
-
 // A Source is a column that another is made from, or with no Column the rows of a table.
 type Source struct {
 	Name

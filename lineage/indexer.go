@@ -31,7 +31,7 @@ func newIndexer(tx *journal.Tx, own string) *indexer {
 
 // canonical returns an asset's name in the index, where own ones have no namespace.
 func canonical(name Name, own string) Name {
-	if name.Namespace == own || name.Namespace == "" || name.Namespace == OwnNamespace {
+	if name.Namespace == own || name.Namespace == "" || name.Namespace == naming.OwnNamespace {
 		return Name{Name: name.Name}
 	}
 	name.Namespace, name.Name = naming.Canonical(name.Namespace, name.Name)

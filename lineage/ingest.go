@@ -18,9 +18,9 @@ import (
 // kindFacts is the kind of record that holds a batch of facts from outside.
 const kindFacts = "facts"
 
-// A Batch is the body of such a record. Every clone fetches its facts, while the other
+// A factBatch is the body of such a record. Every clone fetches its facts, while the other
 // two files are data, which the graph does not need.
-type Batch struct {
+type factBatch struct {
 	Count int         `json:"count"`
 	Facts snapshot.ID `json:"facts"`
 	// Bodies has each event as it came, one to a line.
@@ -29,8 +29,8 @@ type Batch struct {
 	Texts snapshot.ID `json:"texts,omitzero"`
 }
 
-// BatchOf returns the batch that a record states, if it is one.
-func BatchOf(r *snapshot.Record) (b Batch, ok bool) {
+// batchOf returns the batch that a record states, if it is one.
+func batchOf(r *snapshot.Record) (b factBatch, ok bool) {
 	ok = r.Kind == kindFacts && json.Unmarshal(r.Body, &b) == nil
 	return b, ok
 }
@@ -56,11 +56,6 @@ func (e Event) size() int {
 type Tally struct {
 	Accepted   int `json:"accepted"`
 	Duplicates int `json:"duplicates"`
-}
-
-// Add adds another tally to this one.
-func (t *Tally) Add(more Tally) {
-	t.Accepted, t.Duplicates = t.Accepted+more.Accepted, t.Duplicates+more.Duplicates
 }
 
 // Ingest stores the events that are new, in batches, and indexes them. After an error,
@@ -160,7 +155,7 @@ func (g *Graph) append(ctx context.Context, batches [][]Event) error {
 	if len(batches) == 0 || len(batches[0]) == 0 {
 		return nil
 	}
-	bodies, keeps := make([]Batch, len(batches)), make([][]snapshot.Keep, len(batches))
+	bodies, keeps := make([]factBatch, len(batches)), make([][]snapshot.Keep, len(batches))
 	return g.repo.Update(ctx, "ingest", func(tx *snapshot.Tx) (err error) {
 		for i := 0; i < len(batches) && err == nil; i++ {
 			bodies[i], keeps[i], err = g.storeBatch(ctx, tx, batches[i])
@@ -178,7 +173,7 @@ func (g *Graph) append(ctx context.Context, batches [][]Event) error {
 	})
 }
 
-func (g *Graph) storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (Batch, []snapshot.Keep, error) {
+func (g *Graph) storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event) (factBatch, []snapshot.Keep, error) {
 	facts, texts, size := make([]*Fact, len(events)), map[string]string{}, 0
 	for i, e := range events {
 		facts[i], size = e.Fact, size+len(e.Body)+1
@@ -194,14 +189,14 @@ func (g *Graph) storeBatch(ctx context.Context, tx *snapshot.Tx, events []Event)
 	}
 	encoded := encodeFacts(facts)
 	if len(encoded) > maxFactsFile {
-		return Batch{}, nil, fmt.Errorf("a batch of facts is above the limit of %d MiB", maxFactsFile>>20)
+		return factBatch{}, nil, fmt.Errorf("a batch of facts is above the limit of %d MiB", maxFactsFile>>20)
 	}
 	if g.isLost(ctx, blake3.Sum256(encoded)) {
 		// The same bytes would not be stored again. A repeat changes them, and nothing else.
 		return g.storeBatch(ctx, tx, append(slices.Clip(events), events[0]))
 	}
 	keep, err := storeFacts(ctx, tx, encoded)
-	b, keeps := Batch{Count: len(events), Facts: keep.ID}, []snapshot.Keep{keep}
+	b, keeps := factBatch{Count: len(events), Facts: keep.ID}, []snapshot.Keep{keep}
 	store := func(id *snapshot.ID, data []byte) {
 		if err == nil && len(data) > 0 {
 			var file snapshot.Node

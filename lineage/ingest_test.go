@@ -78,7 +78,10 @@ func TestPrivateTextsAreInNoIndexAndNoFact(t *testing.T) {
 	d := must(g.Describe(x.ctx, must(g.Locate(x.ctx, lineage.Name{Name: "load"})), time.Time{}))
 	seen := slices.Concat(must(json.Marshal(d)), must(os.ReadFile(filepath.Join(x.w.Root(), ".lineal/cache/platform.db"))))
 	for r := range x.w.Records(x.ctx, "facts") {
-		b, _ := lineage.BatchOf(r)
+		var b struct{ Facts snapshot.ID }
+		if err := json.Unmarshal(r.Body, &b); err != nil {
+			t.Fatal(err)
+		}
 		seen = append(seen, must(x.w.ReadFile(x.ctx, b.Facts, 1<<20))...)
 	}
 	if bytes.Contains(seen, []byte("hunter2")) || !d.Withheld {

@@ -24,17 +24,17 @@ type Joining struct {
 // Join says that two names are one asset. A name that is not known yet
 // needs its namespace, or to be a URL, and one of them must be known.
 func (g *Graph) Join(ctx context.Context, a, b Name) (*Joining, error) {
-	return g.alias(ctx, Alias{Names: [2]Name{a, b}})
+	return g.alias(ctx, aliasWord{Names: [2]Name{a, b}})
 }
 
 // Part undoes a join, whether a person or a facet made it, and keeps facets from making
 // that join again.
 func (g *Graph) Part(ctx context.Context, a, b Name) (*Joining, error) {
-	return g.alias(ctx, Alias{Names: [2]Name{a, b}, Undo: true})
+	return g.alias(ctx, aliasWord{Names: [2]Name{a, b}, Undo: true})
 }
 
-func (g *Graph) alias(ctx context.Context, asked Alias) (j *Joining, err error) {
-	var word Alias
+func (g *Graph) alias(ctx context.Context, asked aliasWord) (j *Joining, err error) {
+	var word aliasWord
 	var changes bool
 	if err := g.explore(ctx, Query{}, func(s *scope) (err error) {
 		word, changes, err = s.planAlias(asked)
@@ -57,7 +57,7 @@ func (g *Graph) alias(ctx context.Context, asked Alias) (j *Joining, err error) 
 	return j, err
 }
 
-func (s *scope) planAlias(a Alias) (word Alias, changes bool, err error) {
+func (s *scope) planAlias(a aliasWord) (word aliasWord, changes bool, err error) {
 	var pair [2]nodes.Number
 	for i, name := range a.Names {
 		found := s.spelled(nodes.Asset, name)

@@ -9,7 +9,7 @@ import (
 
 // An Asset is what a declaration needs to know of one that it names.
 type Asset struct {
-	// Name has [OwnNamespace] for one of the repository's.
+	// Name has the namespace "lineal:" for one of the repository's.
 	Name
 	// Chief is the name that stands for it in answers.
 	Chief Name
@@ -90,8 +90,8 @@ func (g *Graph) AssetNames(ctx context.Context, visit func(namespace, name []byt
 	})
 }
 
-// Sources returns those that declare anything, sorted.
-func (g *Graph) Sources(ctx context.Context) (sources []string, err error) {
+// DeclarationSources returns the files and projects that declare anything, sorted.
+func (g *Graph) DeclarationSources(ctx context.Context) (sources []string, err error) {
 	err = g.explore(ctx, Query{}, func(s *scope) error {
 		sources = nil
 		for key := range s.Scan(keySource) {

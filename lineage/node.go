@@ -77,6 +77,8 @@ func (n *Node) String() string {
 		return "job " + name
 	case n.Kind == KindColumn:
 		return n.Column + " of " + name
+	case n.Kind == KindRow && len(n.Tags) > 0:
+		return "row " + n.Row + " of " + name + "@" + n.Tags[0]
 	case n.Kind == KindRow:
 		return "row " + n.Row + " of " + name + "@" + n.Version[:min(len(n.Version), 10)]
 	case len(n.Tags) > 0:

@@ -7,8 +7,8 @@ import (
 
 // Path returns a shortest way by which data flows from one subject to another, its nodes
 // in order. It has none if there is no such way, and is Truncated if there may be one
-// beyond the Depth. Any version or column of an asset, and any run of a job, counts as
-// reaching it. Of the query, only Depth, Column, Env, Assets and the times count.
+// beyond the Depth, or the Limit of nodes to search. Any version or column of an asset, and any
+// run of a job, counts as reaching it. Of the query, Direction, Kinds and Count do not count.
 func (g *Graph) Path(ctx context.Context, from, to *Subject, q Query) (r *Result, err error) {
 	q.Direction, q.Count, q.Kinds = Downstream, true, nil
 	err = g.revisit(ctx, q, func(s *scope) error {
@@ -42,7 +42,7 @@ func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Resul
 	}
 	var hops []hop
 	// rim is where the hops of the last depth begin.
-	rim, end := 0, ref(0)
+	rim, end, full := 0, ref(0), false
 	reached := func(r ref) bool {
 		if goals.has(r) || r.space() != named && goals.has(namedRef(w.subjectOf(r))) {
 			end = r
@@ -50,6 +50,9 @@ func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Resul
 		return end != 0
 	}
 	w.trail = func(from, to ref) bool {
+		if full = w.Limit > 0 && len(hops) >= w.Limit; full {
+			return false
+		}
 		if hops = append(hops, hop{from, to}); w.depth != w.Depth {
 			rim = len(hops)
 		}
@@ -62,7 +65,7 @@ func (w *walk) path(ctx context.Context, starts, ends []ref, whole bool) (*Resul
 	}
 	r := &Result{Nodes: []*Node{}, Edges: []Edge{}}
 	if w.qualify(r); end == 0 {
-		r.Truncated = slices.ContainsFunc(hops[rim:], func(h hop) bool { return !isStep(w.kindOf(h.to)) && w.hasMore(h.to) })
+		r.Truncated = full || slices.ContainsFunc(hops[rim:], func(h hop) bool { return !isStep(w.kindOf(h.to)) && w.hasMore(h.to) })
 		return r, nil
 	}
 	way := []ref{end}

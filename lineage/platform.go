@@ -148,7 +148,7 @@ func (g *Graph) readFacts(ctx context.Context, id snapshot.ID) ([]*Fact, error) 
 
 // A filed is the facts of one batch, or none if it is lost.
 type filed struct {
-	Batch
+	factBatch
 	facts []*Fact
 	lost  bool
 }
@@ -157,10 +157,10 @@ type filed struct {
 // again, since a fact that is known changes nothing.
 func (g *Graph) projectPlatform(ctx context.Context, entries []*journal.Entry, batch *journal.Batch) (func(*journal.Tx) error, error) {
 	records := recordsIn(entries)
-	var todo []Batch
+	var todo []factBatch
 	err := batch.View(ctx, func(tx *journal.Tx) error {
 		for _, r := range records {
-			if b, ok := BatchOf(r); ok && tx.Get(keyFile+string(b.Facts[:])) == nil {
+			if b, ok := batchOf(r); ok && tx.Get(keyFile+string(b.Facts[:])) == nil {
 				todo = append(todo, b)
 			}
 		}

@@ -174,6 +174,11 @@ func (x *world) comparePath(about string, m *model, from, to string, edges map[[
 	if !reached && len(r.Nodes) > 0 || reached && (len(r.Nodes) != 2*depth+1 || label(r.Nodes[0]) != m.chief[from] || label(r.Nodes[2*depth]) != m.chief[to]) {
 		x.Fatalf("%s: the path to %s is %v", about, to, r.Nodes)
 	}
+	bounded := q
+	bounded.Limit = 2
+	if short := must(g.Path(x.ctx, must(g.Locate(x.ctx, assetName(from))), must(g.Locate(x.ctx, assetName(to))), bounded)); len(short.Nodes) > 3 || reached && len(short.Nodes) == 0 && !short.Truncated {
+		x.Fatalf("%s: among two nodes, the path to %s is %v", about, to, short.Nodes)
+	}
 	q.Depth = 0
 	further, _ := search(m.edges(q), m.chief[from], q)
 	if _, exists := further[m.chief[to]]; exists && !reached && !r.Truncated {

@@ -60,7 +60,7 @@ type Result struct {
 	// Nodes are by depth, the subjects first. Edges are those between them.
 	Nodes []*Node `json:"nodes"`
 	Edges []Edge  `json:"edges"`
-	// Truncated is set if the Limit left nodes out, or the Depth ended the search for a path.
+	// Truncated is set if the Limit left nodes out, or it or the Depth ended the search for a path.
 	Truncated bool `json:"truncated"`
 	// PastSkipped is set if edges were left out that jobs no longer have. Since follows them.
 	PastSkipped bool `json:"past_skipped,omitempty"`

@@ -25,7 +25,11 @@ type Reach struct {
 	// says which of their files could not be searched for it.
 	Holding    []*lineage.Node `json:"still_holding"`
 	Unsearched []string        `json:"derived_unsearched"`
-	// Served are the logged predictions that have the row as a parent, here or in one of those.
+	// Beside has a version of each other dataset that has the key in columns of the same names,
+	// and went into the same runs or models. It may mean something else there.
+	Beside []*lineage.Node `json:"also_holding"`
+	// Served are the logged predictions that have the row as a parent, here or in one of Holding,
+	// or its key among their features.
 	Served []ServedPrediction `json:"served"`
 }
 
@@ -51,7 +55,7 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 		return nil, err
 	}
 	none := []*lineage.Node{}
-	r := &Reach{none, none, none, none, none, []string{}, []ServedPrediction{}}
+	r := &Reach{none, none, none, none, none, []string{}, none, []ServedPrediction{}}
 	for _, n := range result.Nodes {
 		switch {
 		case n.Kind == lineage.KindRun:
@@ -74,6 +78,9 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 	}
 	if plan.Key == nil {
 		return r, nil
+	}
+	if err := r.findBeside(ctx, repo, l.Graph, plan, result.Nodes); err != nil {
+		return nil, err
 	}
 	for _, n := range r.Holding {
 		holds[n.ID] = true

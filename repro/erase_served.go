@@ -2,8 +2,10 @@ package repro
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"lineal/lineage"
 	"lineal/lineage/predictions"
@@ -12,13 +14,13 @@ import (
 	"lineal/snapshot/table"
 )
 
-// A ServedPrediction is a logged one whose parent is a row that is being erased.
+// A ServedPrediction is a logged one that has a row that is being erased as a parent, or its key among its features.
 type ServedPrediction struct {
 	Dataset string `json:"dataset"`
 	ID      string `json:"id"`
 }
 
-// findServed looks in the logged batches for parents with the erased key, in the versions that have it.
+// findServed looks in the logged batches for the erased key, and for parents with it in the versions that have it.
 func (r *Reach) findServed(ctx context.Context, l rows.Lineage, plan *snapshot.Erasure, have map[snapshot.ID]bool) error {
 	known := map[predictions.Bound][][]string{}
 	// A log names a parent by its table's recorded key, which the erasure may not have used.
@@ -50,7 +52,9 @@ func (r *Reach) findServed(ctx context.Context, l rows.Lineage, plan *snapshot.E
 		} else if !logged || v.Expired {
 			continue
 		}
-		ids, err := log.Children(ctx, v, isErased)
+		ids, err := log.Select(ctx, v, func(s *predictions.Served) bool {
+			return slices.ContainsFunc(s.Parents, isErased) || hasKey(s.Logged, plan)
+		})
 		if err != nil {
 			r.Unsearched = append(r.Unsearched, fmt.Sprintf("%s: %v", v, err))
 		}
@@ -61,6 +65,23 @@ func (r *Reach) findServed(ctx context.Context, l rows.Lineage, plan *snapshot.E
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// hasKey reports whether a logged prediction has the erased key in features named as its columns.
+func hasKey(logged []byte, plan *snapshot.Erasure) bool {
+	var line struct{ Features map[string]json.RawMessage }
+	if json.Unmarshal(logged, &line) != nil {
+		return false
+	}
+	return snapshot.MatchKey(plan.Key).Compare(func(i int) []byte {
+		for name, value := range line.Features {
+			if text := string(value); strings.EqualFold(name, plan.Columns[i]) {
+				_ = json.Unmarshal(value, &text) // a number stays as it is written
+				return []byte(text)
+			}
+		}
+		return nil
+	}) == snapshot.SameKey
 }
 
 // downFrom walks downstream, and on over the row links that no run made.

@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -16,6 +18,7 @@ func remains(inTables bool) []string {
 		"file names, sizes, ids, commit messages and lineage",
 		"working copies, here and elsewhere, until they are restored or deleted",
 		"trained models and other derived data, and logs that quote the content (lineal erase RUN --log)",
+		"rows about the same subject in other datasets, or under another key",
 		"clones, until they next pull or push; bundles, exports and backups",
 		"old object versions, if the bucket keeps them",
 	}
@@ -52,7 +55,7 @@ func holder(h snapshot.Holder) (string, holderJSON) {
 
 type removalJSON struct {
 	File      string `json:"file"`
-	Row       int64  `json:"row"`
+	Row       int64  `json:"row_number"`
 	FirstLine int64  `json:"first_line,omitempty"`
 	LastLine  int64  `json:"last_line,omitempty"`
 }
@@ -118,11 +121,12 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	a.planList("predictions made from it, which stay", named(reach.Predictions))
 	var served []string
 	for _, p := range reach.Served {
-		served = append(served, "lineal erase "+string(term.Quote(p.Dataset))+" --row "+string(term.Quote(p.ID)))
+		served = append(served, eraseLine(c, p.Dataset, nil, []string{p.ID}))
 	}
-	a.planList("served predictions that have the row as a parent, and may hold its values; to erase them", served)
 	a.planList("data made from it, which stays", named(reach.Derived))
-	a.planList("derived tables that still hold the row; erase it from each", named(reach.Holding))
+	a.planList("derived tables that still hold the row; to erase it there", eraseLines(c, plan, reach.Holding))
+	a.planList("tables that were used with it, and have the same key; if it means the same there, to erase those rows", eraseLines(c, plan, reach.Beside))
+	a.planList("served predictions that have its key, or the row as a parent, and may hold its values; to erase them", served)
 	a.planList("derived files that were not searched for the row", reach.Unsearched)
 	var shared []string
 	for _, f := range plan.Shared {
@@ -138,8 +142,38 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
 		"removals": removals, "copies": list(plan.Copies), "near": list(plan.Near), "served": reach.Served,
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
-		"still_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "remains": remains(inTables != nil),
+		"still_holding": reach.Holding, "also_holding": reach.Beside, "derived_unsearched": reach.Unsearched, "remains": remains(inTables != nil),
 	}
+}
+
+// eraseLines has a command for each dataset. The key is as it was typed, which may be a pseudonym.
+func eraseLines(c *cli.Context, plan *snapshot.Erasure, versions []*lineage.Node) (lines []string) {
+	for _, v := range versions {
+		if line := eraseLine(c, v.Name, plan.Columns, c.StringSlice("row")); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// eraseLine is the command that erases another row as this one is erased: from the same stores, with the same message.
+func eraseLine(c *cli.Context, dataset string, columns, key []string) string {
+	args := []string{"lineal", "erase", dataset}
+	for _, column := range columns {
+		args = append(args, "--key", column)
+	}
+	for _, value := range key {
+		args = append(args, "--row", value)
+	}
+	for _, flag := range []string{"message", "remote"} {
+		if c.IsSet(flag) {
+			args = append(args, "--"+flag, c.String(flag))
+		}
+	}
+	if c.Bool("local") {
+		args = append(args, "--local")
+	}
+	return term.Quote(args...)
 }
 
 func (a *app) planList(title string, lines []string) {

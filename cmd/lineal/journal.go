@@ -90,16 +90,13 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	if end, ok := lineage.EndOf(r); ok {
 		return "run end", fmt.Sprintf("%s %s", end.Run.Short(), end.Status)
 	}
-	if batch, ok := lineage.BatchOf(r); ok {
-		return "ingest", count(batch.Count, "event")
+	if verb, subject, ok := lineage.Summarize(r); ok {
+		return verb, subject
 	}
 	if id, ok := rows.TableOf(r); ok {
 		if v, err := repo.Version(a.ctx, id); err == nil {
 			return r.Kind, v.String()
 		}
-	}
-	if alias, ok := lineage.AliasOf(r); ok {
-		return "alias", fmt.Sprint(alias.Names[0], map[bool]string{false: " is ", true: " is not "}[alias.Undo], alias.Names[1])
 	}
 	if files, dataset := r.Erases(); dataset != "" {
 		return "erase", fmt.Sprintf("%s: a row of %s, in %s", r.ID.Short(), dataset, count(files, "file"))

@@ -182,7 +182,7 @@ func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')
 func (m *migration) note(namespace, name []byte) {
 	last := bytes.ToLower(name[bytes.LastIndexByte(name, '.')+1:])
 	if m.Namespace == "" || string(namespace) == m.Namespace {
-		found := lineage.Name{Namespace: cmp.Or(string(namespace), lineage.OwnNamespace), Name: string(name)}
+		found := lineage.Name{Namespace: cmp.Or(string(namespace), naming.OwnNamespace), Name: string(name)}
 		m.names[string(last)] = append(m.names[string(last)], found)
 	}
 }
@@ -196,7 +196,7 @@ func (m *migration) only(spelled string, names []lineage.Name) (*lineage.Asset, 
 	for _, name := range names {
 		for _, a := range found[name] {
 			// Files in the repository, dashboards and the like are no database's tables.
-			if (a.Kind == "dataset" || a.Kind == "features" || a.Kind == "predictions" || a.Schema != nil) && (a.Chief.Namespace != "" || !a.Made || name.Namespace != lineage.OwnNamespace) {
+			if (a.Kind == "dataset" || a.Kind == "features" || a.Kind == "predictions" || a.Schema != nil) && (a.Chief.Namespace != "" || !a.Made || name.Namespace != naming.OwnNamespace) {
 				a.Name = a.Chief
 				byChief[a.String()] = &a
 			}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
 // rework notes the columns whose types a query may change, given its normalized text. None

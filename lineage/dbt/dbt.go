@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
 // Options say where a project's tables are. The functions must be set.

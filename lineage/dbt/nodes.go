@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
 // asset returns the name of a node that is one. Tables are named as events name them.

@@ -7,12 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"lineal/lineage"
 )
@@ -29,15 +24,14 @@ type Fault struct {
 func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Reason) }
 
 // A Reader reads events as JSON Lines, as an array or one after another, in UTF-8 or
-// UTF-16. It goes on after a bad event.
+// UTF-16. It goes on after a bad event. An output whose columns an event does not state gets
+// those that the event's SQL shows.
 type Reader struct {
 	// Env is the environment of the runs that state none.
 	Env string
 	// Reject is given each event that is refused, and Warn each facet that is passed over.
 	// Either may be nil.
 	Reject, Warn func(Fault)
-	// Skip, if set, is given each file in a folder that is not named as events are.
-	Skip func(path string)
 }
 
 // Events yields the events of a stream, which faults call by name. An error ends it.
@@ -68,7 +62,7 @@ func (r *Reader) Events(name string, in io.Reader) iter.Seq2[lineage.Event, erro
 			for _, reason := range skipped {
 				tell(r.Warn, p.line, reason)
 			}
-			if !yield(lineage.Event{Fact: fact, Body: oneLine(p.text)}, nil) {
+			if addColumns(fact); !yield(lineage.Event{Fact: fact, Body: oneLine(p.text)}, nil) {
 				return
 			}
 		}
@@ -87,78 +81,4 @@ func oneLine(text []byte) []byte {
 		line = append(line, bytes.Trim(part, " \t\r\n")...)
 	}
 	return line
-}
-
-// Paths yields the events of files, gzipped or not, of "-" for stdin, and of the files under folders
-// that are named as JSON is or have no extension. It passes over hidden ones.
-func (r *Reader) Paths(paths []string, stdin io.Reader) iter.Seq2[lineage.Event, error] {
-	return func(yield func(lineage.Event, error) bool) {
-		files, err := r.list(paths)
-		if err != nil {
-			yield(lineage.Event{}, err)
-			return
-		}
-		for _, path := range files {
-			if !r.file(path, stdin, yield) {
-				return
-			}
-		}
-	}
-}
-
-func (r *Reader) file(path string, in io.Reader, yield func(lineage.Event, error) bool) bool {
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			yield(lineage.Event{}, err)
-			return false
-		}
-		defer file.Close()
-		in = file
-	}
-	for e, err := range r.Events(path, Unpack(in)) {
-		if !yield(e, err) || err != nil {
-			return false
-		}
-	}
-	return true
-}
-
-// list finds every file first, so that a wrong path stores nothing.
-func (r *Reader) list(paths []string) (files []string, err error) {
-	for _, root := range paths {
-		if info, err := os.Stat(root); root == "-" || err == nil && !info.IsDir() {
-			files = append(files, root)
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		before, top := len(files), root+string(filepath.Separator)
-		err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || path == top {
-				return err
-			}
-			hidden := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX"
-			if hidden && entry.IsDir() {
-				return fs.SkipDir
-			}
-			// A log that was rotated ends in a number or a date.
-			name := strings.TrimRight(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), "0123456789.-_")
-			switch {
-			case hidden || entry.IsDir():
-			case slices.Contains([]string{"", ".json", ".jsonl", ".ndjson", ".log"}, filepath.Ext(name)):
-				files = append(files, path)
-			case r.Skip != nil:
-				r.Skip(path)
-			}
-			return nil
-		})
-		if err == nil && len(files) == before {
-			err = fmt.Errorf("%s has no .json, .jsonl, .ndjson or .log file; name the files themselves", root)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
 }

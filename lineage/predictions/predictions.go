@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -42,6 +41,12 @@ type Served struct {
 	Batch *snapshot.Version `json:"-"`
 
 	time time.Time
+	// line is where it was in its log, and dataset where it goes.
+	line    int
+	dataset string
+	// early and erasedFrom are set as it is read. The latter is a dataset that lost one of its parents.
+	early      bool
+	erasedFrom string
 	// tally is that of the log that it came in.
 	tally *Tally
 }
@@ -153,9 +158,9 @@ func (l Log) Find(ctx context.Context, id string) (found []*Served, unread []err
 			if held = true; seen[identity] {
 				return nil
 			}
-			s := &Served{ID: id, Logged: slices.Clone(row.Value(3).Text), Batch: v}
-			seen[identity], found = true, append(found, s)
-			return errors.Join(json.Unmarshal(row.Value(1).Text, &s.Model), json.Unmarshal(row.Value(2).Text, &s.Parents))
+			s, err := servedIn(v, row)
+			s.Logged, seen[identity], found = slices.Clone(s.Logged), true, append(found, s)
+			return err
 		})
 		if ctx.Err() != nil {
 			return nil, nil, context.Cause(ctx)
@@ -176,21 +181,27 @@ func (l Log) Find(ctx context.Context, id string) (found []*Served, unread []err
 // ErrErased reports a prediction that an erasure took.
 var ErrErased = fmt.Errorf("the prediction %w", snapshot.ErrErased)
 
-// Children returns the ids of the predictions in a batch that have a wanted parent.
-func (l Log) Children(ctx context.Context, v *snapshot.Version, wanted func(Parent) bool) (ids []string, err error) {
+// Select returns the ids of the wanted predictions in a batch. What wanted is shown is valid
+// only during the call.
+func (l Log) Select(ctx context.Context, v *snapshot.Version, wanted func(*Served) bool) (ids []string, err error) {
 	err = l.read(ctx, v, func(row table.Row) error {
-		var parents []Parent
-		if text := row.Value(2).Text; len(text) > 0 {
-			if err := json.Unmarshal(text, &parents); err != nil {
-				return err
-			}
+		s, err := servedIn(v, row)
+		if err == nil && wanted(s) {
+			ids = append(ids, s.ID)
 		}
-		if slices.ContainsFunc(parents, wanted) {
-			ids = append(ids, string(row.Value(0).Text))
-		}
-		return nil
+		return err
 	})
 	return ids, err
+}
+
+// servedIn shares the row's bytes.
+func servedIn(v *snapshot.Version, row table.Row) (*Served, error) {
+	s := &Served{ID: string(row.Value(0).Text), Logged: row.Value(3).Text, Batch: v}
+	err := json.Unmarshal(row.Value(1).Text, &s.Model)
+	if parents := row.Value(2).Text; err == nil && len(parents) > 0 {
+		err = json.Unmarshal(parents, &s.Parents)
+	}
+	return s, err
 }
 
 // Holds reports whether a version is a batch of the log.

@@ -27,10 +27,19 @@ const (
 type Tally struct {
 	Accepted   int `json:"accepted"`
 	Duplicates int `json:"duplicates"`
-	// Assumed counts the accepted ones whose model's ref could have meant another version, and
-	// Unbound those with a parent whose ref means none.
-	Assumed int `json:"assumed"`
-	Unbound int `json:"with_unknown_parents"`
+	// Erased counts those that were left out, since a prediction with their id was erased.
+	Erased int `json:"erased_count"`
+
+	// The rest count some of the accepted ones.
+
+	// Assumed ones name their model by a ref that could have meant another version.
+	Assumed int `json:"assumed_count"`
+	// Early ones have a time over a minute before their model's version was made.
+	Early int `json:"early_count"`
+	// UnknownParent ones have a parent whose ref means no version, and ErasedParent ones a
+	// parent that was erased by its key.
+	UnknownParent int `json:"unknown_parent_count"`
+	ErasedParent  int `json:"erased_parent_count"`
 }
 
 // An Intake is one reading of logs.
@@ -38,6 +47,8 @@ type Intake struct {
 	Log
 	// Reject is told of each bad line. The others go in.
 	Reject func(line int, reason string)
+	// Warn, if set, is told of each line that goes in with a parent that was erased.
+	Warn func(line int, reason string)
 	Tally
 }
 
@@ -46,6 +57,7 @@ type Intake struct {
 func (in *Intake) Read(ctx context.Context, from io.Reader) error {
 	r, err := in.reading(ctx)
 	if err == nil {
+		r.warn = in.Warn
 		err = r.read(from, &in.Tally, in.Reject)
 	}
 	if err != nil {
@@ -83,14 +95,17 @@ type reading struct {
 	binder
 	// blind is set if lines are not looked for among the old ones.
 	blind   bool
+	warn    func(line int, reason string)
 	lines   *bufio.Reader
 	waiting []*Served
+	checked map[snapshot.ID]*checked
 	// size is about that of the lines that are waiting, and entries counts those of the journal.
 	size, entries int
 }
 
 func (l Log) reading(ctx context.Context) (*reading, error) {
-	return &reading{binder: binder{Log: l, ctx: ctx, refs: map[string]*history{}}, lines: bufio.NewReaderSize(nil, maxLine)}, l.Repo.Refresh(ctx)
+	b := binder{Log: l, ctx: ctx, refs: map[string]*history{}}
+	return &reading{binder: b, lines: bufio.NewReaderSize(nil, maxLine), checked: map[snapshot.ID]*checked{}}, l.Repo.Refresh(ctx)
 }
 
 // read leaves the last lines waiting.
@@ -118,7 +133,13 @@ func (r *reading) read(from io.Reader, tally *Tally, reject func(line int, reaso
 		} else if err != nil {
 			return err
 		}
-		s.tally, r.waiting, r.size = tally, append(r.waiting, s), r.size+len(line)+128*len(s.Parents)
+		if ok, err := r.admit(s); err != nil {
+			return err
+		} else if !ok {
+			tally.Erased++
+			continue
+		}
+		s.line, s.tally, r.waiting, r.size = number, tally, append(r.waiting, s), r.size+len(line)+128*len(s.Parents)
 		if r.size >= batchBytes || len(r.waiting) == batchLines {
 			if err := r.flush(); err != nil {
 				return err

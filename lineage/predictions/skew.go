@@ -43,7 +43,7 @@ type Skew struct {
 	// Predictions counts those that were compared, and Assumed those of them whose ref
 	// could have meant another model.
 	Predictions int64 `json:"predictions"`
-	Assumed     int64 `json:"assumed"`
+	Assumed     int64 `json:"assumed_count"`
 	// Features has each column of the table, and then the features that it lacks.
 	Features []Feature `json:"features"`
 	// Notes are the reasons to doubt the verdict.

@@ -82,14 +82,8 @@ func (r *reading) flush() error {
 		s.tally.Duplicates++
 	}
 	for _, s := range fresh {
-		s.tally.Accepted++
 		s.tally.Duplicates--
-		if s.Model.Assumed {
-			s.tally.Assumed++
-		}
-		if slices.ContainsFunc(s.Parents, func(p Parent) bool { return p.Version.IsZero() }) {
-			s.tally.Unbound++
-		}
+		r.accept(s)
 	}
 	if err = r.tell(ctx, batches); err == nil && len(batches) > 0 {
 		r.entries++
@@ -153,12 +147,15 @@ func (g *group) write(ctx context.Context, tx *snapshot.Tx) (err error) {
 	return err
 }
 
+// datasetOf names the dataset that holds the predictions of a model.
+func datasetOf(model *snapshot.Version) string { return "served/" + model.Dataset + ".jsonl" }
+
 func (l Log) add(ctx context.Context, tx *snapshot.Tx, g *group) error {
 	model, err := l.Repo.Version(ctx, g.Inputs[0])
 	if err != nil {
 		return err
 	}
-	v := &snapshot.Version{Dataset: "served/" + model.Dataset + ".jsonl", Kind: Kind, Root: g.root, Key: []string{"id"}}
+	v := &snapshot.Version{Dataset: datasetOf(model), Kind: Kind, Root: g.root, Key: []string{"id"}}
 	if err := tx.Produce(ctx, v); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/zeebo/blake3"
@@ -21,6 +22,10 @@ type Answer struct {
 	Notes []string `json:"notes"`
 	// Caveats are the notes that tell of rows which the walk may have missed, or that are erased.
 	Caveats []Caveat `json:"-"`
+	// Unsearched says why each start that is followed whole could not be searched for the row.
+	Unsearched []error `json:"-"`
+	// Key names the columns in which the row was first found.
+	Key []string `json:"-"`
 
 	session *session
 	rows    map[snapshot.ID]rowAt
@@ -140,7 +145,12 @@ func (w *walk) label(s *stop) (err error) {
 			s.listed[n].Status = "erased"
 		}
 	}
-	columns, err := s.sheet.Select(s.sheet.key...)
+	// Rows that share the key that was asked for go by their own.
+	key := s.sheet.key
+	if len(s.listed) > 1 && len(s.sheet.recorded) > 0 {
+		key = s.sheet.recorded
+	}
+	columns, err := s.sheet.Select(key...)
 	if err != nil {
 		return err
 	}
@@ -149,15 +159,36 @@ func (w *walk) label(s *stop) (err error) {
 	})
 }
 
+// File returns the path, in its version, of the file that has a row of the answer. It is empty
+// for a version that is one file, another node, or a row that was erased or expired.
+func (a *Answer) File(n *lineage.Node) (string, error) {
+	at, now, ok := a.present(n)
+	if !ok {
+		return "", nil
+	}
+	parts, err := at.sheet.Parts(a.session.ctx)
+	for _, p := range slices.Backward(parts) {
+		if p.First <= now {
+			return path.Join(at.Path, p.Path), nil
+		}
+	}
+	return "", err
+}
+
+// present returns where a row of the answer is now, if it can be read.
+func (a *Answer) present(n *lineage.Node) (at rowAt, now int64, ok bool) {
+	if at, ok = a.rows[n.ID]; !ok || at.sheet == nil {
+		return at, 0, false
+	}
+	now, ok = at.sheet.erased.present(at.number)
+	return at, now, ok
+}
+
 // Values returns the cells of a row in the answer by column, with nil for null. It returns
 // none for another node, or a row that was erased or expired. With a secret, it leaves out
 // the key.
 func (a *Answer) Values(n *lineage.Node) (map[string]*string, error) {
-	at, ok := a.rows[n.ID]
-	if !ok || at.sheet == nil {
-		return nil, nil
-	}
-	now, ok := at.sheet.erased.present(at.number)
+	at, now, ok := a.present(n)
 	if !ok {
 		return nil, nil
 	}
@@ -168,7 +199,7 @@ func (a *Answer) Values(n *lineage.Node) (map[string]*string, error) {
 			return nil, err
 		}
 		for i, name := range at.sheet.Columns() {
-			if a.session.Secret != "" && slices.Contains(at.sheet.key, name) {
+			if a.session.Secret != "" && (slices.Contains(at.sheet.key, name) || slices.Contains(at.sheet.recorded, name)) {
 				continue
 			}
 			if values[name] = nil; row.Value(i).Type != table.Null {

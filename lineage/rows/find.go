@@ -35,8 +35,8 @@ func hiddenIn(row []string) (hash uint64, ok bool) {
 	return hash, err == nil && text == pseudonym(hash)
 }
 
-// IsPseudonym reports whether a row is named as answers name it under a secret.
-func IsPseudonym(row []string) bool {
+// isPseudonym reports whether a row is named as answers name it under a secret.
+func isPseudonym(row []string) bool {
 	_, is := hiddenIn(row)
 	return is
 }
@@ -160,8 +160,12 @@ func (q *search) useFinder(l listing, secret string) error {
 	return findErr
 }
 
+// ErrMaybeErased reports a table that has no row with a key, and lost one whose key cannot be told,
+// as when it was erased by another column. It is a [snapshot.ErrErased].
+var ErrMaybeErased = fmt.Errorf("a row that may have had it %w", snapshot.ErrErased)
+
 // addErased adds the rows that erasures of the key took, and returns those erasures. It fails
-// with [snapshot.ErrErased] if there is no row, and one that cannot be told may have been it.
+// with [ErrMaybeErased] if there is no row, and one that cannot be told may have been it.
 func (q *search) addErased() (by []snapshot.ID, err error) {
 	if len(q.erased) == 0 {
 		return nil, nil
@@ -173,7 +177,7 @@ func (q *search) addErased() (by []snapshot.ID, err error) {
 		}
 	}
 	if doubtful := slices.Concat(maybe, sure); err == nil && q.found.IsEmpty() && len(doubtful) > 0 {
-		err = fmt.Errorf("a row of %s that may have had this key %w, by erasure %s", q.target, snapshot.ErrErased, doubtful[0].Short())
+		err = fmt.Errorf("%s has no row with this key now, and %w, by erasure %s", q.target, ErrMaybeErased, doubtful[0].Short())
 	}
 	return sure, err
 }

@@ -162,6 +162,7 @@ func (w *walk) rowsAt(h *sheet, row []string) (*roaring64.Bitmap, error) {
 
 func (w *walk) beginWhole(v *snapshot.Version, why error) {
 	w.note("all of %s is followed, since the row cannot be looked for there: %v", v, why)
+	w.Unsearched = append(w.Unsearched, why)
 	w.widenTo(nodeOf(v))
 }
 
@@ -215,7 +216,9 @@ func (w *walk) beginAt(start Start) (found bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		at.sheet, found = h, true
+		if at.sheet, found = h, true; w.Key == nil {
+			w.Key = h.key
+		}
 		for n := range each(rows) {
 			if w.reach(at, n); w.Truncated {
 				break
@@ -242,14 +245,13 @@ func (s *session) keyed(t *snapshot.Target, key []string) (h *sheet, err error) 
 	if len(h.Columns()) == 0 && h.erasedBy != nil {
 		return nil, fmt.Errorf("every row of %s %w", t, snapshot.ErrErased)
 	}
-	if len(key) > 0 {
-		h.key, err = h.names(key)
-		return h, err
-	}
 	listings, err := s.listings(placeOf(t))
 	if len(h.key) == 0 && len(listings) > 0 {
 		h.key = listings[0].Key
-	} else if len(h.key) == 0 && err == nil {
+	}
+	if h.recorded = h.key; err == nil && len(key) > 0 {
+		h.key, err = h.names(key)
+	} else if err == nil && len(h.key) == 0 {
 		err = fmt.Errorf("%s %w", t, table.ErrNoKey)
 	}
 	return h, err

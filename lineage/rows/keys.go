@@ -82,7 +82,7 @@ func (l Lineage) Keys(ctx context.Context, start Start, columns []string) (keys 
 // Reveal returns the key that a pseudonym stands for in any version of a dataset. It returns
 // any other row as it is.
 func (l Lineage) Reveal(ctx context.Context, dataset, path string, columns, row []string) ([]string, error) {
-	if !IsPseudonym(row) || l.Secret == "" {
+	if !isPseudonym(row) || l.Secret == "" {
 		return row, nil
 	}
 	for v, err := range l.Repo.Versions(ctx, dataset) {
@@ -99,7 +99,7 @@ func (l Lineage) Reveal(ctx context.Context, dataset, path string, columns, row 
 
 // Missed adds to the error of a search that found no row that it lacked a secret, if it did.
 func (l Lineage) Missed(row []string, err error) error {
-	if l.Secret == "" && IsPseudonym(row) && (errors.Is(err, table.ErrNoRow) || errors.Is(err, snapshot.ErrNoRow)) {
+	if l.Secret == "" && isPseudonym(row) && (errors.Is(err, table.ErrNoRow) || errors.Is(err, snapshot.ErrNoRow)) {
 		return fmt.Errorf("%w: %w", err, ErrNoSecret)
 	}
 	return err

@@ -74,7 +74,7 @@ type Source struct {
 // it is a child in the pairs.
 type Unmatched struct {
 	ID  string `json:"id"`
-	Row uint64 `json:"row"`
+	Row uint64 `json:"row_number"`
 }
 
 const maxSamples = 20

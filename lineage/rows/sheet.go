@@ -28,6 +28,8 @@ type sheet struct {
 	erasedBy map[snapshot.ID][]int64
 	// key names its rows, and is empty if nothing says how.
 	key []string
+	// recorded is the key that it would have if none had been asked for.
+	recorded []string
 }
 
 func (s *session) sheet(t *snapshot.Target, opts table.Options) (*sheet, error) {

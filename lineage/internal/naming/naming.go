@@ -217,3 +217,9 @@ func Likeness(namespace, name string) (key, folded string) {
 	folded = "." + strings.Map(unquoted, folded)
 	return scheme + ":" + host + folder + folded[strings.LastIndexByte(folded, '.'):], folded
 }
+
+// OwnNamespace stands in a declaration for the repository's own, whose id a join can change.
+const OwnNamespace = "lineal:"
+
+// NamedSubtype is that of a source that a job cannot run without, though no value of it is used.
+const NamedSubtype = "NAMED"

@@ -17,9 +17,6 @@ type slot[V any] struct {
 	value V
 }
 
-// Len returns the number of keys.
-func (m *Map[V]) Len() int { return m.used }
-
 // find returns the slot that has a mark, or else the free one where it belongs.
 func (m *Map[V]) find(mark uint32) *slot[V] {
 	const golden = 0x9e3779b1
@@ -54,10 +51,4 @@ func (m *Map[V]) Set(key uint32, value V) {
 		m.used++
 	}
 	*s = slot[V]{key + 1, value}
-}
-
-// Clear forgets every key, and keeps the room.
-func (m *Map[V]) Clear() {
-	clear(m.slots)
-	m.used = 0
 }

@@ -11,13 +11,10 @@ func TestMapEqualsTheBuiltInOne(t *testing.T) {
 	for i := range 50_000 {
 		key := random.Uint32N(1000) << random.IntN(20)
 		got, found := m.Get(key)
-		if value, ok := want[key]; got != value || found != ok || m.Len() != len(want) {
-			t.Fatalf("key %d has %d, %t among %d, not %d, %t among %d", key, got, found, m.Len(), value, ok, len(want))
+		if value, ok := want[key]; got != value || found != ok || m.used != len(want) {
+			t.Fatalf("key %d has %d, %t among %d, not %d, %t among %d", key, got, found, m.used, value, ok, len(want))
 		}
 		m.Set(key, i)
-		if want[key] = i; i == 30_000 {
-			m.Clear()
-			clear(want)
-		}
+		want[key] = i
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"lineal/lineage"
 	"lineal/lineage/openlineage"
-	"lineal/lineage/warehouse"
 )
 
 // maxFaults bounds the bad events of one request.
@@ -61,7 +60,6 @@ func (s *Server) take(r *request, judge func(good int, bad []openlineage.Fault) 
 		}
 	}, Warn: func(openlineage.Fault) { s.metrics.skipped.Add(1) }}
 	for e, err := range reader.Events("the body", body) {
-		warehouse.AddColumns(e.Fact)
 		if events = append(events, e); err != nil {
 			return 0, nil, err
 		}

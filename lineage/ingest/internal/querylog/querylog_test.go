@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"lineal/lineage/warehouse/internal/querylog"
+	"lineal/lineage/ingest/internal/querylog"
 )
 
 // effects returns the statements of a log that took effect, and the lines that were rejected.

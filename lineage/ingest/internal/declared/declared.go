@@ -1,5 +1,5 @@
 // Package declared brings into a graph what people write down in YAML, because nothing
-// reports it. Start at [Find].
+// reports it. Start at [Ingest].
 package declared
 
 import (
@@ -19,9 +19,6 @@ import (
 	"lineal/snapshot"
 )
 
-// Format is the name of this kind of file.
-const Format = "declarations"
-
 // Options say how to read files. Reject and Warn must be set.
 type Options struct {
 	// Namespace and Env are for the files that state none.
@@ -35,9 +32,6 @@ type Options struct {
 // Ingest makes the graph have what the files declare, in place of what they declared before.
 // The files may name each other's assets.
 func Ingest(ctx context.Context, repo *snapshot.Repository, g *lineage.Graph, paths []string, o Options) (t lineage.Tally, err error) {
-	if len(paths) == 0 {
-		return t, nil
-	}
 	root := "."
 	if w := repo.Workspace(); w != nil {
 		root = w.Root()
@@ -130,10 +124,10 @@ func (f *file) nameAfter(root string) {
 
 // warnOfGone tells of the files that were beside these, and whose declarations outlive them.
 func (r *resolver) warnOfGone(root string, warn func(openlineage.Fault)) error {
-	sources, err := r.graph.Sources(r.ctx)
+	sources, err := r.graph.DeclarationSources(r.ctx)
 	for _, source := range sources {
 		beside := slices.ContainsFunc(r.files, func(f *file) bool { return f.idLine == 0 && path.Dir(f.source) == path.Dir(source) })
-		if _, absent := os.Stat(filepath.Join(root, source)); beside && isYAML(source) && errors.Is(absent, fs.ErrNotExist) {
+		if _, absent := os.Stat(filepath.Join(root, source)); beside && IsYAML(source) && errors.Is(absent, fs.ErrNotExist) {
 			warn(openlineage.Fault{File: source, Line: 1, Reason: "the file is gone, but what it declared still holds; to end that, ingest an empty file at its path"})
 		}
 	}

@@ -114,8 +114,8 @@ func (ref reference) spelling() lineage.Name {
 
 // inNamespace drops any password.
 func inNamespace(namespace, name string) lineage.Name {
-	if namespace == "" || strings.TrimSuffix(namespace, ":")+":" == lineage.OwnNamespace {
-		return lineage.Name{Namespace: lineage.OwnNamespace, Name: strings.TrimPrefix(name, "./")}
+	if namespace == "" || strings.TrimSuffix(namespace, ":")+":" == naming.OwnNamespace {
+		return lineage.Name{Namespace: naming.OwnNamespace, Name: strings.TrimPrefix(name, "./")}
 	}
 	namespace, name = naming.Canonical(namespace, naming.Scrub(name))
 	return lineage.Name{Namespace: namespace, Name: name}
@@ -132,7 +132,7 @@ func (a *asset) fallback() lineage.Name {
 	return inNamespace("", a.name.text)
 }
 
-func isOwn(a *lineage.Asset) bool { return a.Namespace == lineage.OwnNamespace }
+func isOwn(a *lineage.Asset) bool { return a.Namespace == naming.OwnNamespace }
 
 // shown is a name as a user types it.
 func shown(a *lineage.Asset) string {

@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"maps"
@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/ingest/internal/querylog"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
-	"lineal/lineage/warehouse/internal/querylog"
 )
 
 // markSize counts the hex digits that tell apart the jobs of one table.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
 func flowsOf(t *testing.T, d sql.Dialect, text string) (edges, notes []string) {

@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ func (in *ingestion) store(facts iter.Seq[*lineage.Fact]) error {
 			}
 		}
 	})
-	in.tally.Accepted, in.tally.Duplicates = in.tally.Accepted+t.Accepted, in.tally.Duplicates+t.Duplicates
+	in.count(t)
 	return cmp.Or(err, in.err)
 }
 
@@ -72,7 +72,7 @@ func (in *ingestion) changes(s source) []*lineage.Fact {
 	}
 	version := digest(s.facts, s.partial, in.Env)
 	if stored.Code != nil && stored.Code.Version == version {
-		in.tally.Duplicates += len(s.facts) + 1
+		in.Events.Duplicates += len(s.facts) + 1
 		return nil
 	}
 	before, now, storedAt := map[lineage.Tag]bool{}, map[lineage.Tag]bool{}, time.Time{}

@@ -1,4 +1,4 @@
-package warehouse
+package openlineage
 
 import (
 	"encoding/json"
@@ -6,21 +6,21 @@ import (
 	"strings"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
 // maxEventSQL bounds the SQL of an event that is read for its columns.
 const maxEventSQL = 1 << 20
 
-// AddColumns gives column lineage to the outputs of an event that has SQL and states none
+// addColumns gives column lineage to the outputs of an event that has SQL and states none
 // for them. Each source has the transformation PARSED beside its others.
 //
 // It uses nothing but the event, so the fact is the same wherever and whenever that is
 // ingested. An output is left alone unless each of the event's inputs is a table in the
 // SQL, and the other way round.
-func AddColumns(f *lineage.Fact) {
-	if f == nil || f.JobFacets == nil || f.JobFacets.SQL == nil || len(f.JobFacets.SQL.Query) > maxEventSQL || !slices.ContainsFunc(f.Outputs, lacksColumns) {
+func addColumns(f *lineage.Fact) {
+	if f.JobFacets == nil || f.JobFacets.SQL == nil || len(f.JobFacets.SQL.Query) > maxEventSQL || !slices.ContainsFunc(f.Outputs, lacksColumns) {
 		return
 	}
 	named := datasetsOf(f)

@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"cmp"
@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
 )
 
-func isScript(extension string, _ []byte) bool {
+func isScript(extension string) bool {
 	return slices.Contains([]string{".sql", ".ddl", ".hql", ".psql", ".pgsql"}, extension)
 }
 
@@ -115,7 +115,10 @@ func (b *batch) nameOf(path string, statements []sql.Statement) string {
 		}
 		return "stdin-" + digest(tables)[:8]
 	}
-	root, _ := filepath.Abs(b.root)
+	root, _ := filepath.Abs(".")
+	if w := b.repo.Workspace(); w != nil {
+		root, _ = filepath.Abs(w.Root())
+	}
 	whole, _ := filepath.Abs(path)
 	if inside, err := filepath.Rel(root, whole); err == nil {
 		path = inside
@@ -168,7 +171,7 @@ func (b *batch) schemas(now time.Time) (facts []*lineage.Fact) {
 		if fields == nil {
 			continue
 		} else if slices.Equal(fields, b.schemaOf(name)) {
-			b.tally.Duplicates++
+			b.Events.Duplicates++
 		} else if f := schemaFact(name, fields); b.ready(f, now, b.defined[t].path, 1) {
 			facts = append(facts, f)
 		}

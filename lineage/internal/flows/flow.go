@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lineal/lineage"
+	"lineal/lineage/internal/naming"
 	"lineal/lineage/sql"
 )
 
@@ -115,8 +116,8 @@ func (f *Flow) rename(from, to string) {
 	}
 }
 
-// Columns returns the column lineage, or nil if the flow is vague.
-func (f *Flow) Columns() *lineage.Columns {
+// columnLineage returns nil if the flow is vague.
+func (f *Flow) columnLineage() *lineage.Columns {
 	if f.Vague {
 		return nil
 	}
@@ -162,7 +163,7 @@ func sources(origins map[origin]bool) (all []lineage.Source) {
 		if n := len(all); n == 0 || all[n-1].Name != o.table || all[n-1].Column != o.column {
 			all = append(all, lineage.Source{Name: o.table, Column: o.column})
 		}
-		how := lineage.Transformation{Type: "INDIRECT", Subtype: cmp.Or(string(o.subtype), lineage.Named)}
+		how := lineage.Transformation{Type: "INDIRECT", Subtype: cmp.Or(string(o.subtype), naming.NamedSubtype)}
 		if o.subtype.Direct() {
 			how.Type = "DIRECT"
 		}
@@ -178,7 +179,7 @@ func compareNames(a, b lineage.Name) int {
 
 // Fact states the flow as all that a job does. It has no time yet.
 func (f *Flow) Fact(job lineage.Name) *lineage.Fact {
-	written := &lineage.Facets{Columns: f.Columns()}
+	written := &lineage.Facets{Columns: f.columnLineage()}
 	if written.Columns == nil {
 		written.Deleted = []string{"columns"}
 	}

@@ -96,7 +96,7 @@ func (s *Set) Add(st sql.Statement) (notes []string) {
 		return []string{fmt.Sprintf("lineage is missing: a statement of this length cannot be followed into %d tables", len(st.Writes))}
 	}
 	isView := st.Kind == sql.CreateView
-	if len(st.Writes) == 0 || !isView && st.Kind != sql.Select && !movesData(st) {
+	if len(st.Writes) == 0 || !isView && st.Kind != sql.Select && !movesData(st) && !fillsColumns(st) {
 		// Columns that are not known matter only if something flows into them.
 		for _, gap := range st.Gaps {
 			if !strings.HasPrefix(gap, "the columns of ") {
@@ -115,7 +115,7 @@ func (s *Set) Add(st sql.Statement) (notes []string) {
 		f.View = isView || f.View && st.Kind != sql.CreateTable
 		if f.addText(text); isView || st.Kind == sql.CreateTable || st.Kind == sql.Select {
 			f.definition = Definition(text)
-		} else {
+		} else if movesData(st) {
 			f.definition = ""
 		}
 		for _, from := range st.Reads {
@@ -130,6 +130,13 @@ func (s *Set) Add(st sql.Statement) (notes []string) {
 
 func movesData(st sql.Statement) bool {
 	return len(st.Reads) > 0 || slices.ContainsFunc(slices.Concat(st.Outputs, st.Influences), func(o sql.Output) bool { return !o.Constant() })
+}
+
+// fillsColumns reports whether a statement is sure to write certain columns. Though it may give
+// them only constants, it fails once they are gone.
+func fillsColumns(st sql.Statement) bool {
+	return (st.Kind == sql.Insert || st.Kind == sql.Update || st.Kind == sql.Merge) && len(st.Outputs) > 0 &&
+		!slices.ContainsFunc(st.Writes, func(t sql.Table) bool { return t.Temporary || doubt(st, t) != "" })
 }
 
 // alter takes a table's rename as a flow. To join the names would make one asset of all

@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"cmp"
@@ -15,25 +15,25 @@ import (
 
 const manifestFile = "manifest.json"
 
-func isArtifact(_ string, start []byte) bool {
+func isArtifact(start []byte) bool {
 	kind, _ := dbt.Identify(start)
 	return isJSON(start) && kind != ""
 }
 
 // addProject takes the artifacts of a folder that is a dbt project or its target. The
 // SQL files there are templates and their copies, which the manifest stands for.
-func (f *Files) addProject(dir string) bool {
+func (in *ingestion) addProject(dir string) bool {
 	_, absent := os.Stat(filepath.Join(dir, "dbt_project.yml"))
 	if absent == nil {
 		dir = filepath.Join(dir, "target")
 	}
-	if cmp.Or(f.options.Format, "dbt") != "dbt" || absent != nil && !isArtifact("", startOf(filepath.Join(dir, manifestFile))) {
+	if cmp.Or(in.Format, DBT) != DBT || absent != nil && !isArtifact(startOf(filepath.Join(dir, manifestFile), startSize)) {
 		return false
 	}
-	f.add("dbt", filepath.Join(dir, manifestFile))
+	in.add(DBT, filepath.Join(dir, manifestFile))
 	for _, name := range []string{"catalog.json", "run_results.json"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			f.add("dbt", filepath.Join(dir, name))
+			in.add(DBT, filepath.Join(dir, name))
 		}
 	}
 	return true
@@ -90,7 +90,7 @@ func (in *ingestion) project(paths project) (err error) {
 		return func(f dbt.Fault) { to(openlineage.Fault{File: paths[f.In], Line: f.Line, Reason: f.Reason}) }
 	}
 	p := dbt.Read(files, dbt.Options{
-		Namespace: in.namespace(""), Dialect: in.Dialect, Schema: in.schemaOf, Reject: tell(in.report.Reject), Warn: tell(in.report.Warn),
+		Namespace: in.namespace(""), Dialect: in.Dialect, Schema: in.schemaOf, Reject: tell(in.Reject), Warn: tell(in.Warn),
 	})
 	if p == nil {
 		return nil

@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"bytes"
@@ -37,25 +37,29 @@ func (in *ingestion) open(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func (in *ingestion) keep(path string) error {
-	stream := in.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		stream = file
-	} else if stream == nil {
-		return errors.New("there is no standard input")
+// stream reads a file once, with no copy.
+func (in *ingestion) stream(path string, read func(io.Reader) error) error {
+	if path == "-" {
+		return read(in.Stdin)
 	}
-	kept, err := os.CreateTemp("", "lineal-ingest-")
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	in.copies[path] = kept.Name()
-	_, err = io.Copy(kept, stream)
-	return errors.Join(err, kept.Close())
+	defer file.Close()
+	return read(file)
+}
+
+func (in *ingestion) keep(path string) error {
+	return in.stream(path, func(stream io.Reader) error {
+		kept, err := os.CreateTemp("", "lineal-ingest-")
+		if err != nil {
+			return err
+		}
+		in.copies[path] = kept.Name()
+		_, err = io.Copy(kept, stream)
+		return errors.Join(err, kept.Close())
+	})
 }
 
 // maxWhole bounds a file that is read whole, once it is unpacked.

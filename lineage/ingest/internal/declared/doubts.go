@@ -37,7 +37,7 @@ func (r *resolver) settleDoubts() error {
 	for a := range r.declared {
 		for _, d := range sought {
 			if !d.isNew {
-				d.consider([]byte(strings.TrimPrefix(a.Namespace, lineage.OwnNamespace)), []byte(a.Name.Name))
+				d.consider([]byte(strings.TrimPrefix(a.Namespace, naming.OwnNamespace)), []byte(a.Name.Name))
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package warehouse_test
+package ingest_test
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/ingest"
 	"lineal/lineage/openlineage"
 	"lineal/lineage/sql/sqltest"
-	"lineal/lineage/warehouse"
 	"lineal/objstore/storetest"
 	"lineal/snapshot"
 )
@@ -109,12 +109,8 @@ func agree(t *testing.T, logging string) {
 		defer w.Close()
 		g := lineage.Open(w.Repository)
 		for again := range 2 {
-			files, _, err := warehouse.Find([]string{filepath.Join(logs, file)}, warehouse.Options{})
-			if err != nil {
-				t.Fatal(err)
-			}
 			fail := func(f openlineage.Fault) { t.Error(f) }
-			if tally := must(files.Ingest(t.Context(), g, "", warehouse.Report{Reject: fail, Warn: fail})); (tally.Accepted == 0) != (again == 1) {
+			if tally := must(ingest.Files(t.Context(), w.Repository, []string{filepath.Join(logs, file)}, ingest.Options{Reject: fail, Warn: fail})).Events; (tally.Accepted == 0) != (again == 1) {
 				t.Errorf("%s, time %d: %+v", file, again+1, tally)
 			}
 		}

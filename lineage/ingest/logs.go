@@ -1,4 +1,4 @@
-package warehouse
+package ingest
 
 import (
 	"cmp"
@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"lineal/lineage"
+	"lineal/lineage/ingest/internal/querylog"
+	"lineal/lineage/internal/flows"
 	"lineal/lineage/sql"
-	"lineal/lineage/sql/flows"
-	"lineal/lineage/warehouse/internal/querylog"
 )
 
-func isLog(_ string, start []byte) bool { return querylog.Is(start) }
+func isLog(start []byte) bool { return querylog.Is(start) }
 
 // A replay turns each statement that took effect into a run.
 type replay struct {
