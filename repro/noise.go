@@ -95,6 +95,9 @@ func (o *Outcome) addNoise(of *Run, all []*Outcome, swapped bool) {
 	if n.Steady && swapped {
 		o.Reasons = append(slices.Clone(o.facts), "the replays agree with each other, so this step adds no chance of its own; an earlier one may")
 		return
+	} else if n.Steady && o.Redacted {
+		o.Reasons = o.facts
+		return
 	} else if n.Steady {
 		o.Reasons = slices.Concat([]string{"the replays agree with each other and not with the record, so chance is not to blame: look at the drift, and at what was not captured"}, o.facts)
 		return

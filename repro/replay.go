@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"lineal/lineage"
+	"lineal/objstore"
 	"lineal/repro/internal/redact"
 	"lineal/repro/internal/sandbox"
 	"lineal/snapshot"
@@ -81,6 +83,8 @@ type Outcome struct {
 	Departs snapshot.ID `json:"departs,omitzero"`
 	// Dir is where the replay's files are, if they were kept.
 	Dir string `json:"dir,omitempty"`
+	// Redacted is as in a [Manifest].
+	Redacted bool `json:"redacted,omitempty"`
 	// Interrupted is set if a signal stopped the command.
 	Interrupted bool `json:"interrupted,omitempty"`
 
@@ -144,6 +148,11 @@ func Replay(ctx context.Context, repo *snapshot.Repository, of *Run, opts Replay
 	var err error
 	if opts.Deep {
 		if chain, err = ancestry(ctx, repo, of); err != nil {
+			return nil, err
+		}
+	}
+	if opts.To != "" { // so that nobody is asked to approve in vain
+		if _, _, err := emptyFolder(repo, opts.To); err != nil {
 			return nil, err
 		}
 	}
@@ -241,14 +250,18 @@ func replayOnce(ctx context.Context, repo *snapshot.Repository, of *Run, t trial
 		return nil, nil, err
 	}
 	if len(t.swaps) == 0 && !t.Unrecorded {
-		if err := s.record(ctx, o); err != nil {
-			e.warn("the replay was not recorded in %s: %v", repo, err)
-		} else {
+		switch err := s.record(ctx, o); {
+		case err == nil:
 			o.Run = r.ID
+		case errors.Is(err, objstore.ErrDenied) || errors.Is(err, fs.ErrPermission):
+			e.warn("the replay was not recorded, since you may only read %s", repo)
+		default:
+			e.warn("the replay was not recorded in %s: %v", repo, err)
 		}
 	}
 	r.fill()
 	o.Drift, o.Metrics, o.Warnings = append([]Drift{}, r.Drift...), r.Metrics, r.Warnings
+	o.Redacted = r.Redacted
 	return o, s, nil
 }
 

@@ -92,8 +92,10 @@ func (s *stage) wasThere(ctx context.Context, dataset string) bool {
 
 // guess says what is left to blame.
 func (s *stage) guess(o *Outcome) []string {
-	unseen := "an unseeded random number, the order of threads or of a folder's files, or the clock"
-	if !s.of.sawAll() {
+	unseen := "an unseeded random number, the order of threads or of a folder's files, the clock, or a file or variable that was not recorded"
+	if s.of.sawAll() && o.Verdict == Failed {
+		unseen = "a file, program or variable that was not recorded"
+	} else if !s.of.sawAll() {
 		unseen = "a file that was ignored or not declared with -i, the network, an unseeded random number, or the clock"
 	}
 	if len(s.blanks) > 0 {
@@ -109,7 +111,7 @@ func (s *stage) guess(o *Outcome) []string {
 	case slices.ContainsFunc(s.Drift, func(d Drift) bool { return d.Kind == "machine" }):
 		guess = "the code, inputs, parameters and software match, and the machine does not, which can change the last digits of a number; else look for " + unseen
 	default:
-		guess = "the code, inputs, parameters, software and machine match; what is left is " + unseen
+		guess = "the recorded code, inputs, parameters, software and machine match; look for " + unseen
 	}
 	if o.Verdict == Failed {
 		return []string{guess}

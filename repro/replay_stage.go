@@ -87,19 +87,27 @@ func newStage(e *execution, of *Run, t trial) (s *stage, err error) {
 	return s, err
 }
 
-func (s *stage) moveTo(to string) (err error) {
-	if w := s.repo.Workspace(); w != nil && !filepath.IsAbs(to) {
+// emptyFolder returns the real path of the folder that a user named for a replay.
+func emptyFolder(repo *snapshot.Repository, to string) (dir string, isNew bool, err error) {
+	if w := repo.Workspace(); w != nil && !filepath.IsAbs(to) {
 		to = filepath.Join(w.Dir(), to)
 	}
-	if s.Root, err = filepath.Abs(to); err != nil {
+	if dir, err = filepath.Abs(to); err != nil {
+		return "", false, err
+	}
+	dir = filepath.FromSlash(slash.Real(dir))
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
+		return "", false, fmt.Errorf("%s has files in it; name an empty or new folder", to)
+	}
+	return dir, errors.Is(err, fs.ErrNotExist), nil
+}
+
+func (s *stage) moveTo(to string) (err error) {
+	var isNew bool
+	if s.Root, isNew, err = emptyFolder(s.repo, to); err != nil {
 		return err
 	}
-	s.Root = filepath.FromSlash(slash.Real(s.Root))
-	entries, err := os.ReadDir(s.Root)
-	if len(entries) > 0 {
-		return fmt.Errorf("%s has files in it; name an empty or new folder", to)
-	}
-	isNew := errors.Is(err, fs.ErrNotExist)
 	s.remove = func() {
 		made, _ := os.ReadDir(s.Root)
 		for _, entry := range made {
