@@ -58,7 +58,7 @@ func (b *block) begin(q *channel.Request) error {
 	}
 	b.parts = &b.session.refs.Parts
 	b.Client, b.masked = &Client{Block: &b.place}, b.secrets.Writer(b.log)
-	b.Watch, b.Untraced, b.Probe = Scanned, "the Python client recorded it, which sees only the files that Python itself opens", ByCommand
+	b.Watch, b.Untraced, b.Probe = Scanned, "the Python client recorded it, which sees only the files that Python itself opens", byCommand
 	if err := b.stake(p.Variables); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -233,4 +234,14 @@ func (p *prompter) printed() (id snapshot.ID) {
 		id = snapshot.ID(p.target.printed.Sum(nil))
 	}
 	return id
+}
+
+// changedKeys says how two sets of values differ.
+func changedKeys[V ~string](was, now map[string]V) (changes []string) {
+	for _, key := range keysOf(was, now) {
+		if was[key] != now[key] {
+			changes = append(changes, fmt.Sprintf("%s was %s, now %s", key, cmp.Or(was[key], "absent"), cmp.Or(now[key], "absent")))
+		}
+	}
+	return changes
 }

@@ -14,7 +14,6 @@ import (
 
 	"lineal/lineage"
 	"lineal/repro/internal/observe"
-	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -108,31 +107,6 @@ func parseListing(data []byte) (files []File, err error) {
 
 func withUse(files []File, uses ...Use) []File {
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !slices.Contains(uses, f.Use) })
-}
-
-// seenBy keeps those of the changed paths in an input that bear on the files that a run used
-// there. inBoth reports whether a folder is there both before and after the changes.
-func seenBy(used []File, changed []string, changes *snapshot.Changes, inBoth func(entry string) bool) []string {
-	uses, modified := map[File]bool{}, map[string]bool{}
-	for _, f := range used {
-		uses[f] = true
-	}
-	for _, name := range changes.Modified {
-		modified[name] = true
-	}
-	return slices.DeleteFunc(changed, func(name string) bool {
-		name = strings.TrimSuffix(name, "/")
-		if name == "" || uses[File{Path: name, Use: Read}] || uses[File{Path: name, Use: missed}] {
-			return false
-		}
-		// A file that came or went counts if a folder that was listed has other entries for it.
-		for entry := range slash.Up(name) {
-			if dir := strings.TrimSuffix(path.Dir(entry), "."); !modified[name] && uses[File{Path: dir, Use: listed}] {
-				return entry != name && inBoth(entry)
-			}
-		}
-		return true
-	})
 }
 
 func pathsOf(files []File) (paths []string) {

@@ -1,17 +1,13 @@
 package repro
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"time"
 
 	"lineal/lineage"
 	"lineal/repro/internal/manifest"
-	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -116,117 +112,6 @@ const (
 
 // sawAll reports whether every use of a file was seen.
 func (m *Manifest) sawAll() bool { return m.Watch == Traced && !m.Blind }
-
-// An Input is a version that a run was given, or was seen to use.
-type Input struct {
-	Dataset string      `json:"dataset"`
-	Version snapshot.ID `json:"version"`
-	// Committed is set if the run had to make the version.
-	Committed bool `json:"committed,omitempty"`
-	// Source is where a dataset outside the workspace was.
-	Source string `json:"source,omitempty"`
-	// Part is set if the version has only those files there that were read.
-	Part bool `json:"part,omitempty"`
-	// Read counts the files that the run was seen to open. For a folder, Listing
-	// names a file that lists them.
-	Read    int64       `json:"read,omitempty"`
-	Listing snapshot.ID `json:"listing,omitzero"`
-	// Touched is set if the run also wrote there, and Appended if it only added to the
-	// ends of files. Nothing else that it made then depends on the input.
-	Touched  bool `json:"touched,omitempty"`
-	Appended bool `json:"appended,omitempty"`
-	// Ref is the name by which the Python client read it from the store, and not from disk.
-	Ref string `json:"ref,omitempty"`
-	// Parts are the paths in it that the client knew to be read, unless those are all or many.
-	Parts []string `json:"parts,omitempty"`
-	// Late is set if the client added it after the start, and Declared if only on the program's
-	// word. Earlier is set if the program read it only before the run, and Remade if the
-	// program had made it, as it will in a replay.
-	Late     bool `json:"late,omitempty"`
-	Declared bool `json:"declared,omitempty"`
-	Earlier  bool `json:"earlier,omitempty"`
-	Remade   bool `json:"remade,omitempty"`
-}
-
-// input returns that of a dataset: the one on disk, or else the first that was read by a ref.
-func (m *Manifest) input(dataset string) *Input {
-	if i := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Dataset == dataset }); i >= 0 {
-		return cmp.Or(m.fileInput(dataset), &m.Inputs[i])
-	}
-	return nil
-}
-
-func (m *Manifest) fileInput(dataset string) *Input {
-	if i := slices.IndexFunc(m.Inputs, func(in Input) bool { return in.Dataset == dataset && in.Ref == "" }); i >= 0 {
-		return &m.Inputs[i]
-	}
-	return nil
-}
-
-// used returns the inputs on which the run's results depend.
-func (m *Manifest) used() []Input {
-	return slices.DeleteFunc(slices.Clone(m.Inputs), func(in Input) bool { return in.Appended })
-}
-
-func (m *Manifest) output(dataset string) *Output {
-	if i := slices.IndexFunc(m.Outputs, func(out Output) bool { return out.Dataset == dataset }); i >= 0 {
-		return &m.Outputs[i]
-	}
-	return nil
-}
-
-// An Output is a version that a run made.
-type Output struct {
-	Dataset string      `json:"dataset"`
-	Version snapshot.ID `json:"version"`
-	// Source is where a dataset outside the workspace was.
-	Source string `json:"source,omitempty"`
-	// Observed is set if it was not declared.
-	Observed bool `json:"observed,omitempty"`
-	// Paths are those in the dataset that the run made, "" being all of it.
-	Paths []string `json:"paths"`
-	// Kept are files and folders under Paths that the run found and left alone.
-	Kept []string `json:"kept,omitempty"`
-	// KeptMore is set if there were too many to list.
-	KeptMore bool `json:"kept_more,omitempty"`
-	// Leftovers are the first model files in the version that the run did not write,
-	// where it overwrote an earlier model.
-	Leftovers []string `json:"leftovers,omitempty"`
-	// Existed is set if any of Paths was there before the run.
-	Existed bool `json:"existed,omitempty"`
-}
-
-// Covers reports whether the run wrote all that is at or under a path in the version.
-func (o *Output) Covers(inner string) bool {
-	return o.wrote(inner) && !o.KeptMore && o.spans(inner) && !slices.ContainsFunc(o.Kept, func(kept string) bool { return slash.Under(kept, inner) })
-}
-
-func (o *Output) spans(inner string) bool {
-	return slices.ContainsFunc(o.Paths, func(top string) bool { return slash.Under(inner, top) })
-}
-
-// wrote reports whether the run may have written anything at or under a path in
-// the version.
-func (o *Output) wrote(inner string) bool {
-	for dir := range slash.Up(inner) {
-		if _, kept := slices.BinarySearch(o.Kept, dir); kept {
-			return false
-		}
-	}
-	return slices.ContainsFunc(o.Paths, func(top string) bool { return slash.Under(inner, top) || slash.Under(top, inner) })
-}
-
-func (o *Output) wrotePath(name string) bool {
-	return o.Source == "" && slash.Under(name, o.Dataset) && o.wrote(slash.Inside(name, o.Dataset))
-}
-
-// key returns a path in the output from the top of the workspace, or else absolute.
-func (o *Output) key(inner string) string {
-	if o.Source != "" {
-		return path.Join(o.Source, inner)
-	}
-	return path.Join(o.Dataset, inner)
-}
 
 // fill makes the lists that are absent empty, and the command the one that would run.
 func (m *Manifest) fill() {

@@ -4,6 +4,7 @@ package repro_test
 
 import (
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -49,6 +50,16 @@ func open(t *testing.T, dir string, wrap func(objstore.Store) objstore.Store) *s
 	}}))
 	t.Cleanup(func() { w.Close() })
 	return w
+}
+
+// refuse returns a store whose writes fail with an error while now is set.
+func refuse(s objstore.Store, now *atomic.Bool, with error) objstore.Store {
+	return storetest.Intercept(s, func(_ context.Context, op storetest.Op, do func() error) error {
+		if op.Verb == "put" && now.Load() {
+			return with
+		}
+		return do()
+	})
 }
 
 func copying(to string) repro.Spec {
@@ -105,14 +116,7 @@ func TestALateFinishClaimsNothingThatChanged(t *testing.T) {
 		dir, spec := project(t), copying("out")
 		var full atomic.Bool
 		spec.Declarations, spec.Starting = declared, func(*repro.Run) { full.Store(true) }
-		r, _ := repro.Record(t.Context(), open(t, dir, func(s objstore.Store) objstore.Store {
-			return storetest.Intercept(s, func(_ context.Context, op storetest.Op, do func() error) error {
-				if op.Verb == "put" && full.Load() {
-					return syscall.ENOSPC
-				}
-				return do()
-			})
-		}), spec)
+		r, _ := repro.Record(t.Context(), open(t, dir, func(s objstore.Store) objstore.Store { return refuse(s, &full, syscall.ENOSPC) }), spec)
 		if err := os.WriteFile(filepath.Join(dir, "out"), []byte("another's\n"), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -223,5 +227,37 @@ func TestAPathBreaksTheTieBetweenRunsThatMadeTheSameBytes(t *testing.T) {
 		if got := must(repro.ToReplay(t.Context(), w.Repository, name)); got.ID != want {
 			t.Errorf("%s leads to %s", name, got)
 		}
+	}
+}
+
+func TestFinishRefusesAnEndingOfAnotherFormat(t *testing.T) {
+	dir, spec := project(t), copying("out")
+	var full atomic.Bool
+	spec.Starting = func(*repro.Run) { full.Store(true) }
+	r, _ := repro.Record(t.Context(), open(t, dir, func(s objstore.Store) objstore.Store { return refuse(s, &full, syscall.ENOSPC) }), spec)
+	file := must(os.Create(filepath.Join(dir, ".lineal", "unfinished", r.ID.String())))
+	if err := errors.Join(gob.NewEncoder(file).Encode(struct{ Format int }{2}), file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := repro.Finish(t.Context(), open(t, dir, nil), r.ID); err == nil || !strings.Contains(err.Error(), "another release") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAReadOnlyStoreIsAskedToRecordOneReplay(t *testing.T) {
+	var readOnly atomic.Bool
+	var refusals int
+	w := must(snapshot.Find(t.Context(), project(t), snapshot.Options{
+		Warn: func(text string) { refusals += strings.Count(text, "you may only read") },
+		OpenStore: func(ctx context.Context, location string) (objstore.Store, error) {
+			return refuse(must(objstore.Open(ctx, location)), &readOnly, objstore.ErrDenied), nil
+		},
+	}))
+	defer w.Close()
+	r := must(repro.Record(t.Context(), w, copying("out")))
+	readOnly.Store(true)
+	o := must(repro.Replay(t.Context(), w.Repository, r, repro.ReplayOptions{Repeat: 3, Sandbox: repro.NoSandbox}))
+	if o.Verdict != repro.Identical || o.Noise.Replays != 3 || refusals != 1 {
+		t.Errorf("%d refusals, and %+v", refusals, o)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -90,54 +89,6 @@ type Outcome struct {
 
 	// facts are the Reasons that are sure, and guesses the rest.
 	facts, guesses []string
-}
-
-// ToReplay returns the run that a name stands for, as in [Find]: the
-// run itself, or the one that made the version. Of several, it takes the newest
-// that succeeded. A replay stands for the run that it repeated.
-func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run, error) {
-	subject, err := Find(ctx, repo, name)
-	if err != nil {
-		return nil, err
-	}
-	var makers []*Run
-	for _, m := range madeAtPath(repo, name, subject.Matches) {
-		r, err := Maker(ctx, repo, m)
-		if err != nil {
-			return nil, err
-		}
-		if r != nil && !slices.ContainsFunc(makers, func(other *Run) bool { return other.ID == r.ID }) {
-			makers = append(makers, r)
-		}
-	}
-	if len(makers) == 0 {
-		return nil, fmt.Errorf("no recorded run made %s, so there is no run to go by", name)
-	}
-	r := makers[max(0, slices.IndexFunc(makers, func(r *Run) bool { return r.Status == lineage.Succeeded && r.Replays.IsZero() }))]
-	if len(makers) > 1 {
-		repo.Options().Warn(fmt.Sprintf("%d runs made these bytes; taking %s", len(makers), r))
-	}
-	switch {
-	case r.Replays.IsZero():
-		return r, nil
-	case subject.Matches[0].Version != nil:
-		return nil, fmt.Errorf("%s came from a replay that differed from its record; to try that again: lineal repro %s", name, r.Replays.Short())
-	}
-	return Load(ctx, repo, r.Replays)
-}
-
-// madeAtPath narrows the holders of some bytes to those that a run made at the path which
-// named them, if there are any.
-func madeAtPath(repo *snapshot.Repository, name string, matches []lineage.Match) []lineage.Match {
-	if w := repo.Workspace(); w != nil {
-		key, _ := w.Name(name) // one outside matches nothing
-		if own := slices.DeleteFunc(slices.Clone(matches), func(m lineage.Match) bool {
-			return m.Version == nil || m.Version.Run.IsZero() || m.Version.Standing != snapshot.Good || path.Join(m.Version.Dataset, m.Path) != key
-		}); len(own) > 0 {
-			return own
-		}
-	}
-	return matches
 }
 
 // Replay rebuilds a run's code, inputs and environment in a fresh folder, runs its

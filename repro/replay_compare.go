@@ -26,10 +26,7 @@ func (s *stage) differences(ctx context.Context, was *snapshot.Target, out Outpu
 	if err != nil {
 		return nil, err
 	}
-	gone, added := changes.Removed, changes.Added
-	for _, rename := range changes.Renamed {
-		gone, added = append(gone, rename.From), append(added, rename.To)
-	}
+	gone, added := goneAndAdded(changes)
 	isLitter := func(inner string) bool { return out.Observed && inner != "" && observe.IsLitter(inner, nil) }
 	gone = slices.DeleteFunc(gone, func(inner string) bool { return isLitter(inner) || !out.wrote(path.Join(top, inner)) })
 	added = slices.DeleteFunc(added, func(inner string) bool {

@@ -206,14 +206,6 @@ func climbs(key string) bool {
 	return slices.Contains(strings.Split(filepath.ToSlash(key), "/"), "..")
 }
 
-// inputKey returns where an input is from the top of the workspace, or else absolute.
-func inputKey(in Input) string {
-	if in.Source != "" {
-		return filepath.ToSlash(in.Source)
-	}
-	return in.Dataset
-}
-
 // An input past either of these is mounted, if it is on disk as it was recorded.
 const largeInput, manyInputFiles = 64 << 20, 1000
 
@@ -325,16 +317,6 @@ func (s *stage) outputKeys() (keys []string) {
 		keys = append(keys, mapped(out.Paths, out.key)...)
 	}
 	return append(keys, pathsOf(withUse(s.files, HashedOutput))...)
-}
-
-// stdinKey returns where the file that was the command's input was.
-func (m *Manifest) stdinKey() string {
-	for _, in := range m.Inputs {
-		if in.Source != "" && slash.Under(m.Stdin, in.Dataset) {
-			return path.Join(inputKey(in), slash.Inside(m.Stdin, in.Dataset))
-		}
-	}
-	return m.Stdin
 }
 
 func (s *stage) openStdin() error {

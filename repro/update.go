@@ -149,8 +149,8 @@ func (x *inspector) edits(ctx context.Context, r *Run, out Output) ([]string, er
 			read[name] = true
 		}
 	}
-	_, written := goneAndWritten(changes)
-	return slices.DeleteFunc(written, func(inner string) bool { return read[inner] || !out.wrote(inner) || strings.HasSuffix(inner, "/") }), nil
+	_, added := goneAndAdded(changes)
+	return slices.DeleteFunc(append(added, changes.Modified...), func(inner string) bool { return read[inner] || !out.wrote(inner) || strings.HasSuffix(inner, "/") }), nil
 }
 
 // Apply runs the steps in order, and stops at a command that fails.

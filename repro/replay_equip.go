@@ -1,7 +1,6 @@
 package repro
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -83,7 +82,7 @@ func (s *stage) equip(ctx context.Context) (c child.Command, err error) {
 func (s *stage) choose(ctx context.Context) choice {
 	prefixes, was := []string{""}, s.of.Place.Prefix
 	// A command that finds its own way to an environment does not use the present one.
-	ownWay := was != "" && (s.of.Probe == ByInterpreter || slash.Under(s.recordedProgram(), was) || s.of.Scripts[s.Command[0]] != "")
+	ownWay := was != "" && (s.of.Probe == byInterpreter || slash.Under(s.recordedProgram(), was) || s.of.Scripts[s.Command[0]] != "")
 	if was != "" {
 		if w := s.repo.Workspace(); w != nil && slash.Under(was, s.of.Root) {
 			prefixes = append(prefixes, slash.At(w.Root(), slash.Inside(was, s.of.Root)))
@@ -156,7 +155,7 @@ func (s *stage) confineTool(network bool) func(*exec.Cmd, []string) error {
 // survey describes an environment as the recorded one was described.
 func (s *stage) survey(ctx context.Context, prefix string) choice {
 	q := env.Query{Root: s.Root, Dir: slash.At(s.Root, s.of.Dir), Args: slices.Clone(s.Command), Env: s.hostVariables(prefix), Confine: s.confineTool(false)}
-	if q.Args[0], _ = s.program(prefix); prefix != "" && s.of.Probe == ByCommand && s.of.Scripts[filepath.Base(s.Command[0])] != "" {
+	if q.Args[0], _ = s.program(prefix); prefix != "" && s.of.Probe == byCommand && s.of.Scripts[filepath.Base(s.Command[0])] != "" {
 		q.Args = []string{s.pythonOn(q.Env, "python")} // the script may not be there yet
 	}
 	return choice{prefix, s.of.Probe.survey(ctx, q, s.pythonOn(q.Env, path.Base(s.of.Place.Python)))}
@@ -194,24 +193,6 @@ func (s *stage) variables(prefix string, redirect func(string) string) []string 
 	return vars
 }
 
-// addScripts makes again the commands that the run had and an environment lacks.
-func (s *stage) addScripts(place Place) (err error) {
-	for name, text := range s.of.Scripts {
-		if place.Python == "" || !isGone(filepath.Join(filepath.Dir(place.Python), name)) || name != filepath.Base(name) {
-			continue
-		}
-		if s.scripts == "" {
-			s.scripts, err = s.newArea()
-		}
-		// An interpreter's path may be too long for the first line, or have a space in it.
-		head := "#!/bin/sh\n'''exec' '" + strings.ReplaceAll(place.Python, "'", `'\''`) + "' \"$0\" \"$@\"\n' '''\n"
-		if err = cmp.Or(err, os.WriteFile(filepath.Join(s.scripts, name), []byte(head+text), 0o777)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // isEquipment reports whether a path in a workspace is in an environment. No replay has
 // its own, so a variable keeps leading there.
 func (s *stage) isEquipment(name string) bool {
@@ -226,42 +207,6 @@ func (s *stage) isEquipment(name string) bool {
 func isEnvironment(dir string) bool {
 	has := func(name string) bool { return !isGone(filepath.Join(dir, name)) }
 	return has("pyvenv.cfg") || has("conda-meta") || has(".") && slices.Contains([]string{"node_modules", ".pixi"}, filepath.Base(dir))
-}
-
-// recordedProgram returns the path by which the command named its program, or "".
-func (s *stage) recordedProgram() string {
-	switch name := filepath.ToSlash(s.Command[0]); {
-	case observe.IsOutside(name):
-		return name
-	case strings.Contains(name, "/"):
-		return path.Join(filepath.ToSlash(s.of.Root), s.of.Dir, name)
-	}
-	return ""
-}
-
-// program returns the command's program as this machine has it, and whether that is
-// another than the one that the recorded name will lead to.
-func (s *stage) program(prefix string) (name string, standsIn bool) {
-	vars, dir := s.hostVariables(prefix), slash.At(s.Root, s.of.Dir)
-	find := func(name string) string { found, _ := child.FindOn(getVariable(vars, "PATH"), name, dir); return found }
-	named, base := s.recordedProgram(), filepath.Base(s.Command[0])
-	if was := s.of.Place.Prefix; prefix != "" && was != "" && slash.Under(named, was) && find(slash.At(prefix, slash.Inside(named, was))) != "" {
-		return slash.At(prefix, slash.Inside(named, was)), false
-	}
-	name = s.redirect(unmask(s.Command[0]))
-	if w := s.repo.Workspace(); w != nil && slash.Under(named, s.of.Root) && find(name) == "" {
-		if other := slash.At(w.Root(), slash.Inside(named, s.of.Root)); s.isEquipment(other) && find(other) != "" {
-			return other, false
-		}
-	}
-	isPython := env.IsPython(base)
-	if find(name) != "" && (named == "" || prefix == "" || !isPython) {
-		return name, false
-	}
-	if isPython {
-		base = s.pythonOn(vars, base)
-	}
-	return cmp.Or(find(base), name), find(base) != ""
 }
 
 // lendEnvironments shows the chosen environment where the recorded one was, and keeps in

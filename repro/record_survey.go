@@ -17,20 +17,20 @@ type Probe string
 
 // The ways of finding an environment.
 const (
-	// ByPath adds to the command's program the Python on PATH and the active conda
+	// byPath adds to the command's program the Python on PATH and the active conda
 	// environment, which it may or may not have used.
-	ByPath Probe = ""
-	// ByCommand describes only the command's own program.
-	ByCommand Probe = "command"
-	// ByInterpreter describes a Python that the command was seen to start.
-	ByInterpreter Probe = "interpreter"
+	byPath Probe = ""
+	// byCommand describes only the command's own program.
+	byCommand Probe = "command"
+	// byInterpreter describes a Python that the command was seen to start.
+	byInterpreter Probe = "interpreter"
 )
 
 // survey looks in that way. Python stands for the interpreter that the command starts.
 func (p Probe) survey(ctx context.Context, q env.Query, python string) env.Survey {
-	q.Exact = p != ByPath
+	q.Exact = p != byPath
 	found := env.Capture(ctx, q)
-	if q.Args = []string{python}; p == ByInterpreter {
+	if q.Args = []string{python}; p == byInterpreter {
 		return within(found, env.Capture(ctx, q))
 	}
 	return found
@@ -69,14 +69,14 @@ func (s *surveyor) result(ctx context.Context, w *observe.Watcher) (env.Survey, 
 	if len(pythons) > 0 && !s.asked {
 		s.ask(ctx, pythons[0])
 	}
-	found, probe := s.first, ByCommand
+	found, probe := s.first, byCommand
 	switch s.asking.Wait(); {
 	case s.inner != nil && s.inner.Place.Python != found.Place.Python:
-		found, probe = within(found, *s.inner), ByInterpreter
+		found, probe = within(found, *s.inner), byInterpreter
 	case len(pythons) == 0 && w.UsedConda():
 		q := s.query
 		q.Exact = false
-		found, probe = env.Capture(ctx, q), ByPath
+		found, probe = env.Capture(ctx, q), byPath
 	}
 	var others []string
 	for _, e := range pythons {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 
 	"lineal/lineage"
@@ -66,14 +63,6 @@ func makersOf(ctx context.Context, repo *snapshot.Repository, id snapshot.ID) (r
 	return runs, nil
 }
 
-// A swap puts what an earlier step's replay made in the place of what its run made.
-type swap struct {
-	run snapshot.ID
-	out Output
-	// inner is a path in the output, and from where the replay left it.
-	inner, from string
-}
-
 // replayChain replays each run on what the replays before it made. It stops at one that
 // fails, since what follows would have nothing to read.
 func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, opts ReplayOptions) (*Outcome, error) {
@@ -128,76 +117,4 @@ func replayChain(ctx context.Context, repo *snapshot.Repository, chain []*Run, o
 		}
 	}
 	return nil, errors.New("there is no run to replay")
-}
-
-func (s *stage) swapsFor(o *Outcome) (swaps []swap) {
-	for i, out := range s.of.Outputs {
-		for _, inner := range out.Paths {
-			if from := s.find(out.key(inner)); from != "" && from == s.findEntry(out.key(inner)) && o.Outputs[i].Verdict != Identical && !o.Outputs[i].Log {
-				swaps = append(swaps, swap{s.of.ID, out, inner, from})
-			}
-		}
-	}
-	return swaps
-}
-
-// applySwaps copies over an input that has been put in place at a key.
-func (s *stage) applySwaps(in Input, key string) error {
-	for _, one := range s.swaps {
-		if one.out.Dataset != in.Dataset {
-			continue
-		}
-		if err := copyOver(one.from, s.place(key), one.inner, one.out.Covers(one.inner)); err != nil {
-			return fmt.Errorf("pass on %s: %w", path.Join(in.Dataset, one.inner), err)
-		}
-	}
-	return nil
-}
-
-// copyOver copies a file or folder to a path in top, and follows no link out of top's
-// folder. If whole is set, nothing that was there remains.
-func copyOver(from, top, inner string, whole bool) error {
-	root, err := os.OpenRoot(filepath.Dir(top))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	to := filepath.Join(filepath.Base(top), filepath.FromSlash(inner))
-	if whole {
-		if err := root.RemoveAll(to); err != nil {
-			return err
-		}
-	}
-	return filepath.WalkDir(from, func(name string, entry os.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		target := filepath.Join(to, name[len(from):])
-		if entry.IsDir() {
-			return root.MkdirAll(target, 0o777)
-		}
-		_ = root.Remove(target) // making it reports a failure
-		if link, notLink := os.Readlink(name); notLink == nil {
-			return root.Symlink(link, target)
-		}
-		return copyFile(name, root, target)
-	})
-}
-
-func copyFile(from string, root *os.Root, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	target, err := root.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = target.ReadFrom(source)
-	return errors.Join(err, target.Close())
 }

@@ -3,10 +3,7 @@ package repro
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -100,26 +97,6 @@ func (c *Comparison) measure(ctx context.Context, repo *snapshot.Repository, cau
 			share = max(0, min(1, effect/whole))
 		}
 		cause.Significant, cause.weight = append(cause.Significant, m.Name), max(cause.weight, 1)+share
-	}
-	return nil
-}
-
-// applyPatches puts other files in the code. A zero node takes one away.
-func (s *stage) applyPatches(ctx context.Context) error {
-	for _, name := range slices.Sorted(maps.Keys(s.patches)) {
-		n := s.patches[name]
-		err := s.within(name, func(root *os.Root, rest string) error {
-			if err := root.RemoveAll(rest); err != nil || n.Type != snapshot.Link {
-				return err
-			}
-			return root.Symlink(filepath.FromSlash(n.Target), rest)
-		})
-		if err == nil && !n.ID.IsZero() && n.Type != snapshot.Link {
-			err = s.repo.Extract(ctx, n, name, s.Root, name)
-		}
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

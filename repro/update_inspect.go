@@ -112,8 +112,7 @@ func (x *inspector) changedInput(ctx context.Context, r *Run, in Input) ([]strin
 		}
 		x.changes[in.Version] = changes
 	}
-	gone, written := goneAndWritten(x.changes[in.Version])
-	changed := slices.Concat(written, gone)
+	changed := changedPaths(x.changes[in.Version])
 	if len(changed) == 0 || in.Listing.IsZero() || !r.sawAll() {
 		return changed, nil
 	}
@@ -179,46 +178,6 @@ func (x *inspector) diff(ctx context.Context, r *Run, in Input) (*snapshot.Chang
 		return &snapshot.Changes{}, nil
 	}
 	return x.w.Diff(ctx, v.Root, st.Version.Root)
-}
-
-func sourceOfInput(w *snapshot.Workspace, in Input) (snapshot.Source, error) {
-	if observe.IsOutsideName(in.Dataset) && in.Source != "" {
-		source, err := snapshot.SourceAt(in.Source, "")
-		return w.Remembering(source), err
-	}
-	return w.Source(in.Dataset)
-}
-
-func changesOnDisk(ctx context.Context, w *snapshot.Workspace, in Input) (*snapshot.Changes, error) {
-	v, err := w.Version(ctx, in.Version)
-	if err != nil {
-		return nil, err
-	}
-	source, err := sourceOfInput(w, in)
-	if err != nil {
-		return nil, err
-	}
-	return diffInput(ctx, w.Repository, source, in, v)
-}
-
-// diffInput compares an input with some files. Of a part, it reads only what that holds.
-func diffInput(ctx context.Context, repo *snapshot.Repository, source snapshot.Source, in Input, v *snapshot.Version) (*snapshot.Changes, error) {
-	if !in.Part {
-		return repo.DiffDisk(ctx, v.Root, source, "")
-	}
-	changes := &snapshot.Changes{}
-	for item, err := range repo.Walk(ctx, v.Root) {
-		if err != nil {
-			return nil, err
-		}
-		if !item.Type.IsFile() {
-			continue
-		}
-		if now, err := observe.HashFile(ctx, repo, slash.At(source.Path, item.Path)); err != nil || now.ID != item.ID {
-			changes.Modified = append(changes.Modified, item.Path)
-		}
-	}
-	return changes, context.Cause(ctx)
 }
 
 // hasChanged reports whether what a run saw at a path outside any dataset is no longer so.

@@ -160,21 +160,6 @@ func (c *closer) checkInputs(ctx context.Context) {
 	}
 }
 
-// goneAndWritten sorts changes into two lists, with each rename in both.
-func goneAndWritten(c *snapshot.Changes) (gone, written []string) {
-	gone, written = slices.Clone(c.Removed), slices.Concat(c.Added, c.Modified)
-	for _, rename := range c.Renamed {
-		gone, written = append(gone, rename.From), append(written, rename.To)
-	}
-	return gone, written
-}
-
-// changedPaths returns each path that changes touch, sorted, once.
-func changedPaths(c *snapshot.Changes) []string {
-	gone, written := goneAndWritten(c)
-	return slices.Compact(slices.Sorted(slices.Values(append(gone, written...))))
-}
-
 // addHashed notes files that were read and are known only by their hash.
 func (c *closer) addHashed(ctx context.Context, files []*observe.File) {
 	var names []string
