@@ -62,7 +62,7 @@ func pipelineOf(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot
 func (p *pipeline) isGivenUp(step *Step) bool {
 	return !slices.ContainsFunc(step.Outputs, func(dataset string) bool {
 		st := p.statuses[dataset]
-		return st == nil || st.State != snapshot.Missing && (st.Version == nil || !st.Version.Expired)
+		return st == nil || st.State != snapshot.Missing && st.State != snapshot.Expired && (st.Version == nil || !st.Version.Expired)
 	})
 }
 
@@ -93,6 +93,9 @@ const maxCommits = 10
 
 // addMakers finds the runs of which a dataset still holds something.
 func (p *pipeline) addMakers(ctx context.Context, st *snapshot.DatasetStatus) (err error) {
+	if st.Forgotten {
+		return nil
+	}
 	now := st.Version
 	if now != nil && now.Standing != snapshot.Good {
 		now = st.Tip
