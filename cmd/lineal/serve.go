@@ -19,11 +19,11 @@ is not loopback needs one of them. GET /api/v1/openapi.yaml describes the routes
 JSON to standard error, and stops on an interrupt or SIGTERM.`,
 		example: "lineal serve --remote s3://bucket/project",
 		flags: []cli.Flag{
-			&cli.StringFlag{Name: "addr", Value: "127.0.0.1:7600", Usage: "listen on `HOST:PORT` (default 127.0.0.1:7600); port 0 picks a free one"},
+			&cli.StringFlag{Name: "addr", Value: "127.0.0.1:7600", Usage: "listen on `HOST:PORT` (default: 127.0.0.1:7600); port 0 picks a free one"},
 			repeated("host", "", "answer to the `NAME`, as behind a proxy (default: loopback's names, or any on another address)"),
 			&cli.StringFlag{Name: "tls-cert", Usage: "serve HTTPS with the PEM certificates in `FILE`"},
 			&cli.StringFlag{Name: "tls-key", Usage: "the certificate's key is in `FILE`"},
-			&cli.IntFlag{Name: "queue", Value: 64, Usage: "answer 429 while `MIB` of events wait to be stored (default 64)"},
+			&cli.StringFlag{Name: "queue", Value: "64MiB", Usage: "answer 429 while `SIZE` of events wait to be stored (default: 64MiB)"},
 			remoteFlag(),
 		},
 		run: (*app).serve,
@@ -31,12 +31,15 @@ JSON to standard error, and stops on an interrupt or SIGTERM.`,
 }
 
 func (a *app) serve(c *cli.Context) error {
-	config := server.Config{
-		Addr: c.String("addr"), Hosts: c.StringSlice("host"), Cert: c.String("tls-cert"), Key: c.String("tls-key"), Queue: int64(c.Int("queue")) << 20,
-		Token: os.Getenv("LINEAL_TOKEN"), RowSecret: os.Getenv(rowSecret), ReadToken: os.Getenv("LINEAL_READ_TOKEN"), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+	queue, err := sizeIn(c, "queue")
+	if err != nil {
+		return err
+	} else if queue < 1<<20 {
+		return usageError("--queue takes a size of 1MiB or more, not %q", c.String("queue"))
 	}
-	if c.Int("queue") < 1 || c.Int("queue") > 1<<20 {
-		return usageError("--queue takes a number of MiB from 1 up")
+	config := server.Config{
+		Addr: c.String("addr"), Hosts: c.StringSlice("host"), Cert: c.String("tls-cert"), Key: c.String("tls-key"), Queue: queue,
+		Token: os.Getenv("LINEAL_TOKEN"), RowSecret: os.Getenv(rowSecret), ReadToken: os.Getenv("LINEAL_READ_TOKEN"), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
 	}
 	if err := config.Check(); err != nil {
 		return usageError("%v", err)
