@@ -44,8 +44,9 @@ func (a *app) advise(err error) string {
 	if fault, ok := errors.AsType[*table.Error](err); ok {
 		return fault.Next
 	}
-	if _, ok := errors.AsType[*snapshot.ConflictError](err); ok {
-		return "nothing was changed; merge again with --ours or --theirs"
+	if conflict, ok := errors.AsType[*snapshot.ConflictError](err); ok {
+		return "nothing was changed; merge again with --ours or --theirs; to join a file by hand, take --ours, edit it beside lineal cat " +
+			term.Quote(conflict.Theirs.String()+map[bool]string{true: ":PATH"}[conflict.Theirs.Root.Type == snapshot.Folder]) + ", and commit"
 	}
 	if _, ok := errors.AsType[*snapshot.ChangingError](err); ok {
 		return "try again once nothing writes to it, or list it in .linealignore"
@@ -96,6 +97,10 @@ func (a *app) adviseOnName(err error) string {
 	return "lineal ls and lineal runs list what there is; lineal pull brings in more"
 }
 
+func divergence(ref snapshot.Ref) string {
+	return fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(ref))
+}
+
 // toEnd gives the command that ends a divergence.
 func toEnd(ref snapshot.Ref) string {
 	if ref.Tag {
@@ -138,7 +143,7 @@ func advice() []adviceOn {
 		{snapshot.ErrExists, "tag branch", "choose another name, or move it with --force"},
 		{snapshot.ErrExists, "commit import", "choose another name, or move the tag afterwards with lineal tag --force"},
 		{snapshot.ErrExists, "remote clone", "choose another name, or use lineal remote remove first"},
-		{snapshot.ErrNested, "commit run import", "name the dataset itself, or a path beside it; lineal ls lists the datasets"},
+		{snapshot.ErrNested, "commit run import", "name the dataset itself, or a path beside it; lineal forget DATASET stops tracking one that is in the way"},
 		{snapshot.ErrOutside, "restore", "say where it goes with --to PATH"},
 		{snapshot.ErrOutside, "run", "store an outside input with --capture PATH; an outside output needs no flag"},
 		{snapshot.ErrOutside, "commit", "give an outside folder a name with lineal commit DIR --as NAME"},

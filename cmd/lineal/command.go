@@ -46,7 +46,7 @@ func commands() []group {
 			ingestCommand(), aliasCommand(), checkCommand(), skewCommand(), exportCommand(), serveCommand(),
 		}},
 		{"Sharing and care", []*command{
-			remoteCommand(), cloneCommand(), pullCommand(), verifyCommand(), journalCommand(), expireCommand(), gcCommand(), eraseCommand(),
+			remoteCommand(), cloneCommand(), pullCommand(), verifyCommand(), journalCommand(), forgetCommand(), expireCommand(), gcCommand(), eraseCommand(),
 		}},
 		{"Help", []*command{demoCommand(), helpCommand(), completionCommand(), pipeCommand()}},
 	}
@@ -69,7 +69,7 @@ func findCommand(name string) (*command, error) {
 	// These are other tools' words.
 	if ours, ok := map[string]string{
 		"add": "commit", "checkout": "restore", "switch": "restore", "revert": "restore", "reset": "restore", "undo": "restore",
-		"fetch": "pull", "history": "log", "list": "ls", "compare": "why or diff", "replay": "repro", "lineage": "trace or impact",
+		"rm": "forget", "untrack": "forget", "fetch": "pull", "history": "log", "list": "ls", "compare": "why or diff", "replay": "repro", "lineage": "trace or impact",
 	}[name]; ok {
 		return nil, usageError("there is no command %q; did you mean %s?", name, ours)
 	}

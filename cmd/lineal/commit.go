@@ -51,9 +51,6 @@ func (a *app) committed(c *cli.Context, commit *snapshot.Commit, err error) erro
 		return err
 	}
 	v := commit.Version
-	if !commit.Changed && c.IsSet("message") {
-		a.warn("the message is not recorded, since there is no new version")
-	}
 	return cmp.Or(a.answer(commitJSON(commit), func() {
 		if commit.Changed {
 			a.out.Line("%s  %s; %s newly stored", a.out.Paint(term.Bold, v), extent(v.Root), size(commit.Stored))

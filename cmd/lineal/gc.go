@@ -41,7 +41,7 @@ func (a *app) gc(c *cli.Context) error {
 		a.plan("retire %s of unfinished uploads", count(g.Orphans, "object"))
 	}
 	if g.Deleted > 0 {
-		a.plan("delete %s of retired objects from %s", size(g.Deleted), repo)
+		a.plan("delete %s of retired objects from %s, which frees about %s", size(g.Deleted), repo, size(g.Freed))
 	}
 	apply := !g.Empty() && !c.Bool("dry-run")
 	if apply {
@@ -51,12 +51,12 @@ func (a *app) gc(c *cli.Context) error {
 	}
 	return cmp.Or(a.answer(object{
 		"store": repo.String(), "packs": g.Packs, "dead_bytes": g.Dead, "orphans": g.Orphans, "evicted": g.Evicted,
-		"deleted_bytes": g.Deleted, "waiting_bytes": g.Waiting, "applied": apply && err == nil,
+		"deleted_bytes": g.Deleted, "freed_bytes": g.Freed, "waiting_bytes": g.Waiting, "applied": apply && err == nil,
 	}, func() {
 		if g.Empty() {
 			a.out.Line("nothing to do in %s", repo)
 		} else if apply && err == nil {
-			a.out.Line("done; deleted %s", size(g.Deleted))
+			a.out.Line("done; freed %s", size(g.Freed))
 		}
 		if g.Waiting > 0 && err == nil {
 			a.hint("%s stay until a gc after the grace period of %s", size(g.Waiting), cmp.Or(c.String("grace"), "24h"))

@@ -103,6 +103,9 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	} else if files > 0 {
 		return "erase", r.ID.Short() + ": " + count(files, "file")
 	}
+	if dataset, ok := r.Forgets(); ok {
+		return "forget", dataset
+	}
 	var op snapshot.Operation
 	switch {
 	case r.Kind == snapshot.KindExpiry:

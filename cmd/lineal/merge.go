@@ -11,8 +11,10 @@ import (
 
 func mergeCommand() *command {
 	return &command{
-		name: "merge", args: "DATASET@BRANCH", least: 1, most: 1, summary: "join another branch into this one, file by file",
-		details: "Naming the present branch ends its divergence after a pull. A file that both\nsides changed is a conflict, and stops the merge unless a side is chosen.",
+		name: "merge", args: "DATASET@BRANCH", least: 1, most: 1, summary: "join another branch into this one",
+		details: `Naming the present branch ends its divergence after a pull. Text files merge by lines.
+Any other change of both sides to one file is a conflict, and stops the merge unless
+a side is chosen.`,
 		example: "lineal merge data/raw@relabel --theirs",
 		flags: []cli.Flag{
 			messageFlag(),

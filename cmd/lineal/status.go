@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,78 +22,84 @@ func statusCommand() *command {
 	}
 }
 
+// A survey is all that status finds.
+type survey struct {
+	datasets []*snapshot.DatasetStatus
+	stale    []*repro.Step
+	// locked has the versions in lineal.lock that the files did not come from.
+	locked   map[string]snapshot.ID
+	unpushed []object
+	notes    []string
+}
+
+func (s *survey) changed() bool {
+	return len(s.stale) > 0 || slices.ContainsFunc(s.datasets, func(st *snapshot.DatasetStatus) bool {
+		return st.State == snapshot.Modified || st.State == snapshot.Missing
+	})
+}
+
 func (a *app) status(c *cli.Context) error {
 	w, err := a.workspace()
 	if err != nil {
 		return err
 	}
-	names := c.Args().Slice()
+	s, err := a.survey(w, c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	datasets := each(s.datasets, func(st *snapshot.DatasetStatus) object { return statusJSON(st, s.locked[st.Dataset]) })
+	doc := object{"datasets": list(datasets), "changed": s.changed(), "stale": list(each(s.stale, stepJSON)), "unpushed": list(s.unpushed)}
+	return noUnless(!s.changed() || !c.Bool("exit-code"), a.answer(doc, func() { a.printSurvey(s) }))
+}
+
+// survey looks at the named datasets, or at all.
+func (a *app) survey(w *snapshot.Workspace, named []string) (s *survey, err error) {
+	names := slices.Clone(named)
 	for i := 0; i < len(names) && err == nil; i++ {
 		names[i], err = w.Dataset(a.ctx, names[i])
 	}
 	if len(names) == 0 {
 		names, err = w.Datasets(a.ctx)
 	}
+	s = &survey{datasets: make([]*snapshot.DatasetStatus, len(names))}
+	for i := 0; i < len(names) && err == nil; i++ {
+		s.datasets[i], err = w.Status(a.ctx, names[i])
+	}
+	if err == nil {
+		s.stale, err = repro.Stale(a.ctx, w, s.datasets)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	statuses := make([]*snapshot.DatasetStatus, len(names))
-	for i, name := range names {
-		if statuses[i], err = w.Status(a.ctx, name); err != nil {
-			return err
-		}
+	s.datasets = slices.DeleteFunc(s.datasets, func(st *snapshot.DatasetStatus) bool {
+		return st.State == snapshot.Absent && len(named) == 0 && repro.IsCaptured(st.Tip)
+	})
+	if s.locked, err = w.LockDiffers(a.ctx, s.datasets); err != nil {
+		a.warn(err.Error())
 	}
-	stale, err := repro.Stale(a.ctx, w, statuses)
-	if err != nil {
-		return err
-	}
-	var table term.Table
-	var notes []string
-	datasets, changed := []object{}, len(stale) > 0
-	for _, st := range statuses {
-		if st.State == snapshot.Absent && c.NArg() == 0 && repro.IsCaptured(st.Tip) {
-			continue
-		}
-		changed = changed || st.State == snapshot.Modified || st.State == snapshot.Missing
-		datasets = append(datasets, statusJSON(st))
-		table.Add(a.out.Paint(term.Bold, st.Dataset), st.Branch, a.describe(st))
+	for _, st := range s.datasets {
 		for _, ref := range st.Diverged {
-			notes = append(notes, fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(ref)))
+			s.notes = append(s.notes, divergence(ref))
+		}
+		if id, ok := s.locked[st.Dataset]; ok {
+			s.notes = append(s.notes, fmt.Sprintf("lineal.lock pins %s@%s, not these files; lineal restore gets that, and lineal restore %s pins these", st.Dataset, id.Short(), term.Quote(st.Version.String())))
 		}
 	}
 	remotes, err := w.Remotes()
-	if err != nil {
-		return err
-	}
-	unpushed := []object{}
 	for _, remote := range remotes {
 		counts, err := w.Unpushed(a.ctx, remote)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if records(counts) != "" {
-			unpushed = append(unpushed, recordsJSON(remote.Name, counts))
-			notes = append(notes, fmt.Sprintf("not pushed to %s: %s", remote.Name, records(counts)))
+			s.unpushed = append(s.unpushed, recordsJSON(remote.Name, counts))
+			s.notes = append(s.notes, fmt.Sprintf("not pushed to %s: %s", remote.Name, records(counts)))
 		}
 	}
-	err = a.answer(object{"datasets": datasets, "changed": changed, "stale": list(each(stale, stepJSON)), "unpushed": unpushed}, func() {
-		if a.out.Table(table); len(names) == 0 {
-			a.out.Line("no datasets yet; to make one: lineal commit PATH")
-		}
-		for _, step := range stale {
-			a.printStep(step)
-		}
-		for _, note := range notes {
-			a.out.Line("%s", a.out.Paint(term.Yellow, note))
-		}
-		if len(stale) > 0 {
-			a.hint("lineal update runs what is stale")
-		}
-	})
-	return noUnless(!changed || !c.Bool("exit-code"), err)
+	return s, err
 }
 
-func statusJSON(st *snapshot.DatasetStatus) object {
+func statusJSON(st *snapshot.DatasetStatus, locked snapshot.ID) object {
 	c := inspect.ChangesOf(st.Changes, st.Dataset)
 	doc := object{"added": c.Added, "removed": c.Removed, "modified": c.Modified, "renamed": c.Renamed}
 	doc["dataset"], doc["state"], doc["branch"], doc["version"], doc["tip"] = st.Dataset, st.State, st.Branch, nil, nil
@@ -104,53 +110,6 @@ func statusJSON(st *snapshot.DatasetStatus) object {
 		doc["tip"] = st.Tip.ID
 	}
 	doc["diverged"], doc["holds_erased"] = refsJSON(st.Diverged), st.HoldsErased
+	doc["locked"], doc["forgotten"] = orNull(locked), st.Forgotten
 	return doc
-}
-
-func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
-	restore := "lineal restore " + term.Quote(st.Dataset)
-	if mark := a.out.Paint(term.Red, "holds erased content"); st.HoldsErased && st.State == snapshot.Modified {
-		return term.Join(": ", term.Sprintf("%s, and %s", mark, a.out.Paint(term.Red, "modified")), term.Escape(summarise(st.Changes)))
-	} else if st.HoldsErased {
-		return term.Sprintf("%s at %s; to take it out: %s", mark, st.Version.ID.Short(), restore)
-	}
-	switch st.State {
-	case snapshot.Clean:
-		return term.Sprintf("%s at %s", a.out.Paint(term.Green, "clean"), st.Version.ID.Short())
-	case snapshot.Other:
-		at := term.Sprintf("at %s", st.Version.ID.Short())
-		if st.Version.Standing != snapshot.Good {
-			at += term.Sprintf(" (%s)", st.Version.Standing)
-		}
-		if st.Tip == nil {
-			return a.out.Paint(term.Yellow, at)
-		}
-		return term.Sprintf("%s; for %s: %s; to stay here: lineal commit %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore, term.Quote(st.Dataset))
-	case snapshot.Redacted:
-		at := term.Sprintf("%s at %s", a.out.Paint(term.Yellow, "redacted"), st.Version.ID.Short())
-		if st.Tip != nil && st.Tip.ID != st.Version.ID {
-			at += term.Sprintf("; for %s: %s", st.Tip.ID.Short(), restore)
-		}
-		return at
-	case snapshot.Modified:
-		return term.Join(": ", a.out.Paint(term.Red, "modified"), term.Escape(summarise(st.Changes)))
-	case snapshot.Partial:
-		return term.Sprintf("%s; for all of it: %s", a.out.Paint(term.Yellow, "restored in part"), restore)
-	case snapshot.Missing:
-		return term.Sprintf("%s; to bring it back: %s", a.out.Paint(term.Red, "missing"), restore)
-	}
-	return a.out.Paint(term.Dim, "not restored")
-}
-
-func summarise(c *snapshot.Changes) string {
-	if c.Count() == 1 && len(c.Modified) == 1 && c.Modified[0] == "" {
-		return ""
-	}
-	var parts []string
-	for i, n := range []int{len(c.Added), len(c.Removed), len(c.Modified), len(c.Renamed)} {
-		if n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", []string{"added", "removed", "changed", "renamed"}[i]))
-		}
-	}
-	return strings.Join(parts, ", ")
 }

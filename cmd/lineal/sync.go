@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -115,7 +114,7 @@ func (a *app) pull(c *cli.Context) error {
 		return err
 	}
 	for _, ref := range t.Diverged {
-		a.warn(fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(ref)))
+		a.warn(divergence(ref))
 	}
 	return a.answer(transferJSON(t), func() {
 		a.out.Line("pulled %s from %s", cmp.Or(records(t.Records), "nothing new"), t.Remote)

@@ -44,7 +44,7 @@ func pairs[V any](m map[string]V) string {
 // records says how many records there are of the kinds that people care about.
 func records(counts map[string]int) string {
 	var all []string
-	for _, kind := range [][2]string{{"version", "version"}, {"run", "run"}, {"move", "ref move"}, {"expiry", "expiry record"}, {"facts", "event file"}, {"alias", "alias record"}, {"erasure", "erasure"}, {"rows", "row lineage record"}} {
+	for _, kind := range [][2]string{{"version", "version"}, {"run", "run"}, {"move", "ref move"}, {"expiry", "expiry record"}, {"facts", "event file"}, {"alias", "alias record"}, {"erasure", "erasure"}, {"forgetting", "forgotten dataset"}, {"rows", "row lineage record"}} {
 		if n := counts[kind[0]]; n > 0 {
 			all = append(all, count(n, kind[1]))
 		}

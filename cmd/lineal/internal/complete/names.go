@@ -54,9 +54,10 @@ func (n *Names) Refs(ctx context.Context, word string) []Candidate {
 		all[i].Open = true
 	}
 	for i, c := range word {
-		if c == '@' {
+		switch c {
+		case '@':
 			all = append(all, n.selectors(ctx, word[:i], word[i+1:])...)
-		} else if c == ':' {
+		case ':':
 			all = append(all, n.paths(ctx, word[:i+1], word[i+1:])...)
 		}
 	}
