@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"lineal/cmd/lineal/internal/question"
+	"lineal/lineage"
 )
 
 func commonFlags() []cli.Flag {
@@ -126,7 +126,7 @@ func bound(flag string, n int) (int, error) {
 
 // parseAge reads a duration such as 90m or 24h, or a number of days or weeks.
 func parseAge(flag, text string) (time.Duration, error) {
-	age, ok := question.Age(text)
+	age, ok := lineage.ParseSpan(text)
 	if !ok {
 		return 0, usageError("--%s takes a length of time such as 12h, 30d or 8w, not %q", flag, text)
 	}

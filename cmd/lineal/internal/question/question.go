@@ -121,7 +121,7 @@ func ParseCheck(values url.Values) (lineage.CheckOptions, error) {
 	}
 	if r.Has("stale") {
 		var ok bool
-		if opts.Stale, ok = Age(r.Get("stale")); !ok || opts.Stale == 0 {
+		if opts.Stale, ok = lineage.ParseSpan(r.Get("stale")); !ok || opts.Stale == 0 {
 			r.refuse("stale", "a length of time such as 12h, 30d or 8w", r.Get("stale"))
 		}
 	}
@@ -135,6 +135,3 @@ func RuleNames() (names []string) {
 	}
 	return append(names, string(predictions.Rule))
 }
-
-// Age reads a duration such as 90m or 24h, or a number of days or weeks.
-func Age(text string) (time.Duration, bool) { return lineage.ParseSpan(text) }
