@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lineal/objstore"
 	"lineal/objstore/journal"
 	"lineal/snapshot/internal/content"
 )
@@ -98,4 +99,28 @@ func (r *Repository) swap(ctx context.Context, op string, s content.Swap) error 
 	return r.append(ctx, func(*state) (*journal.Entry, error) {
 		return &journal.Entry{Op: op, Adds: s.Adds, Retires: s.Retires}, nil
 	})
+}
+
+// checkWritable makes sure, once, that a remote enforces create-only writes. If
+// it does not, the same bytes land on themselves and no harm is done.
+func (r *Repository) checkWritable(ctx context.Context, at journal.Position) error {
+	r.mu.Lock()
+	probed := r.probed
+	r.mu.Unlock()
+	if probed {
+		return nil
+	}
+	// An append into a hole would fork the chain.
+	hole := make(chan error, 1)
+	go func() { hole <- r.log.CheckEnd(ctx, at.Number) }()
+	switch err, holeErr := refused(r.name, r.format.write(ctx, r.objects, objstore.IfAbsent)), <-hole; {
+	case err != nil:
+		return err
+	case holeErr != nil:
+		return r.journalError(holeErr)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.probed = true
+	return nil
 }

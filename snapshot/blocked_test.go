@@ -3,6 +3,8 @@ package snapshot_test
 import (
 	"testing"
 
+	"lineal/snapshot/internal/restore"
+
 	"lineal/snapshot"
 )
 
@@ -44,6 +46,6 @@ func TestBlockedImportAddsNoVersion(t *testing.T) {
 	d.write(layout{".linealignore": "*.tmp\n", "t.csv/work.tmp": "unsaved"})
 	d.changesNothing(func() {
 		_, err := d.Import(d.ctx, web.url, "t.csv", snapshot.ImportOptions{})
-		failsAs[*snapshot.BlockedError](t, err)
+		failsAs[*restore.BlockedError](t, err)
 	})
 }

@@ -56,14 +56,11 @@ func (w *Workspace) Unchanged(ctx context.Context, dataset string, touched func(
 		return nil, false, err
 	}
 	other := slices.Concat(changes.Added, changes.Modified)
-	for _, rename := range changes.Renamed {
-		other = append(other, rename.To)
-	}
 	if !b.Partial {
 		other = append(other, changes.Removed...)
 	}
 	// A folder is listed when it is empty, as the touched paths may have left it.
-	if slices.ContainsFunc(other, func(path string) bool { return !strings.HasSuffix(path, "/") && !touched(path) }) {
+	if len(changes.Renamed) > 0 || slices.ContainsFunc(other, func(path string) bool { return !strings.HasSuffix(path, "/") && !touched(path) }) {
 		v = nil
 	}
 	return v, b.Partial, nil

@@ -96,9 +96,7 @@ func (d *delivery) missing(ctx context.Context) (missing []*Record, err error) {
 }
 
 func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) error {
-	var writers []*content.Writer
 	store := func(tx *Tx) error {
-		writers = append(writers, tx.writer)
 		if now := d.to.current().erased; d.screened != nil && len(now.rules) > 0 && len(now.beyond(*d.screened)) > 0 {
 			return errOvertaken
 		}
@@ -131,7 +129,7 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 	var sent []*Record
 	var held []ID
 	var diverged []Ref
-	err := d.to.Update(ctx, d.op, store, func(tx *Tx) error {
+	stored, err := d.to.update(ctx, d.op, store, func(tx *Tx) error {
 		err := d.to.view(ctx, func(c catalog) error {
 			sent, held, diverged = d.admit(c, records)
 			return nil
@@ -150,9 +148,7 @@ func (d *delivery) deliver(ctx context.Context, records []*Record, t *Transfer) 
 	for _, r := range sent {
 		t.Records[r.Kind]++
 	}
-	for _, writer := range writers {
-		t.Bytes += writer.Written()
-	}
+	t.Bytes += stored
 	t.held, t.Diverged = append(t.held, held...), append(t.Diverged, diverged...)
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/zeebo/blake3"
@@ -14,40 +13,7 @@ import (
 	"lineal/snapshot/internal/chunk"
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/disk"
-	"lineal/snapshot/internal/scan"
 )
-
-// scan stores a source, and in place of each erased file its redacted copy, if it has one.
-func (tx *Tx) scan(ctx context.Context, s Source, seen func(*scan.Item)) (Node, error) {
-	opts := s.options()
-	opts.Writer = tx.writer
-	var erased []Item
-	root, err := tx.repo.scan(ctx, "storing", s, opts, func(item *scan.Item) error {
-		if item.Skip == scan.Included && item.Type.IsFile() && tx.writer.Erased().Has(item.ID) {
-			erased = append(erased, Item{Path: filepath.Join(s.Path, item.Path), Node: item.Node})
-		}
-		if seen != nil {
-			seen(item)
-		}
-		return nil
-	})
-	var gone, redacted []string
-	for i := 0; i < len(erased) && err == nil; i++ {
-		if _, ok := tx.repo.current().erased.left(erased[i].Node); ok {
-			redacted, err = append(redacted, erased[i].Path), tx.keepStandIn(ctx, erased[i].ID, erased[i].Path)
-		} else {
-			gone = append(gone, erased[i].Path)
-		}
-	}
-	warn := func(text string, paths []string) {
-		if len(paths) > 0 && err == nil {
-			tx.repo.opts.Warn(text + some(paths, maxListed))
-		}
-	}
-	warn("erased content is still on disk, and was not stored again, so a restore would remove it: ", gone)
-	warn("an erased row is still on disk; only the other rows were stored, and a restore gives those: ", redacted)
-	return root, err
-}
 
 // keepStandIn makes the store hold the redacted copy of a file, if it has one. A clone may
 // have only heard of that copy, and what a record that it has not pushed keeps must be here.

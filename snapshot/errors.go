@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"lineal/snapshot/internal/content"
-	"lineal/snapshot/internal/restore"
 	"lineal/snapshot/internal/scan"
 )
 
@@ -53,9 +52,6 @@ var (
 	// ErrMissing reports content that no store lists.
 	ErrMissing = content.ErrMissing
 )
-
-// A BlockedError reports something on disk that stops a restore.
-type BlockedError = restore.BlockedError
 
 // A DivergedError reports a ref that was moved two ways.
 type DivergedError struct {

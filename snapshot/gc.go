@@ -212,11 +212,12 @@ func (g *GC) Apply(ctx context.Context) error {
 	}
 	var written int64
 	if g.Packs+g.Orphans > 0 {
-		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content), written: &written}
+		job := retirement{op: "gc", packs: g.doomed, orphans: g.orphans, extent: g.extents(), from: content.NewReader(r.content)}
 		if g.opts.erasing {
 			job.op = opErase
 		}
-		if err := r.retire(ctx, job); err != nil {
+		var err error
+		if written, err = r.retire(ctx, job); err != nil {
 			return err
 		}
 	}

@@ -5,34 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 )
-
-// CloneLocked makes a workspace of the folder, at or above dir, whose lineal.lock
-// names a remote, as after a git clone.
-func CloneLocked(ctx context.Context, dir string, opts Options) (*Workspace, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
-	}
-	root, ok := findUp(dir, lockName)
-	if !ok {
-		return nil, fmt.Errorf("%s is %w", dir, ErrNoWorkspace)
-	}
-	l, err := readLock(root)
-	if err != nil {
-		return nil, err
-	}
-	if l.remote == "" {
-		return nil, fmt.Errorf("%s names %w", filepath.Join(root, lockName), ErrNoRemote)
-	}
-	w, err := Clone(ctx, absolute(root, l.remote), root, opts)
-	if err == nil {
-		w.dir = dir
-	}
-	return w, err
-}
 
 // Locked returns the versions that lineal.lock pins, and pulls if it lacks one. It
 // leaves out, with a warning, those that have expired.

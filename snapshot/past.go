@@ -134,9 +134,6 @@ func (r Ref) behind() (since time.Time) {
 	return since
 }
 
-// CheckRefName refuses a name that no tag or branch may have.
-func CheckRefName(name string) error { return checkRefName(name) }
-
 // FollowPast moves refs to where a tool has them. It returns how many it moved, and those
 // that it left alone because a person or a run has set them. The moves are like a run's:
 // they never diverge, and say nothing of the files on disk.
@@ -163,7 +160,7 @@ func (tx *Tx) FollowPast(ctx context.Context, tool string, refs []PastRef) (move
 			for _, old := range ref.heads {
 				m.Replaces = append(m.Replaces, old.id)
 			}
-			if err := checkRefName(m.Ref); err != nil {
+			if err := CheckRefName(m.Ref); err != nil {
 				return err
 			}
 			moves = append(moves, m)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"lineal/snapshot/internal/restore"
+
 	"lineal/snapshot/internal/tree"
 )
 
@@ -178,7 +180,7 @@ func (r *Repository) spareStores(dest string) error {
 	info, err := os.Lstat(dest)
 	isFolder := err == nil && info.IsDir()
 	if _, err := os.Stat(filepath.Join(dest, workspaceDir, "store")); err == nil && isFolder {
-		return &BlockedError{Path: dest, Reason: "is a workspace, and a restore would replace all of it; name a folder of its own"}
+		return &restore.BlockedError{Path: dest, Reason: "is a workspace, and a restore would replace all of it; name a folder of its own"}
 	}
 	stores := []string{r.name}
 	if root, ok := findUp(filepath.Dir(dest), workspaceDir, "store"); ok {
@@ -197,10 +199,10 @@ func (r *Repository) spareStores(dest string) error {
 			continue
 		}
 		if _, ok := within(real, filepath.Dir(dest)); ok {
-			return &BlockedError{Path: dest, Reason: "is in lineal's own folder"}
+			return &restore.BlockedError{Path: dest, Reason: "is in lineal's own folder"}
 		}
 		if _, ok := within(dest, real); ok && isFolder {
-			return &BlockedError{Path: dest, Reason: "holds the store " + store + ", which a restore would delete; name a folder of its own"}
+			return &restore.BlockedError{Path: dest, Reason: "holds the store " + store + ", which a restore would delete; name a folder of its own"}
 		}
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"lineal/snapshot/internal/restore"
+
 	"lineal/snapshot"
 )
 
@@ -69,7 +71,7 @@ func TestEvenForceSparesTheStores(t *testing.T) {
 	d.push()
 	for _, to := range []string{".", "..", ".lineal", ".lineal/store/packs", disk, remote.URL, filepath.Join(remote.URL, "journal")} {
 		d.changesNothing(func() {
-			failsAs[*snapshot.BlockedError](t, d.tryRestore("data", snapshot.RestoreOptions{To: to, Force: true}))
+			failsAs[*restore.BlockedError](t, d.tryRestore("data", snapshot.RestoreOptions{To: to, Force: true}))
 		})
 	}
 	d.verifies()
@@ -119,7 +121,7 @@ func TestLinksFromAVersionAreNotFollowed(t *testing.T) {
 	d.save("data", links)
 	force := func(ref, to string) error { return d.tryRestore(ref, snapshot.RestoreOptions{To: to, Force: true}) }
 
-	failsAs[*snapshot.BlockedError](t, force("data@plain:dir/f", ""))
+	failsAs[*restore.BlockedError](t, force("data@plain:dir/f", ""))
 	d.write(layout{"box/": ""})
 	for range 2 {
 		noError(t, force("data:file", "box"))
@@ -137,8 +139,8 @@ func TestExtractOverwritesNothing(t *testing.T) {
 	d, out := newDesk(t), t.TempDir()
 	first, second := d.save("data", layout{"a": "1", "up": "->.."}), d.save("data", layout{"a": "2"})
 	noError(t, d.Extract(d.ctx, first.Root, "first", out, "in/data"))
-	failsAs[*snapshot.BlockedError](t, d.Extract(d.ctx, second.Root, "second", out, "in/data"))
-	failsAs[*snapshot.BlockedError](t, d.Extract(d.ctx, second.Root, "second", out, "in/data/up/x"))
+	failsAs[*restore.BlockedError](t, d.Extract(d.ctx, second.Root, "second", out, "in/data"))
+	failsAs[*restore.BlockedError](t, d.Extract(d.ctx, second.Root, "second", out, "in/data/up/x"))
 	failsWith(t, d.Extract(d.ctx, second.Root, "second", out, "../x"), nil, "outside")
 	layout{"in/data/a": "1", "in/data/up": "->.."}.mustBeIn(t, out)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 
+	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/tree"
 )
 
@@ -24,6 +25,18 @@ func (r *Repository) WriteFile(ctx context.Context, w io.Writer, id ID, name str
 		return err
 	}
 	return r.reader.ReadFile(ctx, id, name, w, func(int64) {})
+}
+
+// ReaderAt returns a way to read parts of a stored file until ctx ends. It fetches
+// and checks only the chunks that it needs. Name stands for the file in errors.
+func (r *Repository) ReaderAt(ctx context.Context, file Node, name string) (io.ReaderAt, error) {
+	if err := r.ready(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.content.Refuse(file.ID); err != nil {
+		return nil, &content.FileError{Name: name, Err: err}
+	}
+	return r.reader.Ranges(ctx, content.File{ID: file.ID, Size: file.Size, Name: name}), nil
 }
 
 // Cat writes a target that is one file to w.
@@ -46,6 +59,9 @@ func (r *Repository) Cat(ctx context.Context, w io.Writer, t *Target) error {
 	}
 	return r.WriteFile(ctx, w, n.ID, t.String())
 }
+
+// Available fails with ErrExpired if the target's files were given up.
+func (t *Target) Available() error { return t.Version.available() }
 
 func (v *Version) available() error {
 	if v.Expired {

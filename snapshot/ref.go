@@ -60,7 +60,7 @@ func (r *Record) move() (*move, bool) {
 		return nil, false
 	}
 	m := &move{id: r.ID, time: r.Time, own: r.Own, entry: r.entry}
-	return m, json.Unmarshal(r.Body, m) == nil && checkName(m.Dataset) == nil && checkRefName(m.Ref) == nil
+	return m, json.Unmarshal(r.Body, m) == nil && checkName(m.Dataset) == nil && CheckRefName(m.Ref) == nil
 }
 
 // Move returns the ref as the record left it, if it is a move.
@@ -72,7 +72,8 @@ func (r *Record) Move() (Ref, bool) {
 	return Ref{Dataset: m.Dataset, Name: m.Ref, Tag: m.Tag, Version: m.Target}, true
 }
 
-func checkRefName(name string) error {
+// CheckRefName refuses a name that no tag or branch may have.
+func CheckRefName(name string) error {
 	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("@:~", r) }
 	if name == "" || name == "latest" || name[0] == '-' || len(name) > 200 || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
 		return fmt.Errorf(`%q cannot name a tag or branch: use up to 200 bytes with no space, "@", ":" or "~", and not "latest"`, name)
@@ -204,7 +205,7 @@ func (tx *Tx) setRef(ctx context.Context, change RefChange) error {
 
 // refToChange returns the ref as it is, if the change is allowed.
 func (r *Repository) refToChange(ctx context.Context, change RefChange) (Ref, error) {
-	if err := checkRefName(change.Name); err != nil {
+	if err := CheckRefName(change.Name); err != nil {
 		return Ref{}, err
 	}
 	if change.Tag && change.Name == DefaultBranch {

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,7 +72,7 @@ func (w *Workspace) Remotes() ([]Remote, error) {
 
 // AddRemote gives a name to a folder or an s3:// URL. It does not use the network.
 func (w *Workspace) AddRemote(ctx context.Context, name, location string) (Remote, error) {
-	if checkRefName(name) != nil || strings.ContainsAny(name, `/\`) {
+	if CheckRefName(name) != nil || strings.ContainsAny(name, `/\`) {
 		return Remote{}, fmt.Errorf("%q cannot name a remote: use a plain word, such as %s", name, defaultRemote)
 	}
 	remote := Remote{name, absolute(w.dir, location)}
@@ -166,91 +165,6 @@ func (w *Workspace) openRemote(far farStore) *Repository {
 	}
 	w.remotes[far.location] = r
 	return r
-}
-
-// SyncOptions choose the remote of a push or pull, and what to overlook in it.
-type SyncOptions struct {
-	// Remote is a name, a URL, or empty for the default one.
-	Remote string
-	// Join accepts a remote that began as another repository.
-	Join bool
-	// AcceptRewind accepts a remote that has lost entries which were seen in it.
-	AcceptRewind bool
-}
-
-// partner opens a remote to exchange records with, and reads its journal.
-func (w *Workspace) partner(ctx context.Context, opts SyncOptions, createAs string) (*Repository, error) {
-	location, err := w.locationOf(opts.Remote)
-	if err != nil {
-		return nil, err
-	}
-	if opts.AcceptRewind {
-		w.memoryOf(displayName(location)).forget()
-	}
-	r, err := w.remoteAt(ctx, location, createAs)
-	if err != nil {
-		return nil, err
-	}
-	return r, w.meet(ctx, r, opts.Join)
-}
-
-// meet reads the journals of the workspace and of a remote that is related to it.
-func (w *Workspace) meet(ctx context.Context, r *Repository, join bool) error {
-	if err := w.Refresh(ctx); err != nil {
-		return err
-	}
-	if err := w.relate(ctx, r, join); err != nil {
-		return err
-	}
-	return r.Refresh(ctx)
-}
-
-// relate makes sure that the remote is a store of this repository. A workspace
-// that has recorded nothing joins any.
-func (w *Workspace) relate(ctx context.Context, r *Repository, join bool) error {
-	c, err := w.config()
-	if err != nil || r.format.Repository == w.format.Repository || slices.Contains(c.Joined, r.format.Repository) {
-		return err
-	}
-	if !join && w.current().at.Number > 0 {
-		return fmt.Errorf("%s %w than this workspace", r.name, ErrUnrelated)
-	}
-	if err := w.configure(func(c *config) error { c.Joined = append(c.Joined, w.format.Repository); return nil }); err != nil {
-		return err
-	}
-	w.format.Repository = r.format.Repository
-	return w.format.replace(ctx, w.objects)
-}
-
-// Clone makes dir a workspace with the records and metadata of a remote, which it
-// names origin. The folder may have files in it, and a clone that was stopped.
-func Clone(ctx context.Context, location, dir string, opts Options) (*Workspace, error) {
-	opts = opts.withDefaults()
-	here, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	// Nothing is made until the remote has answered.
-	location = absolute(here, location)
-	store, err := connect(ctx, location, "", opts)
-	if err != nil {
-		return nil, err
-	}
-	w, err := initAs(ctx, dir, rand.Text(), opts)
-	if err != nil {
-		return nil, err
-	}
-	far := w.openRemote(store)
-	if err = w.meet(ctx, far, false); err == nil {
-		_, err = w.AddRemote(ctx, defaultRemote, location)
-	}
-	if err == nil {
-		_, err = w.pull(ctx, far, location)
-	}
-	if err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	return w, nil
 }
 
 // adoptRemote gives a name to a remote that has none, since the workspace is

@@ -80,7 +80,7 @@ func (in *inspection) repair(ctx context.Context) error {
 	}
 	// A damaged pack goes only once nothing needs it: a backup may yet replace it.
 	if in.Lost == 0 && len(in.check.BadPacks) > 0 {
-		if err := r.retire(ctx, retirement{op: "repair", packs: in.check.BadPacks, extent: ownExtent, from: from}); err != nil {
+		if _, err := r.retire(ctx, retirement{op: "repair", packs: in.check.BadPacks, extent: ownExtent, from: from}); err != nil {
 			return err
 		}
 	}
@@ -112,9 +112,8 @@ func (in *inspection) spares(ctx context.Context) (*content.Reader, error) {
 // found any.
 func (in *inspection) salvage(ctx context.Context, from *content.Reader) (gained bool, err error) {
 	r := in.repo
-	var writer *content.Writer
-	err = r.Update(ctx, "repair", func(tx *Tx) error {
-		writer, tx.writer.Avoid = tx.writer, in.check.BadPacks
+	stored, err := r.update(ctx, "repair", func(tx *Tx) error {
+		tx.writer.Avoid = in.check.BadPacks
 		roots, err := r.rootsAfter(ctx, 0, ownExtent)
 		if err == nil {
 			err = in.fromFiles(ctx, tx)
@@ -126,7 +125,7 @@ func (in *inspection) salvage(ctx context.Context, from *content.Reader) (gained
 		defer done()
 		return content.Copy{From: from, To: tx.writer, Salvage: true, Progress: add}.Run(ctx, roots)
 	}, func(*Tx) error { return nil })
-	return err == nil && writer.Written() > 0, err
+	return err == nil && stored > 0, err
 }
 
 // fromFiles stores those of the workspace's files and folders that are lost, and

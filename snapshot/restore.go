@@ -176,7 +176,7 @@ func (r *Repository) Extract(ctx context.Context, n Node, name, base, path strin
 	}
 	defer plan.Close()
 	if len(plan.Displaced) > 0 {
-		return &BlockedError{Path: filepath.Join(base, path), Reason: "has other files in it"}
+		return &restore.BlockedError{Path: filepath.Join(base, path), Reason: "has other files in it"}
 	}
 	return r.apply(ctx, plan)
 }

@@ -16,14 +16,13 @@ type retirement struct {
 	orphans []string
 	extent  func(*Record) content.Extent
 	from    *content.Reader
-	// written, if set, gains the size of the objects that take their place.
-	written *int64
 }
 
 // retire does not rely on the plan for safety. It looks for every blob of every
 // record outside the packs that go, and copies what it does not find. Whenever it
-// loses its slot it does the same for the records that it missed.
-func (r *Repository) retire(ctx context.Context, job retirement) error {
+// loses its slot it does the same for the records that it missed. It returns the
+// size of the objects that take their place.
+func (r *Repository) retire(ctx context.Context, job retirement) (stored int64, err error) {
 	var l ledger
 	var spared uint64
 	var swap *content.Swap
@@ -38,14 +37,7 @@ func (r *Repository) retire(ctx context.Context, job retirement) error {
 		}
 		return tx.copy(ctx, "repacking", job.from, roots)
 	}
-	var attempts []*Tx
-	defer func() {
-		for i := 0; i < len(attempts) && job.written != nil; i++ {
-			*job.written += attempts[i].added
-		}
-	}()
-	return r.Update(ctx, job.op, func(tx *Tx) error {
-		attempts = append(attempts, tx)
+	stored, err = r.update(ctx, job.op, func(tx *Tx) error {
 		tx.writer.Avoid, spared, swap = job.packs, 0, nil
 		return spare(tx)
 	}, func(tx *Tx) error {
@@ -65,4 +57,8 @@ func (r *Repository) retire(ctx context.Context, job retirement) error {
 		}
 		return tx.addOperation(ctx, Operation{Name: job.op, Objects: len(e.Retires)})
 	})
+	for i := 0; swap != nil && i < len(swap.Adds); i++ {
+		stored += swap.Adds[i].Size
+	}
+	return stored, err
 }

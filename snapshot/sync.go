@@ -151,13 +151,7 @@ func (w *Workspace) completeMetadata(ctx context.Context, far *Repository) error
 	if !far.memory.load().Incomplete {
 		return nil
 	}
-	err := w.Update(ctx, opFetch, func(tx *Tx) error {
-		roots, err := w.rootsAfter(ctx, 0, func(*Record) content.Extent { return content.Outline })
-		if err != nil {
-			return err
-		}
-		return tx.copy(ctx, "fetching", w.reader, roots)
-	}, func(*Tx) error { return nil })
+	_, err := w.fetch(ctx, func(*Record) content.Extent { return content.Outline })
 	if content.IsLoss(err) {
 		w.opts.Warn(fmt.Sprintf("part of the history cannot be read, and the rest is here; pull again after lineal verify --repair --remote %s: %v", far.name, err))
 		return nil
@@ -169,19 +163,17 @@ func (w *Workspace) completeMetadata(ctx context.Context, far *Repository) error
 // Fetch copies from the remotes every file that an unexpired record keeps, so
 // that the workspace's own store is a full copy. It returns the bytes gained.
 func (w *Workspace) Fetch(ctx context.Context) (gained int64, err error) {
-	var writers []*content.Writer
-	err = w.Update(ctx, opFetch, func(tx *Tx) error {
-		writers = append(writers, tx.writer)
-		roots, err := w.rootsAfter(ctx, 0, wholeExtent)
+	return w.fetch(ctx, wholeExtent)
+}
+
+func (w *Workspace) fetch(ctx context.Context, extent func(*Record) content.Extent) (gained int64, err error) {
+	return w.update(ctx, opFetch, func(tx *Tx) error {
+		roots, err := w.rootsAfter(ctx, 0, extent)
 		if err != nil {
 			return err
 		}
 		return tx.copy(ctx, "fetching", w.reader, roots)
 	}, func(*Tx) error { return nil })
-	for _, writer := range writers {
-		gained += writer.Written()
-	}
-	return gained, err
 }
 
 // wholeExtent is all of a record's data that has not expired, wherever it is.

@@ -1,24 +1,16 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/zeebo/blake3"
-
 	"lineal/objstore/journal"
-	"lineal/snapshot/internal/blob"
-	"lineal/snapshot/internal/chunk"
 	"lineal/snapshot/internal/content"
-	"lineal/snapshot/internal/pack"
-	"lineal/snapshot/internal/scan"
 )
 
 // A Tx is one attempt to add content and records to a repository.
@@ -31,9 +23,8 @@ type Tx struct {
 	erasures int
 	// uploaded are the objects that are stored, and that no entry has added yet.
 	uploaded []journal.Object
-	// tables counts the index tables that its entries added, and added the bytes of all objects.
+	// tables counts the index tables that its entries added.
 	tables int
-	added  int64
 	now    time.Time
 	entry  journal.Entry
 }
@@ -49,10 +40,16 @@ var errStale = errors.New("gc ran meanwhile")
 // repository and adds the records, and is called again whenever another writer
 // appends first. Store may be nil.
 func (r *Repository) Update(ctx context.Context, op string, store, decide func(*Tx) error) error {
+	_, err := r.update(ctx, op, store, decide)
+	return err
+}
+
+// update is Update that also counts the bytes which all its attempts stored.
+func (r *Repository) update(ctx context.Context, op string, store, decide func(*Tx) error) (stored int64, err error) {
 	for overtaken := false; ; {
 		tx, err := r.begin(ctx, op)
 		if err != nil {
-			return err
+			return stored, err
 		}
 		if store != nil {
 			err = store(tx)
@@ -65,6 +62,7 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 			err = cause
 		}
 		tx.writer.Close()
+		stored += tx.writer.Written()
 		overtaken = overtaken || err != nil && tx.writer.Written() > 0 && len(r.current().erased.records) != tx.erasures
 		if err == nil {
 			r.mergeTables(ctx, tx.tables)
@@ -80,7 +78,7 @@ func (r *Repository) Update(ctx context.Context, op string, store, decide func(*
 			tx.entry.Records = nil
 		}
 		r.obeyErasures(ctx, op, tx.entry.Records, overtaken)
-		return err
+		return stored, err
 	}
 }
 
@@ -138,20 +136,20 @@ func (tx *Tx) commit(ctx context.Context, op string, decide func(*Tx) error) err
 	if err == nil && stale {
 		return errStale
 	}
-	tx.count(tx.entry.Adds)
+	tx.countTables(tx.entry.Adds)
 	return err
 }
 
-func (tx *Tx) count(objects []journal.Object) {
+func (tx *Tx) countTables(objects []journal.Object) {
 	for _, o := range objects {
-		if tx.added += o.Size; content.IsTableKey(o.Key) {
+		if content.IsTableKey(o.Key) {
 			tx.tables++
 		}
 	}
 }
 
 func (tx *Tx) save(ctx context.Context, objects []journal.Object) error {
-	tx.count(objects)
+	tx.countTables(objects)
 	return tx.repo.append(ctx, func(*state) (*journal.Entry, error) {
 		return &journal.Entry{Op: opUpload, Adds: objects}, nil
 	})
@@ -164,49 +162,6 @@ func (tx *Tx) saveAll(ctx context.Context) error {
 		return err
 	}
 	return tx.save(ctx, objects)
-}
-
-// Store stores all that r gives as one file of data. Of a file that is erased, it
-// stores only the redacted copy, if there is one.
-func (tx *Tx) Store(ctx context.Context, r io.Reader) (Node, error) {
-	n, err := tx.store(ctx, r)
-	if err != nil {
-		return n, err
-	}
-	return n, tx.keepStandIn(ctx, n.ID, "")
-}
-
-// store is Store that stores nothing of an erased file.
-func (tx *Tx) store(ctx context.Context, r io.Reader) (Node, error) {
-	n := Node{Type: File, Files: 1}
-	start, err := io.ReadAll(io.LimitReader(r, int64(chunk.Default.Max)+1))
-	switch {
-	case err != nil:
-	case len(start) <= chunk.Default.Max:
-		n.ID, n.Size = blake3.Sum256(start), int64(len(start))
-		if !tx.writer.Erased().Has(n.ID) {
-			err = tx.writer.Put(pack.Data, blob.Key{ID: n.ID}, start)
-		}
-	default:
-		all, erased, release, err := tx.unlessErased(start, r)
-		defer release()
-		if all == nil || err != nil {
-			return erased, err
-		}
-		n.ID, n.Size, err = scan.Stream(ctx, all, pack.Data, scan.Options{Writer: tx.writer})
-		return n, err
-	}
-	return n, err
-}
-
-// StoreMetadata stores a small file that every clone will fetch.
-func (tx *Tx) StoreMetadata(ctx context.Context, data []byte) (Keep, error) {
-	k := Keep{ID: blake3.Sum256(data), Metadata: true}
-	if len(data) <= chunk.Default.Max {
-		return k, tx.writer.PutMetadata(blob.Key{ID: k.ID}, data)
-	}
-	_, _, err := scan.Stream(ctx, bytes.NewReader(data), pack.Metadata, scan.Options{Writer: tx.writer})
-	return k, err
 }
 
 // Add adds a record with the given body, and a note with the author and message.
@@ -259,11 +214,4 @@ type Operation struct {
 
 func (tx *Tx) addOperation(ctx context.Context, op Operation) error {
 	return tx.Add(ctx, &Record{Kind: KindOperation}, op, "")
-}
-
-// copy makes the store hold all that is under the roots.
-func (tx *Tx) copy(ctx context.Context, task string, from *content.Reader, roots []content.Root) error {
-	add, done := tx.repo.opts.Progress(task, 0)
-	defer done()
-	return content.Copy{From: from, To: tx.writer, Progress: add}.Run(ctx, roots)
 }
