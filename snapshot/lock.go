@@ -61,7 +61,7 @@ func (l *lock) parse(text string) error {
 			l.pins[dataset], err = ParseID(value)
 			dataset = ""
 		case key == "<<<<<<<":
-			err = errors.New("git left a conflict here; delete its markers, and keep one version of each dataset")
+			err = errors.New("git left a conflict here; lineal pull and lineal merge each dataset in it, or else delete its markers, and keep one version of each dataset")
 		default:
 			err = errors.New(`expected a "dataset" line and then its "version" line; mend it, or if a newer lineal wrote it, install that`)
 		}
