@@ -27,7 +27,7 @@ type Comparison struct {
 	A *Run `json:"-"`
 	B *Run `json:"-"`
 	// Metrics are those that differ.
-	Metrics []MetricChange `json:"metrics"`
+	Metrics []MetricChange `json:"metric_changes"`
 	// Causes are all the differences in what went in, the likeliest first. Until they are
 	// isolated, that order is a guess from their kind and size.
 	Causes   []*Cause `json:"causes"`

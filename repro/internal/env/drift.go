@@ -16,8 +16,8 @@ type Difference struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 	// Recorded and Present are empty where the thing is absent or unknown.
-	Recorded string `json:"recorded"`
-	Present  string `json:"present"`
+	Recorded string `json:"was"`
+	Present  string `json:"now"`
 }
 
 // String is one line, such as "package numpy: was 1.26.4, now 2.0.0".
