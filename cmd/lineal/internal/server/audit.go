@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"lineal/cmd/lineal/internal/question"
@@ -21,48 +20,51 @@ func (s *Server) audit(r *request) (any, error) {
 	} else if r.right != writer && (r.Form.Has("require") || r.Form.Has("forbid-tag")) {
 		return nil, withheld("the gaps or replays that a gate goes by")
 	}
-	found, err := s.gather(r)
+	answer, report, err := s.gather(r)
 	if err != nil {
 		return nil, err
-	}
-	if report, ok := found.(*audit.Report); ok && r.right != writer { // gather refuses a reader the other sorts
+	} else if r.right != writer {
 		r.hideDefinitions(report.Result)
 		return struct {
 			*lineage.Result
 			Withheld bool `json:"withheld"`
 		}{report.Result, true}, nil
 	}
-	report := found.(interface {
-		AddTables(context.Context) error
-		Judge(context.Context, audit.Policy) error
-	})
 	if profile {
 		err = report.AddTables(r.Context())
 	}
 	if err == nil {
 		err = report.Judge(r.Context(), policy)
 	}
-	return found, err
+	return answer, err
 }
 
-func (s *Server) gather(r *request) (any, error) {
+// gather returns the answer, and the report that it is or holds. It refuses a reader any
+// row or prediction.
+func (s *Server) gather(r *request) (answer any, report *audit.Report, err error) {
 	if r.Form.Has("prediction") {
-		return s.auditPrediction(r)
+		report, err = s.auditPrediction(r)
+		return report, report, err
 	}
 	row, err := r.row()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	m, err := s.only(r, "node")
 	if err != nil {
-		return nil, err
-	} else if row.Values != nil {
-		return audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(m), row.Key, row.Values)
+		return nil, nil, err
+	} else if row.Values == nil {
+		report, err = audit.OfName(r.Context(), s.asker.Rows(), question.RefOf(m))
+		return report, report, err
 	}
-	return audit.OfName(r.Context(), s.asker.Rows(), question.RefOf(m))
+	ofRow, err := audit.OfRow(r.Context(), s.asker.Rows(), question.RefOf(m), row.Key, row.Values)
+	if err != nil {
+		return nil, nil, err
+	}
+	return ofRow, ofRow.Report, nil
 }
 
-func (s *Server) auditPrediction(r *request) (any, error) {
+func (s *Server) auditPrediction(r *request) (*audit.Report, error) {
 	if r.right != writer {
 		return nil, withheld("predictions")
 	} else if r.Form.Has("node") || r.Form.Has("row") {

@@ -120,6 +120,7 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/env"
         - $ref: "#/components/parameters/depth"
+        - $ref: "#/components/parameters/searched"
       responses:
         "200":
           description: The JSON of the command `lineal path`.
@@ -410,6 +411,7 @@ components:
     env: {name: env, in: query, schema: {type: string}, description: "The environment. A query leaves out what is in another."}
     depth: {name: depth, in: query, schema: {type: integer}, description: "The most hops."}
     limit: {name: limit, in: query, schema: {type: integer}, description: "The most to list. 0, or any more, means 200000."}
+    searched: {name: limit, in: query, schema: {type: integer}, description: "Give up after looking at this many nodes."}
     kind: {name: kind, in: query, schema: {type: string}, description: "List only these kinds, separated by commas."}
     count: {name: count, in: query, schema: {type: boolean}, description: "Give only the totals by kind."}
     row: {name: row, in: query, schema: {type: string}, description: "Follow the row that has this key. It needs the token that may write."}
@@ -700,7 +702,7 @@ components:
       properties: {base64: {type: string}, skipped: {type: integer, description: The bytes before those that are given.}}
     Comparison:
       type: object
-      required: [a, b, metrics, causes, warnings]
+      required: [a, b, metric_changes, causes, warnings]
       properties: {causes: {type: array, items: {type: object, required: [factor, name, was, now, columns, details]}}}
     Access:
       type: object

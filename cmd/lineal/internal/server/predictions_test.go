@@ -39,7 +39,7 @@ func TestPredictionsThatOneServerTakesAnotherAudits(t *testing.T) {
 	a.want(403, route, line(1), header, "Bearer read")
 	b.want(403, "/api/v1/audit?prediction=p1", "", header, "Bearer read")
 	b.want(404, "/api/v1/audit?prediction=p", "", header, writer)
-	got := decode[audit.PredictionReport](b.want(200, "/api/v1/audit?prediction=p1", "", header, writer)).Predictions
+	got := decode[audit.Report](b.want(200, "/api/v1/audit?prediction=p1", "", header, writer)).Predictions
 	if len(got) != 1 || got[0].Models[0].ID != model.ID || string(got[0].Features) != `{"x":1}` {
 		t.Errorf("%+v", got)
 	}
@@ -86,7 +86,7 @@ func TestPredictionsThatComeTogetherShareEntries(t *testing.T) {
 		t.Errorf("%d requests took %d entries", clients, s.queue.entries.Load())
 	}
 	for n := range clients / 2 {
-		if got := decode[audit.PredictionReport](s.want(200, fmt.Sprint("/api/v1/audit?prediction=p", n), "")).Predictions; len(got) != 1 {
+		if got := decode[audit.Report](s.want(200, fmt.Sprint("/api/v1/audit?prediction=p", n), "")).Predictions; len(got) != 1 {
 			t.Errorf("p%d: %+v", n, got)
 		}
 	}

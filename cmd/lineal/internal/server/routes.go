@@ -47,7 +47,7 @@ func Routes() []Route {
 		{post, "/api/v1/predictions", nil, writer, nothing, (*Server).takePredictions},
 		{get, "/api/v1/trace", takes(walk), reader, graph, (*Server).trace},
 		{get, "/api/v1/impact", takes(walk), reader, graph, (*Server).impact},
-		{get, "/api/v1/path", takes("from to " + scope), reader, graph, (*Server).path},
+		{get, "/api/v1/path", takes("from to " + scope + " limit"), reader, graph, (*Server).path},
 		{get, "/api/v1/audit", takes("node row key prediction profile require forbid-tag"), reader, records, (*Server).audit},
 		{get, "/api/v1/show", takes("node namespace at"), reader, graph, (*Server).show},
 		{get, "/api/v1/search", takes("text kind env limit"), reader, graph, (*Server).search},

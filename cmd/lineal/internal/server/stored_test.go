@@ -71,7 +71,7 @@ const secretTable = "id,name\n1," + secret + "\n2," + secret + "\n"
 // examples has a value for each parameter of openapi.yaml that needs one.
 func examples(v *snapshot.Version) map[string]string {
 	return map[string]string{"node": "t1", "from": "hub", "to": "t2", "text": "t", "assets": "true", "count": "false", "at": "2100-01-01", "since": "2000-01-01",
-		"depth": "3", "limit": "9", "kind": "dataset", "rule": "stopped", "stale": "1d", "ref": "t1", "old": "t1", "new": "t1", "hash": v.Root.ID.String(),
+		"depth": "3", "limit": "9", "searched": "9", "kind": "dataset", "rule": "stopped", "stale": "1d", "ref": "t1", "old": "t1", "new": "t1", "hash": v.Root.ID.String(),
 		"offset": "0", "pageSize": "9", "samples": "9", "tail": "99", "matchKey": "id", "noKey": "false", "where": "n>=0", "sort": "n",
 		"require": "no-gaps", "forbidTag": "pii"}
 }

@@ -60,10 +60,10 @@ interface Run {
   author?: string; host?: string; dir?: string; command?: string[]; watch?: string; warnings?: string[];
   params?: Record<string, string>; variables?: Record<string, string>; metrics?: Record<string, Figure>;
   code?: { id: string; files: number; size: number }; git?: { commit?: string; dirty?: boolean }; environment?: Environment;
-  machine?: { cpu?: string; cores?: number; gpus?: string[] }; drift?: { kind: string; name: string; recorded: string; present: string }[];
+  machine?: { cpu?: string; cores?: number; gpus?: string[] }; drift?: { kind: string; name: string; was: string; now: string }[];
 }
 interface Cause { factor: string; name: string; was: string; now: string; columns: string[]; details: string[]; diff?: string; job?: string; upstream?: Cause[] }
-interface Comparison { a: string; b: string; metrics: { name: string; was?: Figure; now?: Figure }[]; causes: Cause[]; warnings: string[] }
+interface Comparison { a: string; b: string; metric_changes: { name: string; was?: Figure; now?: Figure }[]; causes: Cause[]; warnings: string[] }
 
 interface Field { name: string; type?: string; description?: string; was?: string }
 interface Definition { text?: string; columns?: Record<string, { text?: string }> }
@@ -85,15 +85,16 @@ interface Checkup {
   totals: Record<string, number>; truncated: boolean; counts: Record<string, number>;
 }
 
+interface SourceRow extends GraphNode { file?: string; values: Record<string, string | null> | null; assumed: boolean }
 interface Prediction {
   id: string; time?: string; dataset: string; version: string; models: GraphNode[]; assumed: boolean; features: unknown; output: unknown;
-  sources: (GraphNode & { values: Record<string, string | null> | null; assumed: boolean })[]; trained_on: GraphNode[];
+  sources: SourceRow[]; origins?: SourceRow[]; trained_on: GraphNode[]; held_out?: GraphNode[];
 }
 interface Asset { name: string; namespace: string; nodes: string[]; owners: string[] | null; licence: string; tags: Description["facets"]["tags"] | null }
 /** A reader gets only the graph, and withheld. */
 interface Evidence extends Graph {
-  withheld?: boolean; subjects: { version?: string; path?: string; run?: string }[]; row_found?: boolean; predictions?: Prediction[]; assets: Asset[];
-  answer: { made: string; replay: string; confirmed: boolean; exact: boolean; data: string[]; sources: string[] }; trained_on?: Training[];
+  withheld?: boolean; subjects: { version?: string; path?: string; run?: string }[]; row_found?: boolean; row_readings?: string[]; predictions?: Prediction[]; assets: Asset[];
+  answer: { made: string; replay: string; confirmed: boolean; exact: boolean; model_only?: boolean; data: string[]; sources: string[] }; trained_on?: Training[];
   findings: { kind: string; text: string }[];
   runs: (Run & { replay: { verdict: string; run?: string; text: string } })[];
   versions: { version: string; dataset: string; kind: string; root: { files: number; size: number }; author?: string; message?: string; run?: string; origin?: { name: string } }[];

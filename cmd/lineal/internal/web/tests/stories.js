@@ -1,6 +1,7 @@
 // What users do with the page. Each export is a test.
 
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -255,4 +256,30 @@ export async function loadingEmptyAndErrorStatesSayWhatToDo({ t, project, open }
   await server.stop();
   await tab.open("runs");
   await tab.shows("The server does not answer", "Check that lineal serve is still running", "Try again");
+}
+
+export async function aReportWithDefinitionsAndBundledDataIsAccessible({ t, project, browser, server }) {
+  const dir = join(project.top, "defined");
+  const lineal = (...args) => project.lineal("-C", dir, ...args);
+  function define(version, text) {
+    writeFileSync(join(dir, "assets.yaml"), `assets:\n  features.csv: {kind: features, version: ${version}, columns: {spend: {definition: ${text}}}}\n`);
+    lineal("ingest", "assets.yaml");
+  }
+  mkdirSync(dir);
+  writeFileSync(join(dir, "features.csv"), "id,spend\n1,10\n");
+  writeFileSync(join(dir, "nohup.out"), "a log, which a bundle leaves out");
+  writeFileSync(join(dir, "../key.pem"), generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }));
+  lineal("init");
+  define("v1", "sum of 90 days");
+  lineal("run", "--no-trace", "-i", "features.csv", "--model", "model.txt", "--", "sh", "-c", "echo weights > model.txt");
+  define("v2", "sum of all time");
+  lineal("audit", "model.txt", "--html", "audit.html", "--bundle", "audit.tar", "--sign", "../key.pem", "--with-data");
+  for (const look of Object.values(LOOKS)) {
+    const tab = await visit(t, browser, server.url, look);
+    await tab.page.route("**/audit.html", (route) => route.fulfill({ path: join(dir, "audit.html") }));
+    await tab.page.goto(`${server.url}/audit.html`);
+    assert.match(await tab.page.locator("#definitions").innerText(), /sum of 90 days[^]*redefined/);
+    assert.match(await tab.page.locator("#bundled").innerText(), /Left out[^]*nohup\.out/);
+    await tab.inspect();
+  }
 }

@@ -29,7 +29,7 @@ export const viewsOf = ({ first, second, odd }) => [
   ["run", `run?node=${first}`, "python3 train.py 3", "trained on", "identical", `lineal repro ${first.slice(0, 10)}`],
   ["odd run", `run?node=${odd}`, `${MARKUP} hunter2`],
   ["code", `code?node=${first}&path=train.py`, "HOLD_OUT = 4"],
-  ["compare", `compare?from=${first}&to=${second}`, "+HOLD_OUT = 3", "data/raw", "--isolate"],
+  ["compare", `compare?from=${first}&to=${second}`, "+HOLD_OUT = 3", "data/raw", /accuracy\s+0\.9/, "--isolate"],
   ["what to audit", "audit", "A prediction"],
   ["audit", "audit?node=model.json", /Replay\s+Confirmed/, "data/raw", "2010 season", "python3 clean.py", /field\.visits\s+\S+\s+an outside source/, "Overlap of training and evaluation"],
   ["overlap", "audit?node=leaky.bin", "Not confirmed", "only declared", "1 of 2 rows"],

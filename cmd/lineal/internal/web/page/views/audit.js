@@ -8,7 +8,7 @@ import { explorer } from "../graph/explorer.js";
 import { Model } from "../graph/model.js";
 import { detailOf, isStep, nodeLink, runLink, titleOf, versionLink } from "../nodes.js";
 import { later, withheld } from "../states.js";
-import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, list, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
+import { action, badge, block, card, columns, facts, field, form, heading, input, lineal, list, mono, muted, notice, numeric, padded, prose, row, stats, table } from "../ui.js";
 import { href } from "../url.js";
 import { trainedOn } from "./asset.js";
 import { pairs, runFacts } from "./run.js";
@@ -23,12 +23,13 @@ const OVERLAP = "Overlap of training and evaluation data";
 const counted = (title, all) => [title, all.length > LISTED && muted(`the first ${LISTED} of ${all.length}`)];
 
 /** @param {Evidence} r */
-function answer({ answer: a, findings, row_found }) {
+function answer({ answer: a, findings, row_found, row_readings }) {
   return [
     notice(a.confirmed && findings.length === 0 ? "good" : "warn", h("div", { class: "answer" }, h("strong", {}, a.made), h("p", {}, a.replay))),
     row_found === false && notice("info", "The row is in none of the tables that were searched."),
+    row_readings?.map((text) => notice("info", text)),
     stats([
-      ["Replay", a.exact ? "Confirmed" : a.confirmed ? "Within a tolerance" : "Not confirmed", a.confirmed ? "good" : "warn"], ["Gaps", findings.length, findings.length > 0 ? "warn" : "good"],
+      ["Replay", a.exact ? (a.model_only ? "Model confirmed" : "Confirmed") : a.confirmed ? "Within a tolerance" : "Not confirmed", a.confirmed ? "good" : "warn"], ["Gaps", findings.length, findings.length > 0 ? "warn" : "good"],
       ["Versions upstream", a.data.length], ["Of which sources", a.sources.length],
     ]),
     findings.length > 0 && card(counted("Gaps in the evidence", findings),
@@ -40,10 +41,14 @@ function answer({ answer: a, findings, row_found }) {
 function prediction(p) {
   const json = (/** @type {string} */ label, /** @type {unknown} */ value) => value !== null && value !== undefined && block(label, JSON.stringify(value, null, 2));
   const assumed = (/** @type {boolean} */ is) => is && badge("assumed");
+  const rows = (/** @type {SourceRow[] | undefined} */ all) => (all ?? []).slice(0, LISTED).map((source) => [
+    row(nodeLink(source), source.file && mono(source.file), assumed(source.assumed)), source.values && h("details", {}, h("summary", {}, "Values"), json("Values", source.values)),
+  ]);
+  const nodes = (/** @type {GraphNode[] | undefined} */ all) => all && all.length > 0 && list(all.slice(0, LISTED).map(nodeLink));
   return card([`Prediction ${p.id}`, muted(when(p.time))], padded(facts([
     ["Output", json("Output", p.output)], ["Model", p.models.map((model) => row(nodeLink(model), assumed(p.assumed)))], ["Features", json("Features", p.features)],
-    ["Source rows", p.sources.map((source) => [row(nodeLink(source), assumed(source.assumed)), source.values && h("details", {}, h("summary", {}, "Values"), json("Values", source.values))])],
-    ["Trained on", p.trained_on.length > 0 && list(p.trained_on.slice(0, LISTED).map(nodeLink))], ["Kept in", versionLink({ ...p, kind: "predictions" })],
+    ["Source rows", rows(p.sources)], ["Their origins", rows(p.origins)],
+    ["Trained on", nodes(p.trained_on)], ["Held out, by its name", nodes(p.held_out)], ["Kept in", versionLink({ ...p, kind: "predictions" })],
   ])));
 }
 

@@ -25,7 +25,7 @@ const cause = (c) => h("li", {},
   c.diff && patch(c.diff),
   c.upstream && [muted(`Made by ${c.job}, whose runs differ in:`), h("ol", { class: "causes" }, c.upstream.map(cause))]);
 
-/** @param {Comparison["metrics"][0]} metric */
+/** @param {Comparison["metric_changes"][0]} metric */
 function difference({ was, now }) {
   if (typeof was !== "number" || typeof now !== "number") return "";
   return `${now > was ? "+" : ""}${figure(now - was)}`;
@@ -42,9 +42,9 @@ export async function compare(params) {
   return [
     heading({ title, symbol: "run", below: ["From run ", runLink(c.a), " to run ", runLink(c.b)], actions: h("a", { class: "button", href: href("compare", { from: c.b, to: c.a }) }, "Swap") }),
     c.warnings.map((warning) => notice("warn", capital(warning))),
-    card("Metrics that differ", c.metrics.length === 0
+    card("Metrics that differ", c.metric_changes.length === 0
       ? padded(muted("None does."))
-      : table("Metrics", ["Metric", numeric(a), numeric(b), numeric("Change")], c.metrics.map((m) => [m.name, figure(m.was), figure(m.now), h("strong", {}, difference(m))]))),
+      : table("Metrics", ["Metric", numeric(a), numeric(b), numeric("Change")], c.metric_changes.map((m) => [m.name, figure(m.was), figure(m.now), h("strong", {}, difference(m))]))),
     card("Causes, the likeliest first", c.causes.length === 0
       ? empty("good", "Nothing that went into them differs", "If their results do, the run is not deterministic. This measures its noise:", lineal("repro", a, "--repeat", "5"))
       : padded(h("ol", { class: "causes" }, c.causes.map(cause)), muted("That order is a guess. This measures each effect, by replays:"), lineal("why", a, b, "--isolate"))),

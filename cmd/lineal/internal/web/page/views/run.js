@@ -28,7 +28,7 @@ export const runFacts = (r, more = []) => facts([
   ["Environment", r.environment && software(r.environment)],
   ["Machine", r.machine && [r.machine.cpu, r.machine.cores && count(r.machine.cores, "core"), ...(r.machine.gpus ?? [])].filter(Boolean).join(", ")],
   ["Replay of", r.replays && runLink(r.replays)],
-  ["Drift", r.drift && list(r.drift.map((d) => `${d.kind} ${d.name}: was ${d.recorded || "absent"}, now ${d.present || "absent"}`))],
+  ["Drift", r.drift && list(r.drift.map((d) => `${d.kind} ${d.name}: was ${d.was || "absent"}, now ${d.now || "absent"}`))],
   ...more,
 ]);
 
