@@ -56,7 +56,7 @@ paths:
       responses:
         "200":
           description: The lines that are not listed as rejected are durable.
-          content: {application/json: {schema: {type: object, required: [accepted, assumed, rejected]}}}
+          content: {application/json: {schema: {type: object, required: [accepted, duplicates, assumed_count, rejected, rejected_count]}}}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
         default: {$ref: "#/components/responses/Error"}
