@@ -1,13 +1,12 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/question"
 	"lineal/lineage/rows"
 	"lineal/repro/audit"
+	"lineal/repro/audit/bundle"
 )
 
 func auditCommand() *command {
@@ -27,7 +26,7 @@ taken from ` + passphraseVariable + `.`,
 			&cli.StringFlag{Name: "sign", Usage: "sign the bundle with the private SSH or PEM key in the file `KEY`"},
 			&cli.BoolFlag{Name: "with-data", Usage: "put the code and data that the runs read in the bundle too, for lineal repro"},
 			&cli.BoolFlag{Name: "allow-erased", Usage: "let that data go even if it still has a row that was erased"},
-			repeated("require", "", "fail unless the `RULES` hold: "+strings.Join(audit.Requirements(), ", ")),
+			someOf("require", "fail unless the `RULES` hold: %s", audit.Requirements()...),
 			repeated("forbid-tag", "", "fail if it or anything upstream has the `TAG`, a name or KEY=VALUE"),
 			remoteFlag()),
 		run: (*app).audit,
@@ -54,6 +53,8 @@ func (a *app) audit(c *cli.Context) error {
 		return usageError("audit needs a file, a ref, a run or --prediction ID")
 	case isPrediction && (c.Args().Present() || row.Values != nil || c.String("prediction") == ""):
 		return usageError("--prediction takes an id, and no other name or --row")
+	case bundle.Is(c.Args().First()):
+		return usageError("%s is a bundle; check it with lineal verify --bundle %[1]s --key PUB, and read the report.html in it", c.Args().First())
 	}
 	files, err := a.auditFilesOf(c)
 	if err != nil {

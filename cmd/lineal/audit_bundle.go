@@ -72,7 +72,11 @@ func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bun
 	if model != nil {
 		f.add("model", fmt.Sprintf("%s has the bytes of %s", name, model.Name))
 	}
-	f.add("it says", p.Answer.Made, p.Answer.Replay)
+	asText := func(text string) any { return text }
+	f.add("it says", append([]any{p.Answer.Made, p.Answer.Replay}, each(p.Predictions, asText)...)...)
+	if p.Answer.ModelOnly {
+		f.add("unchecked", "the log is not in the bundle, so the prediction and its rows are only the signer's word")
+	}
 	var gaps []any
 	for _, kind := range audit.GapKinds() {
 		if p.Gaps[kind] > 0 {
@@ -84,7 +88,6 @@ func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bun
 	}
 	f.add("gaps", gaps...)
 	f.add("data", map[bool]string{true: "included", false: "only its hashes"}[p.WithData])
-	asText := func(text string) any { return text }
 	f.add("lacks", each(p.Lacks, asText)...)
 	f.add("left out", each(p.LeftOut, asText)...)
 	f.add("beware", each(p.Warnings, asText)...)

@@ -17,8 +17,14 @@ func (a *app) printRowAudit(name string, r *audit.RowReport) {
 	if a.out.Tree(r.Rows.Data(), r.Way, briefly); !r.Found {
 		a.out.Line("  is in none of the tables that were searched")
 	}
+	for _, text := range r.Readings {
+		a.out.Line("%s", text)
+	}
 	for _, text := range r.Caveats {
 		a.out.Line("note: %s", text)
+	}
+	if r.Found {
+		a.hint("for a row's values: lineal blame TABLE@VERSION --row KEY")
 	}
 }
 
@@ -57,19 +63,27 @@ func (a *app) printPredictions(r *audit.Report) {
 			lines.Add("  model", term.Sprintf("%s%s", model, assumed[p.Assumed]))
 		}
 		add("  features", p.Features)
-		for _, source := range p.Sources {
-			lines.Add("  source", term.Sprintf("%s%s%s", source.Node, assumed[source.Assumed], declared[source.Declared]))
-			if values, _ := json.Marshal(source.Values); source.Values != nil && string(values) != string(p.Features) {
-				add("", values)
+		addRows := func(label string, rows []audit.SourceRow) {
+			for _, row := range rows {
+				lines.Add(label, term.Join(", in ", term.Escape(row.String()), term.Escape(row.File))+assumed[row.Assumed]+declared[row.Declared])
+				if values, _ := json.Marshal(row.Values); len(row.Values) > 0 && string(values) != string(p.Features) {
+					add("", values)
+				}
 			}
 		}
-		var names []string
-		for _, n := range p.TrainedOn {
-			names = append(names, n.String())
+		addRows("  source", p.Sources)
+		addRows("  origin", p.Origins)
+		addNodes := func(label string, nodes []*lineage.Node, note string) {
+			var names []string
+			for _, n := range nodes {
+				names = append(names, n.String())
+			}
+			if names != nil {
+				lines.Add(label, strings.Join(names, ", ")+note)
+			}
 		}
-		if names != nil {
-			lines.Add("  trained on", strings.Join(names, ", "))
-		}
+		addNodes("  trained on", p.TrainedOn, "")
+		addNodes("  held out", p.HeldOut, " (going by the name alone)")
 		a.out.Line("%s", title)
 		a.out.Table(lines)
 		a.out.Line("")

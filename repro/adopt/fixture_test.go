@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"lineal/lineage"
+	"lineal/lineage/rows"
 	"lineal/objstore/storetest"
 	"lineal/repro"
 	"lineal/repro/adopt"
@@ -197,7 +198,7 @@ func (d *desk) files(ref string) map[string]string {
 func (d *desk) audit(name string) (report *audit.Report, names []string) {
 	d.t.Helper()
 	ctx, graph := d.t.Context(), lineage.Open(d.Repository)
-	report = must(audit.Of(ctx, d.Repository, name))(d.t)
+	report = must(audit.OfName(ctx, rows.Lineage{Repo: d.Repository, Graph: lineage.Open(d.Repository)}, name))(d.t)
 	traced := must(graph.Explore(ctx, must(graph.Find(ctx, name, lineage.Upstream))(d.t), lineage.Query{}))(d.t)
 	for _, result := range []*lineage.Result{report.Result, traced} {
 		for _, e := range result.Edges {

@@ -98,11 +98,6 @@ func newReport(l rows.Lineage) *Report {
 	}
 }
 
-// Of is [OfName] on a graph that it opens. A server should give OfName the one that it keeps.
-func Of(ctx context.Context, repo *snapshot.Repository, name string) (*Report, error) {
-	return OfName(ctx, rows.Lineage{Repo: repo, Graph: lineage.Open(repo)}, name)
-}
-
 // OfName audits what a name stands for, as in [repro.Find]. It reads no dataset's bytes.
 func OfName(ctx context.Context, l rows.Lineage, name string) (*Report, error) {
 	r := newReport(l)
@@ -147,10 +142,7 @@ func (r *Report) upstream(ctx context.Context, subject *lineage.Subject) (*linea
 	result.Counts = nil
 	result.Edges = slices.DeleteFunc(result.Edges, func(e lineage.Edge) bool { return e.Past && e.Evidence == lineage.Declared })
 	if len(result.Edges) < all {
-		onward := onward(result)
-		isLoose := func(id snapshot.ID) bool { _, reached := onward[id]; return !reached }
-		result.Nodes = slices.DeleteFunc(result.Nodes, func(n *lineage.Node) bool { return isLoose(n.ID) })
-		result.Edges = slices.DeleteFunc(result.Edges, func(e lineage.Edge) bool { return isLoose(e.To) })
+		dropLoose(result)
 	}
 	return result, nil
 }
@@ -175,9 +167,19 @@ func (r *Report) describe(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	r.tagRows(r.Nodes...)
 	r.findGraphGaps()
 	r.answer()
 	return r.addAssets(ctx)
+}
+
+// tagRows names the version of each row as the report does elsewhere.
+func (r *Report) tagRows(nodes ...*lineage.Node) {
+	for _, n := range nodes {
+		if id, err := snapshot.ParseID(n.Version); err == nil && n.Kind == lineage.KindRow && r.nodes[id] != nil {
+			n.Tags = r.nodes[id].Tags
+		}
+	}
 }
 
 func (r *Report) addRun(ctx context.Context, n *lineage.Node) (err error) {

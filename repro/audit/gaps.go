@@ -33,10 +33,14 @@ const (
 	OnlyDeclared GapKind = "only declared"
 	Expired      GapKind = "expired"
 	Erased       GapKind = "erased"
+	// Inconsistent is a logged prediction that the records contradict.
+	Inconsistent GapKind = "inconsistent"
 )
 
 // GapKinds returns them all, in the order in which they are shown.
-func GapKinds() []GapKind { return []GapKind{Cut, NotCaptured, OnlyDeclared, Expired, Erased} }
+func GapKinds() []GapKind {
+	return []GapKind{Cut, Inconsistent, NotCaptured, OnlyDeclared, Expired, Erased}
+}
 
 // Title is the kind as a heading.
 func (k GapKind) Title() string { return strings.ToUpper(string(k[:1])) + string(k[1:]) }

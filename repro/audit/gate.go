@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"lineal/lineage"
 	"lineal/repro/audit/internal/words"
 	"lineal/snapshot"
 )
@@ -127,28 +126,6 @@ func (r *Report) unconfirmed(doubts []Finding) []Finding {
 		}
 	}
 	return doubts
-}
-
-// onward leads from each node to the next on a shortest way to a subject.
-func onward(r *lineage.Result) map[snapshot.ID]snapshot.ID {
-	feeders, next := map[snapshot.ID][]snapshot.ID{}, map[snapshot.ID]snapshot.ID{}
-	for _, e := range r.Edges {
-		feeders[e.To] = append(feeders[e.To], e.From)
-	}
-	var queue []snapshot.ID
-	for _, n := range r.Nodes {
-		if n.Depth == 0 {
-			next[n.ID], queue = snapshot.ID{}, append(queue, n.ID)
-		}
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, from := range feeders[queue[0]] {
-			if _, met := next[from]; !met {
-				next[from], queue = queue[0], append(queue, from)
-			}
-		}
-	}
-	return next
 }
 
 func (r *Report) failure(f Finding, onward map[snapshot.ID]snapshot.ID) Failure {

@@ -46,8 +46,13 @@ type Prediction struct {
 	Features json.RawMessage `json:"features"`
 	Output   json.RawMessage `json:"output"`
 	Sources  []SourceRow     `json:"sources"`
-	// TrainedOn are the versions upstream of the models.
+	// Origins are the rows furthest upstream of the Sources. They lack the values of columns that
+	// are tagged as sensitive, or named like a secret.
+	Origins []SourceRow `json:"origins"`
+	// TrainedOn are the versions upstream of the models, but for HeldOut: those that are named
+	// like test sets. No record states what an input was for.
 	TrainedOn []*lineage.Node `json:"trained_on"`
+	HeldOut   []*lineage.Node `json:"held_out"`
 
 	// parents lead from the versions that its log names, whether or not their rows were found.
 	parents []lineage.Edge
@@ -56,15 +61,15 @@ type Prediction struct {
 // A SourceRow is one that a prediction was made from.
 type SourceRow struct {
 	*lineage.Node
+	// File is where it lies in a version that is a folder.
+	File string `json:"file,omitempty"`
+	// Values are nil for null. A row that was erased or expired has none, nor any past the first 100.
 	Values map[string]*string `json:"values"`
 	// Assumed is set if its ref could have meant another version, or only its key ties it there.
 	Assumed bool `json:"assumed"`
 	// Declared is set if a match of columns ties it there, as its edge says too.
 	Declared bool `json:"-"`
 }
-
-// maxSources bounds the rows of one prediction whose values are read.
-const maxSources = 100
 
 // OfPrediction audits every prediction that has an id, whether it was served or made by a run.
 func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, error) {
@@ -73,6 +78,7 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, erro
 	if err := l.Repo.Refresh(ctx); err != nil {
 		return nil, err
 	}
+	var perhaps []error // these tell only where a prediction that is not found may have been
 	served, unread, err := log.Find(ctx, id)
 	for i := 0; i < len(served) && err == nil; i++ {
 		err = r.addServed(served[i])
@@ -95,6 +101,8 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, erro
 			return nil, context.Cause(ctx)
 		} else if _, near := errors.AsType[*snapshot.NearError](err); near || errors.Is(err, predictions.ErrErased) || errors.Is(err, rows.ErrNoSecret) {
 			unread = append(unread, err)
+		} else if errors.Is(err, rows.ErrMaybeErased) {
+			perhaps = append(perhaps, err)
 		} else if err != nil && !errors.Is(err, table.ErrNoRow) {
 			unread = append(unread, fmt.Errorf("%s may hold it, and cannot be read: %w", record, err))
 		}
@@ -102,6 +110,7 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, erro
 	if i := slices.IndexFunc(unread, func(err error) bool { return errors.Is(err, predictions.ErrErased) }); i >= 0 && r.Predictions == nil {
 		return nil, unread[i]
 	} else if r.Predictions == nil {
+		unread = append(unread, perhaps...)
 		return nil, errors.Join(append([]error{fmt.Errorf("%w %.200q", ErrNoPrediction, id)}, unread[:min(len(unread), 5)]...)...)
 	}
 	for _, err := range unread {
@@ -114,7 +123,10 @@ func OfPrediction(ctx context.Context, l rows.Lineage, id string) (*Report, erro
 }
 
 func (r *inquiry) newPrediction(id string, in *snapshot.Version) *Prediction {
-	p := &Prediction{ID: id, Dataset: in.Dataset, Version: in.ID, Models: []*lineage.Node{}, Sources: []SourceRow{}, TrainedOn: []*lineage.Node{}}
+	p := &Prediction{
+		ID: id, Dataset: in.Dataset, Version: in.ID, Models: []*lineage.Node{},
+		Sources: []SourceRow{}, Origins: []SourceRow{}, TrainedOn: []*lineage.Node{}, HeldOut: []*lineage.Node{},
+	}
 	r.Predictions = append(r.Predictions, p)
 	return p
 }
@@ -143,42 +155,4 @@ func (r *inquiry) addModel(p *Prediction, id snapshot.ID) (err error) {
 		}
 	}
 	return nil
-}
-
-// addSource adds a row of an answer to a prediction.
-func (r *inquiry) addSource(p *Prediction, answer *rows.Answer, n *lineage.Node, assumed bool) (err error) {
-	source := SourceRow{Node: n, Assumed: assumed}
-	if len(p.Sources) < maxSources {
-		source.Values, err = answer.Values(n)
-	} else {
-		r.gap("only the values of the first %d source rows are given", maxSources)
-	}
-	p.Sources = append(p.Sources, source)
-	return err
-}
-
-// follow adds the rows at a start, and all behind them, as sources of the node to.
-func (r *inquiry) follow(p *Prediction, to snapshot.ID, start rows.Start, evidence lineage.Evidence, assumed bool) error {
-	answer, err := r.Follow(r.ctx, []rows.Start{start}, lineage.Query{Limit: rowLimit})
-	if err != nil {
-		return err
-	}
-	r.take(answer, 1)
-	for _, n := range answer.Nodes {
-		if n.Depth > 0 {
-			break
-		} else if r.link(n.ID, to, evidence, assumed); n.Kind != lineage.KindRow {
-			continue
-		} else if err := r.addSource(p, answer, n, assumed); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *inquiry) take(answer *rows.Answer, hops int) {
-	for _, note := range answer.Notes {
-		r.gap("%s", note)
-	}
-	merge(r.Result, answer.Result, hops)
 }

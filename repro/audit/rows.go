@@ -15,34 +15,6 @@ import (
 // rowLimit bounds the nodes that are listed from one row.
 const rowLimit = 1000
 
-// merge adds another part of the graph, which lies some hops further on.
-func merge(into, from *lineage.Result, hops int) {
-	nodes, edges := map[snapshot.ID]*lineage.Node{}, map[[2]snapshot.ID]int{}
-	for _, n := range into.Nodes {
-		nodes[n.ID] = n
-	}
-	for i, e := range into.Edges {
-		edges[[2]snapshot.ID{e.From, e.To}] = i
-	}
-	for _, n := range from.Nodes {
-		if old := nodes[n.ID]; old != nil {
-			old.Depth, old.More = min(old.Depth, n.Depth+hops), old.More && n.More
-		} else {
-			moved := *n
-			moved.Depth, into.Nodes = n.Depth+hops, append(into.Nodes, &moved)
-		}
-	}
-	for _, e := range from.Edges {
-		if i, ok := edges[[2]snapshot.ID{e.From, e.To}]; ok {
-			into.Edges[i].Uncertain = into.Edges[i].Uncertain && e.Uncertain
-		} else {
-			into.Edges = append(into.Edges, e)
-		}
-	}
-	into.Truncated = into.Truncated || from.Truncated
-	slices.SortStableFunc(into.Nodes, func(a, b *lineage.Node) int { return a.Depth - b.Depth })
-}
-
 // A RowReport adds one row to a report.
 type RowReport struct {
 	*Report
@@ -52,6 +24,8 @@ type RowReport struct {
 	Way  lineage.Direction `json:"-"`
 	// Found is unset if no table behind a model has the row.
 	Found bool `json:"row_found"`
+	// Readings say which inputs of a model's own run have it, or a row that was made from it.
+	Readings []string `json:"row_readings"`
 	// Caveats are the gaps that bear on where the row went.
 	Caveats []string `json:"-"`
 }
@@ -63,7 +37,7 @@ func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) 
 	if err != nil {
 		return nil, err
 	}
-	r := &RowReport{Report: report, Rows: &lineage.Result{}}
+	r := &RowReport{Report: report, Rows: &lineage.Result{}, Readings: []string{}}
 	var tables []*snapshot.Target
 	for _, s := range r.Subjects {
 		if v := r.Version(s.Version); v != nil && v.Kind != "model" {
@@ -76,27 +50,13 @@ func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) 
 			return nil, err
 		}
 	}
-	for _, t := range tables {
-		answer, err := l.Follow(ctx, []rows.Start{{Target: t, Key: key, Row: row}}, lineage.Query{Direction: r.Way, Limit: rowLimit})
-		switch behind := r.Way == lineage.Downstream; {
-		case behind && errors.Is(err, table.ErrNoRow):
-			if missed, ok := errors.AsType[*snapshot.NearError](err); ok {
-				for _, near := range missed.Near {
-					r.caveat(near.String())
-				}
-			} else if errors.Is(err, rows.ErrNoSecret) {
-				return nil, err
-			}
-		case behind && err != nil && ctx.Err() == nil:
-			r.gap("%s was not searched for the row: %v", t, err)
-		case err != nil:
-			return nil, err
-		case behind && !hasRow(answer):
-			r.caveat(fmt.Sprintf("%s was not searched for the row: %s", t, answer.Notes[0]))
-			r.addCaveats(answer)
-		default:
-			r.add(answer)
-		}
+	if r.Way == lineage.Downstream {
+		err = r.searchBehind(ctx, l, tables, key, row)
+	} else {
+		err = r.followOwn(ctx, l, tables, key, row)
+	}
+	if err != nil {
+		return nil, err
 	}
 	// A row is as deep as its table.
 	for _, n := range r.Rows.Nodes {
@@ -108,8 +68,89 @@ func OfRow(ctx context.Context, l rows.Lineage, name string, key, row []string) 
 	if r.Way == lineage.Downstream {
 		rowsOnly.Nodes = slices.DeleteFunc(slices.Clone(rowsOnly.Nodes), func(n *lineage.Node) bool { return n.Kind != lineage.KindRow })
 	}
+	r.tagRows(r.Rows.Nodes...)
+	r.sayWhereRead()
 	merge(r.Result, rowsOnly, 0)
 	return r, nil
+}
+
+func (r *RowReport) followOwn(ctx context.Context, l rows.Lineage, tables []*snapshot.Target, key, row []string) error {
+	for _, t := range tables {
+		answer, err := l.Follow(ctx, []rows.Start{{Target: t, Key: key, Row: row}}, lineage.Query{Limit: rowLimit})
+		if err != nil {
+			return err
+		}
+		r.add(answer)
+	}
+	return nil
+}
+
+// searchBehind looks in each table by the given key, or else by its own. It then tries the rest by
+// the columns in which the row was found, as a customer's purchases have her id under another key.
+func (r *RowReport) searchBehind(ctx context.Context, l rows.Lineage, tables []*snapshot.Target, key, row []string) error {
+	keys, failures, settled, searched := [][]string{key}, map[*snapshot.Target]error{}, map[*snapshot.Target]bool{}, false
+	for i := 0; i < len(keys); i++ {
+		for _, t := range tables {
+			if settled[t] {
+				continue
+			}
+			answer, err := l.Follow(ctx, []rows.Start{{Target: t, Key: keys[i], Row: row}}, lineage.Query{Direction: lineage.Downstream, Limit: rowLimit})
+			switch missed, isNear := errors.AsType[*snapshot.NearError](err); {
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
+			case errors.Is(err, rows.ErrNoSecret):
+				return err
+			case errors.Is(err, table.ErrNoRow):
+				searched = true
+				delete(failures, t)
+				for j := 0; isNear && j < len(missed.Near); j++ {
+					r.caveat(missed.Near[j].String())
+				}
+			case err != nil && i == 0:
+				failures[t] = err
+			case err != nil:
+			case !hasRow(answer):
+				r.caveat(fmt.Sprintf("%s was not searched for the row: %v", t, answer.Unsearched[0]))
+				r.addCaveats(answer)
+				searched, settled[t] = true, true
+			default:
+				if key == nil && !slices.ContainsFunc(keys, func(old []string) bool { return slices.Equal(old, answer.Key) }) {
+					keys = append(keys, answer.Key)
+				}
+				r.add(answer)
+				searched, settled[t] = true, true
+			}
+		}
+	}
+	for _, t := range tables {
+		if err := failures[t]; err != nil && !searched {
+			return fmt.Errorf("no table behind %s could be searched for the row: %w", r.Answer.Subject, err)
+		} else if err != nil && !settled[t] {
+			r.gap("%s was not searched for the row: %v", t, err)
+		}
+	}
+	return nil
+}
+
+// sayWhereRead tells which inputs of the runs that made the subjects have the row, or one made from it.
+func (r *RowReport) sayWhereRead() {
+	for _, s := range r.Subjects {
+		run := r.Run(s.Run)
+		for i := 0; run != nil && r.Way == lineage.Downstream && i < len(run.Inputs); i++ {
+			in := run.Inputs[i]
+			at := slices.IndexFunc(r.Rows.Nodes, func(n *lineage.Node) bool { return n.Kind == lineage.KindRow && n.Version == in.Version.String() })
+			if at < 0 {
+				continue
+			}
+			text := fmt.Sprintf("%s had it in its input %s", run, r.Name(in.Version))
+			if isHeldOut(r.Rows.Nodes[at]) {
+				text += ", which is named like a test set"
+			}
+			if !slices.Contains(r.Readings, text) {
+				r.Readings = append(r.Readings, text)
+			}
+		}
+	}
 }
 
 func (r *RowReport) tablesBehind(ctx context.Context, repo *snapshot.Repository) (all []*snapshot.Target, err error) {

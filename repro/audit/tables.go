@@ -94,10 +94,15 @@ func (r *Report) profile(ctx context.Context, v *Version, used opened.Paths) err
 	return nil
 }
 
+// isSensitive counts a tag anywhere in the graph, since values are copied.
+func (r *Report) isSensitive(column string) bool {
+	return redact.SecretVariable(column) || slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, column) })
+}
+
 // withhold takes out of a profile what may be personal or secret, since a report goes to people
-// who may not see the data. A sensitive tag anywhere in the graph counts, as values are copied.
+// who may not see the data.
 func (r *Report) withhold(c *table.Column, secrets *redact.Secrets) {
-	if redact.SecretVariable(c.Name) || slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, c.Name) }) {
+	if r.isSensitive(c.Name) {
 		*c = table.Column{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Top: []table.Frequency{}, Estimated: c.Estimated}
 	}
 	c.Odd, c.Top = nil, slices.DeleteFunc(c.Top, func(f table.Frequency) bool {

@@ -76,6 +76,8 @@ type Predicate struct {
 	// Signed is by the signer's clock.
 	Signed time.Time    `json:"signed"`
 	Answer audit.Answer `json:"answer"`
+	// Predictions tells in a line of each that was audited. No replay checks a logged one.
+	Predictions []string `json:"predictions,omitempty"`
 	// Gaps counts those of each kind. The report has them.
 	Gaps map[audit.GapKind]int `json:"gaps"`
 	// Gate is set if the audit had one. A bundle is sound whether or not that passed.

@@ -21,6 +21,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"lineal/lineage"
+	"lineal/lineage/rows"
 	"lineal/repro/audit"
 	"lineal/snapshot"
 )
@@ -39,8 +41,7 @@ func saved(t *testing.T, data []byte) string {
 }
 
 func newKey() *PrivateKey {
-	signer := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	return &PrivateKey{must(newPublicKey(signer.Public())), signer}
+	return must(NewPrivateKey(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
 }
 
 // written returns the path of a bundle with the data of one model.
@@ -54,7 +55,7 @@ func written(t *testing.T, key *PrivateKey, model io.Reader) string {
 		return err
 	}, func(tx *snapshot.Tx) error { return tx.Produce(ctx, v) }))
 	path := filepath.Join(t.TempDir(), "bundle")
-	must(WriteFile(ctx, path, w.Repository, must(audit.Of(ctx, w.Repository, "model@latest")), Options{Key: key, WithData: true}))
+	must(WriteFile(ctx, path, w.Repository, must(audit.OfName(ctx, rows.Lineage{Repo: w.Repository, Graph: lineage.Open(w.Repository)}, "model@latest")), Options{Key: key, WithData: true}))
 	return path
 }
 

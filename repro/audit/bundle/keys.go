@@ -88,9 +88,18 @@ func ReadPrivateKey(path string, passphrase func() ([]byte, error)) (*PrivateKey
 	} else if !ok {
 		return nil, fmt.Errorf("%s %w: it is not Ed25519, ECDSA or RSA", path, ErrKey)
 	}
-	public, err := newPublicKey(signer.Public())
+	key, err := NewPrivateKey(signer)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %v", path, ErrKey, err)
+	}
+	return key, nil
+}
+
+// NewPrivateKey takes any signer whose key is Ed25519, ECDSA, or RSA of at least 2048 bits.
+func NewPrivateKey(signer crypto.Signer) (*PrivateKey, error) {
+	public, err := newPublicKey(signer.Public())
+	if err != nil {
+		return nil, err
 	}
 	return &PrivateKey{public, signer}, nil
 }

@@ -2,8 +2,10 @@ package bundle
 
 import (
 	"context"
+	"slices"
 
 	"lineal/lineage"
+	"lineal/lineage/rows"
 	"lineal/repro/audit"
 	"lineal/snapshot"
 )
@@ -33,6 +35,31 @@ func recordsOf(ctx context.Context, repo *snapshot.Repository, r *audit.Report) 
 		}
 	}
 	return records, nil
+}
+
+// addRowLineage adds that of the report's tables, unless it leads to a table that the excerpt lacks.
+// It has row numbers and short hashes, and no key.
+func addRowLineage(ctx context.Context, repo *snapshot.Repository, r *audit.Report, e *snapshot.Excerpt) error {
+	held := map[snapshot.ID]bool{}
+	for _, id := range e.Records {
+		held[id] = true
+	}
+	for _, v := range r.Versions {
+		about, err := repo.About(ctx, v.ID)
+		if err != nil {
+			return err
+		}
+		for _, record := range about {
+			if of, ok := rows.TableOf(record); !ok || of != v.ID || v.Expired || slices.ContainsFunc(record.About, func(id snapshot.ID) bool { return !held[id] }) {
+				continue
+			}
+			e.Records = append(e.Records, record.ID)
+			for _, keep := range record.Keeps {
+				e.Data = append(e.Data, snapshot.Item{Path: "the row lineage of " + v.String(), Node: snapshot.Node{Type: snapshot.File, ID: keep.ID}})
+			}
+		}
+	}
+	return nil
 }
 
 func recordsOfRun(ctx context.Context, repo *snapshot.Repository, id snapshot.ID) ([]snapshot.ID, error) {

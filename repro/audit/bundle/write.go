@@ -2,12 +2,15 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"lineal/repro/audit"
+	"lineal/repro/audit/internal/words"
 	"lineal/repro/audit/page"
 	"lineal/snapshot"
 )
@@ -37,6 +40,9 @@ func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *a
 	for _, f := range r.Findings {
 		s.Predicate.Gaps[f.Kind]++
 	}
+	for _, p := range r.Predictions {
+		s.Predicate.Predictions = append(s.Predicate.Predictions, summaryOf(p))
+	}
 	var excerpt snapshot.Excerpt
 	var err error
 	if r.Bundled = nil; opts.WithData {
@@ -51,6 +57,11 @@ func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *a
 	}
 	if excerpt.Records, err = recordsOf(ctx, repo, r); err != nil {
 		return nil, err
+	}
+	if opts.WithData {
+		if err := addRowLineage(ctx, repo, r, &excerpt); err != nil {
+			return nil, err
+		}
 	}
 	if s.Subject, err = subjectsOf(ctx, repo, r); err != nil {
 		return nil, err
@@ -68,6 +79,14 @@ func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *a
 		return nil, err
 	}
 	return s, nil
+}
+
+func summaryOf(p *audit.Prediction) string {
+	var sources []string
+	for _, row := range p.Sources {
+		sources = append(sources, row.String())
+	}
+	return fmt.Sprintf("output %.500s; source rows: %s", cmp.Or(string(p.Output), "not logged"), cmp.Or(words.Some(sources, ", "), "not known"))
 }
 
 func (a *archive) addExcerpt(ctx context.Context, repo *snapshot.Repository, e snapshot.Excerpt) error {

@@ -100,12 +100,11 @@ func (v *view) Asset(id snapshot.ID) *audit.Asset {
 	return &audit.Asset{}
 }
 
-// Kinds returns the kinds of gap to list. That of a cut graph is there only if it is found.
+// Kinds returns the kinds of gap to list. The rare ones are there only if they are found.
 func (v *view) Kinds() []audit.GapKind {
-	if len(v.FindingsOf(audit.Cut)) == 0 {
-		return audit.GapKinds()[1:]
-	}
-	return audit.GapKinds()
+	return slices.DeleteFunc(audit.GapKinds(), func(kind audit.GapKind) bool {
+		return (kind == audit.Cut || kind == audit.Inconsistent) && len(v.FindingsOf(kind)) == 0
+	})
 }
 
 // Overlapping counts the pairs of training and evaluation data that have something in common.

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +9,7 @@ import (
 	"lineal/lineage"
 	"lineal/lineage/predictions"
 	"lineal/lineage/rows"
-	"lineal/repro"
 	"lineal/snapshot"
-	"lineal/snapshot/table"
 )
 
 func (r *inquiry) addServed(s *predictions.Served) error {
@@ -41,7 +38,8 @@ func (r *inquiry) addServed(s *predictions.Served) error {
 		in, err := r.Repo.Version(r.ctx, parent.Version)
 		if err == nil {
 			p.parents = append(p.parents, lineage.Edge{From: in.ID, To: v.ID, Evidence: lineage.Reported, Uncertain: parent.Assumed})
-			err = r.follow(p, v.ID, rows.Start{Target: &snapshot.Target{Version: in, Path: parent.Path}, Row: []string{parent.Key}}, lineage.Reported, parent.Assumed)
+			start := rows.Start{Target: &snapshot.Target{Version: in, Path: parent.Path}, Row: []string{parent.Key}}
+			err = r.follow(p, start, nil, lineage.Edge{To: v.ID, Evidence: lineage.Reported, Uncertain: parent.Assumed})
 		}
 		if r.ctx.Err() != nil {
 			return r.ctx.Err()
@@ -49,7 +47,11 @@ func (r *inquiry) addServed(s *predictions.Served) error {
 			r.gap("the parent %s cannot be followed: %v", r.Shown(parent.Key), err)
 		}
 	}
-	return nil
+	model, err := r.Repo.Version(r.ctx, s.Model.Version)
+	if err == nil {
+		r.checkServed(p, model)
+	}
+	return err
 }
 
 // addBatch adds the rows that have an id in a version of predictions.
@@ -64,7 +66,7 @@ func (r *inquiry) addBatch(version snapshot.ID, id string) error {
 	if err != nil {
 		return err
 	} else if !hasRow(answer) {
-		return errors.New(answer.Notes[0])
+		return answer.Unsearched[0]
 	} else if !slices.ContainsFunc(answer.Nodes, func(n *lineage.Node) bool { return n.Depth == 0 && n.Status != "erased" }) {
 		return fmt.Errorf("%w from %s", predictions.ErrErased, v)
 	}
@@ -128,42 +130,4 @@ func (r *inquiry) modelsOf(v *snapshot.Version, inputs []*snapshot.Version) ([]*
 		}
 	}
 	return models, err
-}
-
-// guessSources takes the rows that have the prediction's key, in the files that its run may have read.
-func (r *inquiry) guessSources(p *Prediction, of *lineage.Node, id snapshot.ID, start rows.Start, inputs []*snapshot.Version) error {
-	if id.IsZero() {
-		return nil
-	}
-	used := usedPaths{}
-	run, err := repro.Load(r.ctx, r.Repo, id)
-	if err == nil {
-		run, err = run.Whole(r.ctx, r.Repo)
-	}
-	if err == nil {
-		err = used.addReads(r.ctx, r.Repo, run)
-	}
-	if err != nil {
-		return err
-	}
-	for _, in := range inputs {
-		if in.Kind == "model" || in.Expired {
-			continue
-		}
-		tables, err := r.tablesAmong(r.ctx, in, used[in.Dataset])
-		if err != nil {
-			return err
-		}
-		for _, start.Target = range tables {
-			before := len(p.Sources)
-			if err := r.follow(p, of.ID, start, lineage.Declared, true); len(p.Sources) > before && err == nil {
-				r.gap("the source row in %s is assumed, since it has the same %s; lineal rows records the real ones", start.Target, strings.Join(start.Key, ", "))
-			} else if _, near := errors.AsType[*snapshot.NearError](err); near {
-				r.gap("%v", err)
-			} else if err != nil && !errors.Is(err, table.ErrNoRow) && !errors.Is(err, table.ErrNoColumn) {
-				r.gap("%s was not searched for the source row: %v", start.Target, err)
-			}
-		}
-	}
-	return nil
 }

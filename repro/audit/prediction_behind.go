@@ -3,11 +3,13 @@ package audit
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"lineal/lineage"
 	"lineal/lineage/predictions"
 	"lineal/repro/audit/internal/words"
+	"lineal/repro/internal/heldout"
 	"lineal/snapshot"
 )
 
@@ -39,11 +41,26 @@ func (r *Report) addBehind(ctx context.Context) error {
 		}
 	}
 	merge(r.Result, &lineage.Result{Edges: w.links}, 0)
-	return r.describe(ctx)
+	if err := r.describe(ctx); err != nil {
+		return err
+	}
+	for _, p := range r.Predictions {
+		for _, row := range slices.Concat(p.Sources, p.Origins) {
+			r.tagRows(row.Node)
+		}
+		for _, row := range p.Origins {
+			maps.DeleteFunc(row.Values, func(column string, _ *string) bool { return r.isSensitive(column) })
+		}
+	}
+	return nil
 }
 
 func (w *widening) addPrediction(ctx context.Context, p *Prediction) error {
 	p.TrainedOn = slices.DeleteFunc(p.TrainedOn, func(n *lineage.Node) bool { return !isAsset(n) })
+	// If all are named like test sets, their names say nothing.
+	if rest := slices.DeleteFunc(slices.Clone(p.TrainedOn), isHeldOut); len(rest) > 0 {
+		p.HeldOut, p.TrainedOn = slices.DeleteFunc(p.TrainedOn, func(n *lineage.Node) bool { return !isHeldOut(n) }), rest
+	}
 	holder, err := w.repo.Version(ctx, p.Version)
 	if err != nil {
 		return err
@@ -63,6 +80,8 @@ func (w *widening) addPrediction(ctx context.Context, p *Prediction) error {
 	}
 	return err
 }
+
+func isHeldOut(n *lineage.Node) bool { return n.Kind != "model" && heldout.Ends(n.Name) }
 
 func (w *widening) link(e lineage.Edge) {
 	if !slices.ContainsFunc(w.links, func(old lineage.Edge) bool { return old.From == e.From && old.To == e.To }) {
@@ -107,7 +126,7 @@ func (r *Report) howPredicted() string {
 	for _, n := range p.Models {
 		models = append(models, n.String())
 	}
-	for _, n := range p.TrainedOn {
+	for _, n := range slices.Concat(p.TrainedOn, p.HeldOut) {
 		data = append(data, n.String())
 	}
 	if v := r.Version(p.Version); v != nil && r.Run(v.Run) != nil {
