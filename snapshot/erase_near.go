@@ -51,7 +51,7 @@ const maxNearMatches = 20
 // Add takes in the keys that a table has.
 func (all *NearMatches) Add(t *Target, columns []string, keys ...[]string) {
 	for _, key := range keys {
-		all.add(t, NearMatch{Columns: columns, Key: key, erasing: true})
+		all.add(t, NearMatch{Columns: columns, Key: key})
 	}
 }
 
