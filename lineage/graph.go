@@ -1,10 +1,23 @@
 // Package lineage answers where a thing came from and what was made from it.
 //
 // It knows a repository's own records, which are versions and the two ends of each run,
-// and the facts that [Graph.Ingest] brings from outside. Start at [Open].
+// and facts from outside.
 //
-// [Graph.Find] and [Graph.Walk] keep to the own records, and stay quick however many
-// facts there are. [Graph.Locate] and [Graph.Explore] cover the whole platform.
+// # Asking
+//
+// Start at [Open]. Name a thing with [Graph.Locate], and give that [Subject] to [Graph.Explore]
+// for what is upstream or downstream, to [Graph.Path] or to [Graph.Describe]. A [Query] bounds
+// the walk, and its [Result] has nodes and edges. [Graph.Search] finds names, and [Graph.Check]
+// what is amiss.
+//
+// [Graph.Find] takes a file or a ref in place of a name. It and [Graph.Walk] keep to the own
+// records, and so stay quick however many facts there are.
+//
+// # Telling
+//
+// To bring in files of events, SQL and the like, use [lineal/lineage/ingest]. A reader of another
+// form makes a [Fact] of each thing that it learns, with the details in [Facets], and gives
+// those to [Graph.Ingest]. [Start] and [End] are what package repro records of a run.
 package lineage
 
 import (

@@ -14,7 +14,7 @@ import (
 	"lineal/lineage/sql"
 )
 
-// Options say where a project's tables are. The functions must be set.
+// Options say where a project's tables are. All may be left out.
 type Options struct {
 	// Namespace and Dialect are those of the project's adapter unless they are given.
 	Namespace string
@@ -54,6 +54,15 @@ const oldestManifest = 7
 
 // Read needs the manifest, and returns nil if that is rejected.
 func Read(files map[Artifact][]byte, o Options) *Project {
+	if o.Schema == nil {
+		o.Schema = func(lineage.Name) []lineage.Field { return nil }
+	}
+	if o.Reject == nil {
+		o.Reject = func(Fault) {}
+	}
+	if o.Warn == nil {
+		o.Warn = func(Fault) {}
+	}
 	r := &reader{Options: o, nodes: map[string]*node{}, tables: map[string]sql.Table{}, jobs: map[string]*lineage.Fact{}, done: map[string]bool{}}
 	var m manifest
 	if kind, version := Identify(files[Manifest]); kind != Manifest || version < oldestManifest {

@@ -146,10 +146,7 @@ func (w *walk) rowsAt(h *sheet, row []string) (*roaring64.Bitmap, error) {
 		return nil, err
 	}
 	for _, key := range q.near {
-		if w.session.Secret != "" {
-			key = []string{w.session.shownKey(len(key), textCells(key))}
-		}
-		if w.near.Add(h.target, h.key, key); len(w.near) > len(w.nearIn) {
+		if w.near.Add(h.target, h.key, w.session.ShowKey(key)); len(w.near) > len(w.nearIn) {
 			w.nearIn = append(w.nearIn, h.target.Version)
 		}
 	}

@@ -208,6 +208,14 @@ func (l Lineage) Shown(key string) string {
 	return pseudonym(hasher(l.Secret)(snapshot.PlainKey([]byte(key))))
 }
 
+// ShowKey is Shown for a key with a value for each column. It suits [snapshot.Options].
+func (l Lineage) ShowKey(key []string) []string {
+	if l.Secret == "" {
+		return key
+	}
+	return []string{l.shownKey(len(key), textCells(key))}
+}
+
 // shownKey is Shown for the values of a key's columns.
 func (l Lineage) shownKey(count int, value cells) string {
 	if l.Secret == "" {
