@@ -42,6 +42,6 @@ func Example() {
 	}
 	// Output:
 	// 0 dataset shop.orders
-	// 1 job sum
 	// 1 dataset shop.totals
+	// 1 job sum
 }

@@ -130,10 +130,10 @@ func (a *app) ingest(c *cli.Context) error {
 			a.hint("only the first %d are shown; --json lists more", printedFaults)
 		case slices.Contains(r.Files[ingest.Declarations], doc.Rejected[0].File):
 			a.hint("a file of declarations with a mistake changes nothing; mend it and ingest it again")
-		case slices.Contains(r.Files[ingest.Predictions], doc.Rejected[0].File):
-			a.hint("mend those lines and ingest the file again; the rest will count as duplicates")
+		case slices.Contains(r.Files[ingest.OpenLineage], doc.Rejected[0].File) && doc.Accepted+doc.Duplicates == 0 && !c.IsSet("format"):
+			a.hint("it shows no other format, so it was read as OpenLineage events; mend those, or give --format")
 		default:
-			a.hint("mend those events and ingest the file again; the rest will count as duplicates")
+			a.hint("mend those and ingest the file again; the rest will count as duplicates")
 		}
 	}))
 }

@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,7 +13,12 @@ import (
 // addOutcomes adds runs and tests. A command that only compiles also reports a success
 // for each node, though it ran none.
 func (r *reader) addOutcomes(all *results) {
-	if !slices.Contains([]string{"run", "build", "snapshot", "test", "retry"}, all.Args.Which) {
+	switch all.Args.Which {
+	case "run", "build", "snapshot", "test", "retry":
+	case "compile", "generate", "seed", "show", "clone", "run-operation":
+		return
+	default:
+		r.Warn(Fault{Results, 1, fmt.Sprintf("its results are passed over, since the command %.40q in args.which is not known to run models", all.Args.Which)})
 		return
 	}
 	tests := map[string][]lineage.Test{}

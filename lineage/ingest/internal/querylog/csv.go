@@ -68,6 +68,13 @@ func (r *reader) csv(start []byte) (line int, err error) {
 	if !ok {
 		return 1, errors.New("it is no csvlog, and has no header with query_text and start_time")
 	}
+	for text := range bytes.Lines(start[:l.above]) {
+		// A line that is as wide as a record, and no header, is no title.
+		if line++; l.server && bytes.Count(text, []byte(",")) >= l.width-1 && !bytes.Contains(text, []byte("error_severity")) {
+			r.reject(line, errors.New("it does not begin as a record of a csvlog does, with its time"))
+		}
+	}
+	line = 0
 	_, _ = r.in.Discard(l.above) // they are in the buffer
 	rows := newCSV(r.in, l.separator)
 	for header := !l.server; ; header = false {
@@ -85,6 +92,8 @@ func (r *reader) csv(start []byte) (line int, err error) {
 		case header || !slices.ContainsFunc(row, isFilled):
 		case len(row) < l.width:
 			r.reject(line, fmt.Errorf("it has %d fields of %d; the file may be cut short", len(row), l.width))
+		case l.server && len(row) >= 2*l.width:
+			r.reject(line, fmt.Errorf("it has %d fields, as several records would; save the file with LF or CRLF between them", len(row)))
 		case !l.server && slices.ContainsFunc(row[l.width:], isFilled):
 			r.reject(line, fmt.Errorf("it has %d fields, and the header %d; export it with its SQL in quotes", len(row), l.width))
 		case !r.hand(line, func(name string) string {

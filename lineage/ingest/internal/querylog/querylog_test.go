@@ -66,6 +66,19 @@ func csvlog(messages ...string) (log string) {
 	return log
 }
 
+func TestNoRecordOfACsvlogIsLostInSilence(t *testing.T) {
+	log := csvlog("statement: select a", "statement: select b", "statement: select c")
+	for text, want := range map[string]string{
+		"Log of Monday\n" + log:             "[]",
+		"x" + log[1:]:                       "[1]",
+		strings.ReplaceAll(log, "\n", "\r"): "[1]",
+	} {
+		if _, rejected := effects(text); fmt.Sprint(rejected) != want {
+			t.Errorf("rejected %v, want %s, of %q", rejected, want, text)
+		}
+	}
+}
+
 func TestAFailureEndsWithItsTransaction(t *testing.T) {
 	const several = "begin; insert a; commit; insert b"
 	for want, log := range map[string]string{
