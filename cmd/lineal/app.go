@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/lineage/rows"
 	"lineal/snapshot"
 	"lineal/snapshot/table"
 )
@@ -50,7 +51,10 @@ func (a *app) main(args []string) int {
 }
 
 func (a *app) options() snapshot.Options {
-	return snapshot.Options{Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress, MatchRows: table.MatchRows}
+	return snapshot.Options{
+		Author: sync.OnceValue(author), Warn: a.warn, Progress: a.notices.Progress,
+		MatchRows: table.MatchRows, ShowKey: rows.Lineage{Secret: os.Getenv(rowSecret)}.ShowKey,
+	}
 }
 
 func (a *app) warn(text string) {
