@@ -18,9 +18,6 @@ import (
 // ErrNoPrediction reports an id that no prediction has.
 var ErrNoPrediction = fmt.Errorf("%w prediction", snapshot.ErrUnknown)
 
-// A PredictionReport is a report whose Predictions are set.
-type PredictionReport = Report
-
 // An inquiry gathers the predictions that have one id into a report.
 type inquiry struct {
 	*Report
