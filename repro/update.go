@@ -90,7 +90,7 @@ func (u *Update) check(ctx context.Context, x *inspector, r *Run) error {
 	if err != nil {
 		return err
 	}
-	if x.lacksCode(r, files) {
+	if x.lacksCode(r, files) && !u.opts.Force {
 		return fmt.Errorf("the code of %s is not in this workspace; check it out, or copy it in from: lineal restore %s --to FOLDER", r, r.ID.Short())
 	}
 	if _, err := r.checkSecrets(); err != nil || u.opts.Force {
