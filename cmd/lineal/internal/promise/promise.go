@@ -22,7 +22,7 @@ const optional = " optional"
 func Hold(t *testing.T, file string, facts []string, update bool) {
 	t.Helper()
 	data, err := os.ReadFile(file)
-	if err != nil && !(update && errors.Is(err, fs.ErrNotExist)) {
+	if err != nil && (!update || !errors.Is(err, fs.ErrNotExist)) {
 		t.Fatal(err)
 	}
 	promised := lines(string(data))

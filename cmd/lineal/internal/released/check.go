@@ -89,7 +89,7 @@ func (f fixture) record() map[string][]Answer {
 			question, refused := strings.CutPrefix(question, "! ")
 			a := f.ask(place, question)
 			// Some versions are expired or erased, and those refusals are answers too.
-			if isRestore := strings.HasSuffix(question, restored); (a.Exit != 0) != refused && !(isRestore && givenUp(a.stderr)) {
+			if excused := strings.HasSuffix(question, restored) && givenUp(a.stderr); (a.Exit != 0) != refused && !excused {
 				f.Errorf("in %s, lineal %s exits with %d:\n%s", place, question, a.Exit, a.stderr)
 			}
 			all[place] = append(all[place], a)
