@@ -12,7 +12,7 @@ import (
 var prose = strings.Fields("error hint text reason notes warnings gaps made replay basis left_out")
 
 // growing are the keys of lists in which a later release may find more to say.
-var growing = strings.Fields("gaps causes")
+var growing = strings.Fields("findings gaps causes")
 
 func (f fixture) compare(want, got Answer) {
 	faults := lacks("", want.JSON, got.JSON)
