@@ -21,8 +21,10 @@ type bench struct {
 	// programs holds the absolute paths of the tools' programs and of minio.
 	programs map[string]string
 	tools    []*tool
-	digests  map[version]digest
-	report   *report
+	// cold makes every step read its files from the disk.
+	cold    bool
+	digests map[version]digest
+	report  *report
 }
 
 // benchmark returns what was measured, which is only a part if ctx ended.

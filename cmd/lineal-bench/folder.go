@@ -58,3 +58,17 @@ func sizeOf(dir string, paths []string) (total int64, err error) {
 	}
 	return total, nil
 }
+
+// evictFolder takes the bytes of a folder's files out of the page cache. Opening
+// each one leaves its inode there, whatever the folder's size.
+func evictFolder(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			err = evict(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // the server's temporary files come and go
+			return nil
+		}
+		return err
+	})
+}

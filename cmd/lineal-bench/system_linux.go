@@ -4,6 +4,8 @@ import (
 	"os"
 	"runtime/debug"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // flush waits until the file system of the working folder is on disk.
@@ -19,4 +21,14 @@ func peakMemory(state *os.ProcessState) int64 {
 func forgetPeakMemory() {
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+}
+
+// evict drops a file's clean pages from the page cache.
+func evict(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)
 }

@@ -181,6 +181,11 @@ func (t *trial) time(ctx context.Context, side string, a action) (sample, error)
 	if _, err := s.measure(ctx, flush); err != nil {
 		return sample{}, err
 	}
+	if t.bench.cold {
+		if err := evictFolder(t.dir); err != nil {
+			return sample{}, err
+		}
+	}
 	requestsBefore, err := t.requests(ctx)
 	if err != nil {
 		return sample{}, err
