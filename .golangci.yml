@@ -62,9 +62,10 @@ linters:
           files: ["${config-path}/snapshot/table/**", "!$test"]
           allow: [lineal/objstore, lineal/snapshot]
           deny: *later
+        # flows serves the forms, so it goes by their rule.
         lineage:
           list-mode: lax
-          files: ["${config-path}/lineage/*.go", "${config-path}/lineage/internal/**", "!$test"]
+          files: ["${config-path}/lineage/*.go", "${config-path}/lineage/internal/**", "!${config-path}/lineage/internal/flows/**", "!$test"]
           allow: [lineal/objstore, lineal/snapshot, lineal/lineage/internal]
           deny: *later
         lineage-forms:
