@@ -15,7 +15,7 @@ import (
 	"lineal/snapshot"
 )
 
-// writeChecked is WriteWithout that first reads its work back. Parquet is encoded
+// writeChecked is writeWithout that first reads its work back. Parquet is encoded
 // afresh, and the original is about to be deleted.
 func (t *Table) writeChecked(ctx context.Context, w io.Writer, of Part, rows []int64) error {
 	f, err := t.source.repo.Scratch()
@@ -23,7 +23,7 @@ func (t *Table) writeChecked(ctx context.Context, w io.Writer, of Part, rows []i
 		return err
 	}
 	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }()
-	if err := t.WriteWithout(ctx, f, of, rows); err != nil {
+	if err := t.writeWithout(ctx, f, of, rows); err != nil {
 		return err
 	}
 	want, err := t.digest(ctx, rows)

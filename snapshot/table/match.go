@@ -81,7 +81,7 @@ func matchAs(ctx context.Context, repo *snapshot.Repository, q snapshot.RowQuery
 		if t.formats == parquetFile && q.Path == "" {
 			return t.writeChecked(ctx, w, parts[0], numbers)
 		}
-		return t.WriteWithout(ctx, w, parts[0], numbers)
+		return t.writeWithout(ctx, w, parts[0], numbers)
 	}
 	return found, err
 }

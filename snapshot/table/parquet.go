@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+
+	"lineal/snapshot/internal/unpack"
 )
 
 const getAgain = "get the whole file again, or write it again"
@@ -49,7 +51,7 @@ func (p *part) openParquet(f *file) (opened *parquet.File, err error) {
 	}
 	err = p.guard(f, func() string { return "footer" }, func() (err error) {
 		buffer := max(16<<10, min(1<<20, 16<<20/(len(p.names)+1)))
-		opened, err = parquet.OpenFile(f, p.node.Size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(buffer))
+		opened, err = parquet.OpenFile(f, p.node.Size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(buffer), unpack.WithinStatedSize())
 		return err
 	})
 	return opened, err

@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
+
+	"lineal/snapshot/internal/unpack"
 )
 
 func parquetOf[T any](rows []T, options ...parquet.WriterOption) []byte {
@@ -73,10 +76,31 @@ func TestAHugePageIsRefusedBeforeItIsAllocated(t *testing.T) {
 				t.Errorf("the %s of page %d: %v, after %d MiB", name, page, err, (after.TotalAlloc-before.TotalAlloc)>>20)
 			}
 			opened := must(Open(t.Context(), written(t, "a.parquet", string(data)), Options{}))
-			err = opened.WriteWithout(t.Context(), io.Discard, must(opened.Parts(t.Context()))[0], []int64{1})
+			err = opened.writeWithout(t.Context(), io.Discard, must(opened.Parts(t.Context()))[0], []int64{1})
 			if fault, ok := errors.AsType[*Error](err); !ok || fault.Reason != errLargePage.Error() {
 				t.Errorf("writing without a row, with the %s of page %d: %v", name, page, err)
 			}
+		}
+	}
+}
+
+func TestAPageThatUnderstatesItsSizeIsRefused(t *testing.T) {
+	type row struct {
+		V string `parquet:"v,plain"`
+	}
+	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw} {
+		data := parquetOf([]row{{strings.Repeat("a", 500_000)}}, parquet.Compression(codec), parquet.DataPageStatistics(false))
+		if got := must(lines(t, written(t, "a.parquet", string(data)), Options{})); len(got[1]) != 500_000 {
+			t.Errorf("%s: the honest page gave %d bytes", codec, len(got[1]))
+		}
+		var h meta.PageHeader
+		page := data[len("PAR1"):]
+		must(0, thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(page)).Decode(&h))
+		h.UncompressedPageSize = 10_000 // takes as many bytes as the true size
+		copy(page, must(thrift.Marshal(new(thrift.CompactProtocol), &h)))
+		_, err := ProfileOf(t.Context(), written(t, "a.parquet", string(data)), Options{})
+		if fault, ok := errors.AsType[*Error](err); !ok || !strings.Contains(fault.Place, "column v") || !strings.Contains(fault.Reason, unpack.ErrOverrun.Error()) {
+			t.Errorf("%s: %v", codec, err)
 		}
 	}
 }

@@ -79,7 +79,7 @@ func TestPublicParquet(t *testing.T) {
 			}
 		}
 		var out strings.Builder
-		err := table.WriteWithout(t.Context(), &out, must(table.Parts(t.Context()))[0], some[:1])
+		err := table.writeWithout(t.Context(), &out, must(table.Parts(t.Context()))[0], some[:1])
 		if got, readErr := lines(t, written(t, name, out.String()), Options{}); err != nil || !slices.Equal(got, slices.Delete(all, int(some[0]), int(some[0])+1)) {
 			t.Errorf("%s less one row: %v, %v", name, err, readErr)
 		}

@@ -136,7 +136,7 @@ func TestFetchAndWriteWithout(t *testing.T) {
 				got = append(got, row.Number())
 			}
 			var out strings.Builder
-			err := table.WriteWithout(t.Context(), &out, must(table.Parts(t.Context()))[0], wanted)
+			err := table.writeWithout(t.Context(), &out, must(table.Parts(t.Context()))[0], wanted)
 			want := c.encode(text(c.format, c.head, wanted...))
 			equal := out.String() == want
 			if c.name == "a.csv.gz" {

@@ -14,11 +14,11 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 )
 
-// WriteWithout writes one of the table's Parts again, less those of the given rows
+// writeWithout writes one of the table's Parts again, less those of the given rows
 // that it holds. Text keeps every other byte, though gzip is packed anew. Parquet is
 // written afresh with the same schema, so no statistic or dictionary keeps a trace; that
 // holds one row group in memory.
-func (t *Table) WriteWithout(ctx context.Context, w io.Writer, of Part, rows []int64) error {
+func (t *Table) writeWithout(ctx context.Context, w io.Writer, of Part, rows []int64) error {
 	index := slices.IndexFunc(t.parts, func(p *part) bool { return p.path == of.Path })
 	if index < 0 {
 		return fmt.Errorf("%s has no part %q", t.source, of.Path)

@@ -9,6 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"lineal/snapshot/internal/unpack"
 )
 
 const (
@@ -24,7 +26,7 @@ func parquetRows(data []byte, visit func(row parquet.Row, columns [][]string) er
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), unpack.WithinStatedSize())
 	if err != nil {
 		return err
 	}
