@@ -139,18 +139,21 @@ func (ps *pages) page(id uint64) page {
 // node returns a branch or a leaf that is in use. A freed one would give old pairs,
 // whose checksums are right.
 func (ps *pages) node(id uint64) page {
-	p, i := ps.page(id), 0
-	for size := len(ps.free) / 8; size > 1; size -= size / 2 {
-		i += size / 2 & allIfAtMost(uint64At(ps.free, 8*(i+size/2)), id)
-	}
+	p := ps.page(id)
+	i := lastAtMost(id, len(ps.free)/8, func(i int) uint64 { return uint64At(ps.free, 8*i) })
 	must((len(ps.free) == 0 || uint64At(ps.free, 8*i) != id) && (p.kind() == branchPage || p.kind() == leafPage))
 	return p
 }
 
-// allIfAtMost returns a mask, with which a binary search has no branch to mispredict.
-func allIfAtMost(a, b uint64) int {
-	_, above := bits.Sub64(b, a, 0)
-	return int(above) - 1
+// lastAtMost returns the index of the last of some rising values that is at most n, or 0.
+// It never asks for value 0, and has no branch to mispredict. It is hot, so it must stay
+// small enough to be inlined, and value with it.
+func lastAtMost(n uint64, count int, value func(int) uint64) (i int) {
+	for ; count > 1; count -= count / 2 {
+		_, above := bits.Sub64(n, value(i+count/2), 0)
+		i += count / 2 & (int(above) - 1)
+	}
+	return i
 }
 
 func (ps *pages) child(branch page, i int) page {

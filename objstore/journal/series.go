@@ -74,10 +74,7 @@ func (s *Series) read(n uint32, at place) []byte {
 }
 
 func (s *Series) guess(n uint32) place {
-	at := 0
-	for size := len(s.shelves) + 1; size > 1; size -= size / 2 {
-		at += size / 2 & allIfAtMost(uint64(s.shelves[at+size/2-1].end), uint64(n))
-	}
+	at := lastAtMost(uint64(n), len(s.shelves)+1, func(i int) uint64 { return uint64(s.shelves[i-1].end) })
 	if at == len(s.shelves) || s.shelves[at].firsts[0] > n {
 		found, ok := s.shelfOf(n)
 		if !ok {
@@ -85,10 +82,8 @@ func (s *Series) guess(n uint32) place {
 		}
 		s.shelves = slices.Insert(s.shelves, at, found)
 	}
-	firsts, child := s.shelves[at].firsts, 0
-	for size := len(firsts); size > 1; size -= size / 2 {
-		child += size / 2 & allIfAtMost(uint64(firsts[child+size/2]), uint64(n))
-	}
+	firsts := s.shelves[at].firsts
+	child := lastAtMost(uint64(n), len(firsts), func(i int) uint64 { return uint64(firsts[i]) })
 	return place{s.shelves[at].branch, child, int(min(n-firsts[child], math.MaxUint16))}
 }
 
