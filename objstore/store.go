@@ -1,6 +1,8 @@
 // Package objstore stores named objects in a folder or an S3 bucket.
 //
-// Start at [Store], and get one from [Open].
+// Start at [Store], and get one from [Open]. A [Source], from [OpenSource], is outside
+// data that is only read, and a [Web] reads from an HTTP service. Failures are told
+// apart with errors.Is and this package's errors, such as [ErrNotFound].
 package objstore
 
 import (

@@ -15,22 +15,28 @@ import (
 // safe for concurrent use.
 type Web struct{ base webSource }
 
-// OpenWeb returns a reader of what lies under an https:// or http:// URL. The header goes
-// with each request to that server, and never to one that it redirects to. CABundle may
-// name a PEM file with more authorities to trust.
-func OpenWeb(url string, header http.Header, caBundle string) (*Web, error) {
+// WebOptions say how a [Web] talks to its server. The zero value suits a public one.
+type WebOptions struct {
+	// Header goes with each request to the server, and never to one that it redirects to.
+	Header http.Header
+	// CABundle may name a PEM file with more authorities to trust.
+	CABundle string
+}
+
+// OpenWeb returns a reader of what lies under an https:// or http:// URL.
+func OpenWeb(url string, opts WebOptions) (*Web, error) {
 	if scheme := schemeOf(url); scheme != "https" && scheme != "http" {
 		return nil, errors.New("a web source has the form https://host/path")
 	}
-	s, err := newWebSource(url, caBundle)
+	s, err := newWebSource(url, opts.CABundle)
 	if err != nil {
 		return nil, err
 	}
-	s.header = header
+	s.header = opts.Header
 	s.client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		// net/http would pass them on to another port or a subdomain.
 		if req.URL.Scheme != via[0].URL.Scheme || req.URL.Host != via[0].URL.Host {
-			for name := range header {
+			for name := range opts.Header {
 				req.Header.Del(name)
 			}
 		}

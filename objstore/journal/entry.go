@@ -1,7 +1,9 @@
 // Package journal keeps a numbered, hash-chained log in an object store. It
 // knows nothing of what its records mean.
 //
-// Start at [Log]. A [Projection] is a disposable bbolt index over a log.
+// Start at [New], then [Log.Append] and [Log.Read]. Writers need no lock: of those that
+// append at one [Position], one wins and the others get [ErrTaken]. A [Projection] is a
+// disposable bbolt index over a log, which is read and written through a [Tx].
 package journal
 
 import (
@@ -15,8 +17,8 @@ import (
 	"github.com/zeebo/blake3"
 )
 
-// MaxEntrySize bounds one encoded entry, in bytes.
-const MaxEntrySize = 16 << 20
+// maxEntrySize bounds one encoded entry, in bytes.
+const maxEntrySize = 16 << 20
 
 // entryDomain is part of the stored format.
 const entryDomain = "lineal 1 journal entry"
@@ -34,7 +36,8 @@ type Object struct {
 	Size int64  `json:"size"`
 }
 
-// An Entry is one object of the log. Append fills in Number, Prev and Token.
+// An Entry is one object of the log. Append fills in Number, Prev and Token, and
+// refuses an entry of over 16 MiB.
 type Entry struct {
 	Number uint64 `json:"number"`
 	Prev   string `json:"prev"`
@@ -94,8 +97,8 @@ func (e *Entry) encode() error {
 		return fmt.Errorf("an entry cannot list %d records and %d objects", len(e.Records), len(e.Adds)+len(e.Retires))
 	}
 	e.raw = append([]byte(hashOf(body)+"\n"), body...)
-	if len(e.raw) > MaxEntrySize {
-		return fmt.Errorf("an entry of %d bytes is above the limit of %d", len(e.raw), MaxEntrySize)
+	if len(e.raw) > maxEntrySize {
+		return fmt.Errorf("an entry of %d bytes is above the limit of %d", len(e.raw), maxEntrySize)
 	}
 	return nil
 }

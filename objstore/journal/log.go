@@ -45,7 +45,7 @@ func entryKey(n uint64) string { return fmt.Sprintf("%s%012d", entryPrefix, n) }
 
 // Entry reads one entry, without checking its place in the chain.
 func (l *Log) Entry(ctx context.Context, n uint64) (*Entry, error) {
-	raw, err := objstore.ReadAll(ctx, l.store, entryKey(n), MaxEntrySize)
+	raw, err := objstore.ReadAll(ctx, l.store, entryKey(n), maxEntrySize)
 	if errors.Is(err, objstore.ErrTooLarge) {
 		return nil, &DamagedError{n, "it is above the size limit"}
 	}

@@ -212,7 +212,7 @@ func TestAppendRefusesWhatCouldNotBeRead(t *testing.T) {
 	for name, e := range map[string]*Entry{
 		"empty record": {Records: [][]byte{{}}},
 		"newline":      {Records: [][]byte{[]byte("a\nb")}},
-		"too large":    {Records: [][]byte{make([]byte, MaxEntrySize)}},
+		"too large":    {Records: [][]byte{make([]byte, maxEntrySize)}},
 		"many records": {Records: slices.Repeat([][]byte{{'x'}}, maxRecords)},
 		"many objects": {Retires: make([]string, 4*maxRecords)},
 	} {

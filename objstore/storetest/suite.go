@@ -1,7 +1,8 @@
 // Package storetest holds the test suite that every store passes, S3 servers
 // for tests, and wrappers that inject faults.
 //
-// Start at [Run], [MinIO] and [Intercept].
+// Start at [Run] to check a store of your own. [FakeS3] and [MinIO] start a server, and
+// [FailAfter] and [Intercept] make a store fail where a test chooses.
 package storetest
 
 import (

@@ -1,8 +1,9 @@
 // Package table reads CSV, TSV, JSON Lines and Parquet as rows, from a stored version
 // or from disk, and never holds a whole table in memory.
 //
-// A [Source] says where a table is. [ProfileOf] sums one up, [Compare] tells two
-// apart, and [Blame] follows a row through history. [Open] gives the rows themselves.
+// Start with a [Source], from [Stored] or [OnDisk], which says where a table is.
+// [ProfileOf] sums one up, [Compare] tells two apart, and [Blame] follows a row through
+// history. [Open] gives the rows themselves.
 //
 // Rows are numbered from 1, through all the parts of a folder in the order of their
 // paths. Headers, titles and blank lines have no number.

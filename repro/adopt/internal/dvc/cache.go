@@ -115,7 +115,7 @@ func openRemote(ctx context.Context, name string, settings map[string]string) (p
 			header.Set(settings["custom_auth_header"], settings["password"])
 		}
 		var web *objstore.Web
-		web, err = objstore.OpenWeb(location, header, "")
+		web, err = objstore.OpenWeb(location, objstore.WebOptions{Header: header})
 		p.get = func(ctx context.Context, key string) (io.ReadCloser, error) { return web.Open(ctx, key, "") }
 	default:
 		return p, fmt.Errorf("lineal does not read %s://; run dvc fetch --all-commits first", scheme)

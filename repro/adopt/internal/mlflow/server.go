@@ -48,7 +48,7 @@ func openServer(location string, local *disk) (s *server, err error) {
 		header.Set("X-MLflow-Workspace", workspace)
 	}
 	s = &server{local: local}
-	if s.Web, err = objstore.OpenWeb(location, header, os.Getenv("MLFLOW_TRACKING_SERVER_CERT_PATH")); err != nil {
+	if s.Web, err = objstore.OpenWeb(location, objstore.WebOptions{Header: header, CABundle: os.Getenv("MLFLOW_TRACKING_SERVER_CERT_PATH")}); err != nil {
 		return nil, err
 	}
 	s.fuse.Server, s.fuse.Probe = "the server", s.probe

@@ -72,7 +72,7 @@ func (s *server) proxy(base *url.URL) (*server, error) {
 	if base.Scheme == "mlflow-artifacts" {
 		base.Scheme, base.Path = own.Scheme, own.Path
 	}
-	web, err := objstore.OpenWeb(base.String(), nil, "")
+	web, err := objstore.OpenWeb(base.String(), objstore.WebOptions{})
 	if err != nil || web.String() == s.String() {
 		return s, err
 	}
