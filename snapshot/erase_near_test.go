@@ -16,7 +16,7 @@ func TestNearKeysAreGivenOnlyAsShowKeyHasThem(t *testing.T) {
 	d.write(layout{"t.csv": "id,x\nann,1\nANN,2\n"})
 	d.commit("t.csv")
 	_, blameErr := table.Blame(d.ctx, d.Repository, d.resolve("t.csv"), columns, []string{"Ann"}, table.Options{})
-	plan, err := d.PlanEraseRowAs(d.ctx, "t.csv", columns, []string{"ann"}, snapshot.RowOptions{})
+	plan, err := d.PlanEraseRow(d.ctx, "t.csv", columns, []string{"ann"}, snapshot.RowOptions{})
 	noError(t, err)
 	noError(t, plan.Apply(d.ctx, ""))
 	d.write(layout{"t.csv": "id,x\nANN,3\n"})

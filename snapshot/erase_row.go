@@ -32,12 +32,7 @@ type Removal struct {
 // PlanEraseRow finds the files of a dataset's versions that have rows with the given
 // key, which has a value for each column. It changes nothing, and fails with
 // ErrDoubtfulRow if a stray quote may have joined such a row to others.
-func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, key []string) (*Erasure, error) {
-	return r.PlanEraseRowAs(ctx, dataset, columns, key, RowOptions{})
-}
-
-// PlanEraseRowAs is PlanEraseRow for files that leave open how they are read.
-func (r *Repository) PlanEraseRowAs(ctx context.Context, dataset string, columns, key []string, opts RowOptions) (*Erasure, error) {
+func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, key []string, opts RowOptions) (*Erasure, error) {
 	if len(columns) != len(key) || len(key) == 0 {
 		return nil, fmt.Errorf("the key has %d columns, and %d values were given", len(columns), len(key))
 	}

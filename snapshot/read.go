@@ -78,14 +78,10 @@ func (r *Repository) trees(ctx context.Context) tree.Loader {
 	return r.reader.Trees(ctx)
 }
 
-// List yields the entries of a folder, by name.
-func (r *Repository) List(ctx context.Context, folder Node) iter.Seq2[Item, error] {
-	return r.trees(ctx).List(folder)
-}
-
-// ListFrom is List from a name on, and reads none of the entries before that.
-func (r *Repository) ListFrom(ctx context.Context, folder Node, name string) iter.Seq2[Item, error] {
-	return r.trees(ctx).ListFrom(folder, name)
+// List yields the entries of a folder by name, from a name on, which may be empty.
+// It reads none of the entries before that.
+func (r *Repository) List(ctx context.Context, folder Node, from string) iter.Seq2[Item, error] {
+	return r.trees(ctx).ListFrom(folder, from)
 }
 
 // Walk yields root as the path "", then all under it, depth first by name.

@@ -26,7 +26,7 @@ func TestPagesHoldWhatAListGives(t *testing.T) {
 	}
 	root := d.save("data", files).Root
 	var listed, paged []snapshot.Item
-	for item, err := range d.again("").List(d.ctx, root) {
+	for item, err := range d.again("").List(d.ctx, root, "") {
 		noError(t, err)
 		listed = append(listed, item)
 	}

@@ -173,6 +173,6 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 	if err != nil {
 		return nil, err
 	}
-	plan, err := repo.PlanEraseRowAs(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
+	plan, err := repo.PlanEraseRow(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
 	return plan, l.Missed(values, err)
 }

@@ -44,7 +44,7 @@ func (a *app) ls(c *cli.Context) error {
 	}
 	items, shallow := repo.Walk(a.ctx, t.Node), c.Bool("shallow") && t.Node.Type == snapshot.Folder
 	if shallow {
-		items = repo.List(a.ctx, t.Node)
+		items = repo.List(a.ctx, t.Node, "")
 	}
 	files := func(yield func(inspect.File, error) bool) {
 		for item, err := range items {

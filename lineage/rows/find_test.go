@@ -29,7 +29,7 @@ func TestAFinderLeadsToSameNearAndErasedKeys(t *testing.T) {
 			t.Errorf("a near key: %v", err)
 		}
 		for _, key := range []string{"5", "19000", "7"} {
-			must(0, must(w.Repo.PlanEraseRow(t.Context(), "in.csv", []string{"id"}, []string{key})).Apply(t.Context(), ""))
+			must(0, must(w.Repo.PlanEraseRow(t.Context(), "in.csv", []string{"id"}, []string{key}, snapshot.RowOptions{})).Apply(t.Context(), ""))
 		}
 		w.want(in, "19000", lineage.Downstream, want)
 		w.want(in, "7", lineage.Downstream, "")

@@ -161,6 +161,6 @@ func TestRowsReadByOtherFlagsAreNeverMixed(t *testing.T) {
 	w.record(b, match)
 	w.want(a, "x", down, "b.csv:x c.csv:x")
 	// An erasure numbers the rows as they are detected.
-	must(0, must(w.Repo.PlanEraseRow(t.Context(), "a.csv", []string{"id"}, []string{"y"})).Apply(t.Context(), ""))
+	must(0, must(w.Repo.PlanEraseRow(t.Context(), "a.csv", []string{"id"}, []string{"y"}, snapshot.RowOptions{})).Apply(t.Context(), ""))
 	w.want(c, "z", up, "a.csv:#3")
 }

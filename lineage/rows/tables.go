@@ -93,7 +93,7 @@ func (s *session) entries(t *snapshot.Target, most int) (found []*snapshot.Targe
 	if t.Node.Type != snapshot.Folder {
 		return nil, nil
 	}
-	for item, err := range s.Repo.List(s.ctx, t.Node) {
+	for item, err := range s.Repo.List(s.ctx, t.Node, "") {
 		if err != nil || len(found) == most {
 			return found, err
 		}

@@ -167,7 +167,7 @@ func (r *Report) splitsOf(ctx context.Context, whole *snapshot.Target) (splits [
 	if whole.Node.Type != snapshot.Folder {
 		return []*snapshot.Target{whole}, nil
 	}
-	for item, err := range r.repo.List(ctx, whole.Node) {
+	for item, err := range r.repo.List(ctx, whole.Node, "") {
 		if err != nil {
 			return nil, err
 		} else if len(splits) == maxSplits {

@@ -30,7 +30,7 @@ func TestErasedRowLeavesEachFormat(t *testing.T) {
 			defer w.Close()
 			source := commit(t, w, name, content)
 			before := must(lines(t, source, Options{}))
-			if err := must(w.PlanEraseRow(t.Context(), name, []string{"id"}, []string{"007"})).Apply(t.Context(), ""); err != nil {
+			if err := must(w.PlanEraseRow(t.Context(), name, []string{"id"}, []string{"007"}, snapshot.RowOptions{})).Apply(t.Context(), ""); err != nil {
 				t.Fatal(err)
 			}
 			want := slices.DeleteFunc(slices.Clone(before), func(line string) bool { return bytes.Contains([]byte(line), []byte("Quill")) })

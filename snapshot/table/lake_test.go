@@ -76,7 +76,7 @@ func TestErasureLeavesNoTableThatMisleads(t *testing.T) {
 		}
 	}
 
-	leavesOut(must(w.PlanEraseRow(ctx, "t", []string{"id"}, []string{"1"})), "a.jsonl")
+	leavesOut(must(w.PlanEraseRow(ctx, "t", []string{"id"}, []string{"1"}, snapshot.RowOptions{})), "a.jsonl")
 	if got := must(lines(t, Stored(w.Repository, snapshot.Whole(v)), Options{})); strings.Join(got, " ") != "id|release 2|x 3|y" {
 		t.Errorf("the stored rows are %q", got)
 	}

@@ -35,7 +35,7 @@ func TestStrayQuotesTakeNoOtherRow(t *testing.T) {
 				}
 				commit(t, w, dataset, encode(text))
 				for row := 1; row <= 4; row++ {
-					plan, err := w.PlanEraseRow(t.Context(), dataset, []string{"id"}, []string{fmt.Sprint("k", row)})
+					plan, err := w.PlanEraseRow(t.Context(), dataset, []string{"id"}, []string{fmt.Sprint("k", row)}, snapshot.RowOptions{})
 					if row < 4 && !errors.Is(err, snapshot.ErrDoubtfulRow) {
 						t.Errorf("row %d of %q in %s gave %v", row, text, name, err)
 					}

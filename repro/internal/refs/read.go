@@ -134,7 +134,7 @@ func (r *Reader) List(ref string) (info *Info, entries []byte, err error) {
 		err = r.listDatasets(ref, add)
 		return info, entries, err
 	}
-	for item, err := range r.repo.List(r.ctx, t.Node) {
+	for item, err := range r.repo.List(r.ctx, t.Node, "") {
 		if err == nil {
 			err = add(item.Path, item.Node)
 		}

@@ -88,7 +88,7 @@ func (m *member) file(text string) func(*snapshot.Workspace) (*snapshot.Erasure,
 
 func (m *member) row(key string) func(*snapshot.Workspace) (*snapshot.Erasure, error) {
 	return func(w *snapshot.Workspace) (*snapshot.Erasure, error) {
-		return w.PlanEraseRow(m.Context(), dataset, []string{"id"}, []string{key})
+		return w.PlanEraseRow(m.Context(), dataset, []string{"id"}, []string{key}, snapshot.RowOptions{})
 	}
 }
 

@@ -55,7 +55,7 @@ func (p *process) eraseFile(ws *snapshot.Workspace) error {
 
 func (p *process) eraseRow(ws *snapshot.Workspace) error {
 	row := pick(p.choices, people...)
-	plan, err := ws.PlanEraseRow(p.ctx, dataset, []string{"id"}, []string{row[:2]})
+	plan, err := ws.PlanEraseRow(p.ctx, dataset, []string{"id"}, []string{row[:2]}, snapshot.RowOptions{})
 	if errors.Is(err, snapshot.ErrNoRow) {
 		return nil
 	}

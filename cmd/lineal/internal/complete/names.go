@@ -98,7 +98,7 @@ func (n *Names) paths(ctx context.Context, version, path string) (all []Candidat
 	if err != nil || t.Node.Type != snapshot.Folder {
 		return nil
 	}
-	for item, err := range n.w.ListFrom(ctx, t.Node, start) {
+	for item, err := range n.w.List(ctx, t.Node, start) {
 		switch {
 		case err != nil || !strings.HasPrefix(item.Path, start):
 			return all

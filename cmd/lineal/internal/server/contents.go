@@ -97,7 +97,7 @@ func (s *Server) files(r *request) (any, error) {
 	}
 	items := s.asker.Repo.Walk(r.Context(), t.Node)
 	if t.Node.Type == snapshot.Folder {
-		items = s.asker.Repo.ListFrom(r.Context(), t.Node, max(string(start), r.Form.Get("start")))
+		items = s.asker.Repo.List(r.Context(), t.Node, max(string(start), r.Form.Get("start")))
 	}
 	doc := object{"dataset": t.Version.Dataset, "version": t.Version.ID, "expired": t.Version.Expired, "folder": t.Node.Type == snapshot.Folder, "more": false}
 	files := []inspect.File{}
