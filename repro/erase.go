@@ -23,11 +23,13 @@ type Reach struct {
 	Derived []*lineage.Node `json:"derived"`
 	// Holding are those that will still have a row with the erased key, and Unsearched
 	// says which of their files could not be searched for it.
-	Holding    []*lineage.Node `json:"still_holding"`
+	Holding    []*lineage.Node `json:"derived_holding"`
 	Unsearched []string        `json:"derived_unsearched"`
 	// Beside has a version of each other dataset that has the key in columns of the same names,
 	// and went into the same runs or models. It may mean something else there.
-	Beside []*lineage.Node `json:"also_holding"`
+	Beside []*lineage.Node `json:"beside"`
+	// BesideUnsearched says which tables of such datasets could not be read.
+	BesideUnsearched []string `json:"beside_unsearched"`
 	// Served are the logged predictions that have the row as a parent, here or in one of Holding,
 	// or its key among their features.
 	Served []ServedPrediction `json:"served"`
@@ -55,7 +57,7 @@ func ReachOf(ctx context.Context, repo *snapshot.Repository, plan *snapshot.Eras
 		return nil, err
 	}
 	none := []*lineage.Node{}
-	r := &Reach{none, none, none, none, none, []string{}, none, []ServedPrediction{}}
+	r := &Reach{none, none, none, none, none, []string{}, none, []string{}, []ServedPrediction{}}
 	for _, n := range result.Nodes {
 		switch {
 		case n.Kind == lineage.KindRun:

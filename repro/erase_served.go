@@ -18,6 +18,9 @@ import (
 type ServedPrediction struct {
 	Dataset string `json:"dataset"`
 	ID      string `json:"id"`
+	// Others counts the predictions there that have the same id and neither the parent nor the
+	// key. An erasure goes by the id, so it would take those too.
+	Others int `json:"other_count"`
 }
 
 // findServed looks in the logged batches for the erased key, and for parents with it in the versions that have it.
@@ -41,6 +44,9 @@ func (r *Reach) findServed(ctx context.Context, l rows.Lineage, plan *snapshot.E
 			return len(logged) == len(key) && snapshot.MatchKey(key).Compare(func(i int) []byte { return []byte(logged[i]) }) == snapshot.SameKey
 		})
 	}
+	wanted := func(s *predictions.Served) bool {
+		return slices.ContainsFunc(s.Parents, isErased) || hasKey(s.Logged, plan)
+	}
 	log, listed := predictions.Log{Repo: l.Repo, Graph: l.Graph}, map[ServedPrediction]bool{}
 	for _, n := range r.Predictions {
 		v, err := l.Repo.Version(ctx, n.ID)
@@ -52,19 +58,59 @@ func (r *Reach) findServed(ctx context.Context, l rows.Lineage, plan *snapshot.E
 		} else if !logged || v.Expired {
 			continue
 		}
-		ids, err := log.Select(ctx, v, func(s *predictions.Served) bool {
-			return slices.ContainsFunc(s.Parents, isErased) || hasKey(s.Logged, plan)
-		})
+		ids, err := log.Select(ctx, v, wanted)
+		r.Unsearched = slices.DeleteFunc(r.Unsearched, func(reason string) bool { return strings.HasPrefix(reason, v.String()) && lacksColumn(reason) })
 		if err != nil {
 			r.Unsearched = append(r.Unsearched, fmt.Sprintf("%s: %v", v, err))
 		}
 		for _, id := range ids {
-			if p := (ServedPrediction{v.Dataset, id}); !listed[p] {
+			if p := (ServedPrediction{Dataset: v.Dataset, ID: id}); !listed[p] {
 				listed[p], r.Served = true, append(r.Served, p)
 			}
 		}
 	}
+	counted := map[string]bool{}
+	for _, p := range r.Served {
+		if !counted[p.Dataset] {
+			if err := r.countOthers(ctx, log, p.Dataset, wanted); err != nil {
+				return err
+			}
+		}
+		counted[p.Dataset] = true
+	}
 	return context.Cause(ctx)
+}
+
+// countOthers reads every batch of a dataset, since an id is erased from those of other
+// versions of the model too.
+func (r *Reach) countOthers(ctx context.Context, log predictions.Log, dataset string, wanted func(*predictions.Served) bool) error {
+	plain := func(id string) string { return string(snapshot.PlainKey([]byte(id))) }
+	byID := map[string][]*ServedPrediction{}
+	for i, p := range r.Served {
+		if id := plain(p.ID); p.Dataset == dataset {
+			byID[id] = append(byID[id], &r.Served[i])
+		}
+	}
+	for v, err := range log.Repo.Versions(ctx, dataset) {
+		if err != nil {
+			return err
+		}
+		if logged, err := log.Holds(ctx, v); err != nil {
+			return err
+		} else if !logged || v.Expired {
+			continue
+		}
+		others, err := log.Select(ctx, v, func(s *predictions.Served) bool { return byID[plain(s.ID)] != nil && !wanted(s) })
+		if reason := fmt.Sprintf("%s: %v", v, err); err != nil && !slices.Contains(r.Unsearched, reason) {
+			r.Unsearched = append(r.Unsearched, reason)
+		}
+		for _, id := range others {
+			for _, p := range byID[plain(id)] {
+				p.Others++
+			}
+		}
+	}
+	return nil
 }
 
 // hasKey reports whether a logged prediction has the erased key in features named as its columns.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,32 +16,35 @@ type NearMatch struct {
 	Columns []string `json:"columns"`
 	Key     []string `json:"key"`
 
+	// Command, if set, is what String gives as the command that erases it.
+	Command string `json:"-"`
+
 	// erasing is set if an erasure found it, and not a question.
 	erasing bool
 }
 
 // String tells of the match, and how to ask for that key instead.
 func (n NearMatch) String() string {
-	row := ""
-	for _, value := range n.Key {
-		row += " --row " + shellWord(value)
-	}
 	text := fmt.Sprintf("%s has the key %q, which is taken for another row; ", n.In, strings.Join(n.Key, ","))
 	if !n.erasing {
-		return text + "did you mean" + row + "?"
+		return text + "did you mean" + repeated("--row", n.Key) + "?"
 	}
-	command := "lineal erase " + shellWord(n.Dataset)
-	for _, column := range n.Columns {
-		command += " --key " + shellWord(column)
-	}
-	return text + "if it is the same, this erases it: " + command + row
+	return text + "if it is the same, this erases it: " + cmp.Or(n.Command, "lineal erase "+shellWord(n.Dataset)+repeated("--key", n.Columns)+repeated("--row", n.Key))
 }
 
+func repeated(flag string, values []string) (words string) {
+	for _, value := range values {
+		words += " " + flag + " " + shellWord(value)
+	}
+	return words
+}
+
+// shellWord leaves backslashes outside the quotes, since fish takes them for escapes inside.
 func shellWord(text string) string {
 	if regexp.MustCompile(`^[\w./:@+-]+$`).MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'"
 }
 
 // NearMatches has each key of a dataset once, and no more than a person would read.

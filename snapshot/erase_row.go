@@ -82,14 +82,56 @@ func (e *Erasure) Survivors(ctx context.Context, v *Version) (found bool, unsear
 	if e.row == nil || v.Dataset == e.row.dataset {
 		return false, nil, nil
 	}
-	s := e.repo.newRowSearch(v.Dataset, nil)
+	s := e.searchElsewhere(v.Dataset)
+	err = s.version(ctx, v)
+	e.Near = s.near
+	return len(s.hits)+len(s.doubts) > 0, s.unsearched, err
+}
+
+// NewestSurvivor is [Erasure.Survivors] for all versions of a dataset. It returns the newest
+// that would still have the row, or nil. Only files that are named as tables count as unsearched.
+func (e *Erasure) NewestSurvivor(ctx context.Context, dataset string) (_ *Version, unsearched []string, _ error) {
+	if e.row == nil || dataset == e.row.dataset {
+		return nil, nil, nil
+	}
+	s := e.searchElsewhere(dataset)
+	defer func() { e.Near = s.near }()
+	for v, err := range e.repo.Versions(ctx, dataset) {
+		if err == nil && !v.Expired {
+			err = s.tables(ctx, v)
+		}
+		if err != nil {
+			return nil, s.unsearched, err
+		} else if len(s.hits)+len(s.doubts) > 0 {
+			return v, s.unsearched, nil
+		}
+	}
+	return nil, s.unsearched, nil
+}
+
+// tables searches a version, and notes as unsearched only what is named as a table.
+func (s *rowSearch) tables(ctx context.Context, v *Version) error {
+	for item, err := range s.repo.Walk(ctx, v.Root) {
+		if err == nil && item.Type.IsFile() {
+			t, before := &Target{Version: v, Path: item.Path, Node: item.Node}, len(s.unsearched)
+			if err = s.file(ctx, t); extension(t) == "" {
+				s.unsearched = s.unsearched[:before]
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Erasure) searchElsewhere(dataset string) *rowSearch {
+	s := e.repo.newRowSearch(dataset, nil)
 	s.rules, s.near = e.row.rules, e.Near
 	for id := range e.files {
 		s.seen[id] = true
 	}
-	err = s.version(ctx, v)
-	e.Near = s.near
-	return len(s.hits)+len(s.doubts) > 0, s.unsearched, err
+	return s
 }
 
 // maxErasedRows keeps a record within its limit.

@@ -51,7 +51,9 @@ func (r *Repository) screenRecords(ctx context.Context, records []*Record) (reda
 			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
 			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
 			for i := 0; i < len(s.near) && !again; i++ {
-				r.opts.Warn("a key is like that of an erased row: " + s.near[i].String())
+				near := s.near[i]
+				near.Dataset = r.workspace.Typed(near.Dataset)
+				r.opts.Warn("a key is like that of an erased row: " + near.String())
 			}
 			if !again && len(s.doubts) > 0 {
 				doubts = append(doubts, s.doubts...)

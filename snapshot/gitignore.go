@@ -116,6 +116,6 @@ func (w *Workspace) warnIfInGit(ctx context.Context, v *Version) {
 	}
 	git := exec.CommandContext(ctx, "git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--", v.Dataset)
 	if git.Dir = w.root; git.Run() == nil {
-		w.opts.Warn(fmt.Sprintf("git tracks %[1]s too; if it is code, which runs store by themselves: lineal forget %[1]s; if it is data: git rm --cached %[1]s", shellWord(v.Dataset)))
+		w.opts.Warn(fmt.Sprintf("git tracks %[1]s too; if it is code, which runs store by themselves: lineal forget %[1]s; if it is data: git rm --cached %[1]s", shellWord(w.Typed(v.Dataset))))
 	}
 }

@@ -174,24 +174,37 @@ type RefChange struct {
 	Force bool
 }
 
-// SetRef makes, moves or deletes a ref.
-func (r *Repository) SetRef(ctx context.Context, change RefChange) error {
-	if !change.Version.IsZero() {
-		if v, err := r.Version(ctx, change.Version); err != nil {
+// SetRef makes, moves or deletes refs: all of them, or none.
+func (r *Repository) SetRef(ctx context.Context, changes ...RefChange) error {
+	op := "tag"
+	set := func() error {
+		return r.Update(ctx, op, nil, func(tx *Tx) (err error) {
+			for i := 0; i < len(changes) && err == nil; i++ {
+				err = tx.setRef(ctx, changes[i])
+			}
 			return err
-		} else if v.Dataset != change.Dataset {
-			return fmt.Errorf("%s is no version of %s", v, change.Dataset)
+		})
+	}
+	for i, change := range changes {
+		if slices.ContainsFunc(changes[:i], func(c RefChange) bool { return c.Dataset == change.Dataset && c.Name == change.Name }) {
+			return fmt.Errorf("%s@%s would be set twice; name one version", change.Dataset, change.Name)
+		}
+		if !change.Version.IsZero() {
+			if v, err := r.Version(ctx, change.Version); err != nil {
+				return err
+			} else if v.Dataset != change.Dataset {
+				return fmt.Errorf("%s is no version of %s", v, change.Dataset)
+			}
+		}
+		if change.Tag {
+			continue
+		}
+		op = "branch"
+		if inner := set; r.workspace != nil {
+			set = func() error { return r.workspace.keepCheckout(ctx, change.Dataset, change.Name, inner) }
 		}
 	}
-	op := "branch"
-	if change.Tag {
-		op = "tag"
-	}
-	set := func() error { return r.Update(ctx, op, nil, func(tx *Tx) error { return tx.setRef(ctx, change) }) }
-	if r.workspace == nil || change.Tag {
-		return set()
-	}
-	return r.workspace.keepCheckout(ctx, change.Dataset, change.Name, set)
+	return set()
 }
 
 func (tx *Tx) setRef(ctx context.Context, change RefChange) error {

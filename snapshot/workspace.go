@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -172,6 +173,22 @@ func (w *Workspace) Name(path string) (string, error) {
 		return name, nil
 	}
 	return "", fmt.Errorf("%s is %w", abs, ErrOutside)
+}
+
+// Typed returns a dataset's name as a command must have it. Names are read from the current
+// folder first, where the plain one may be another dataset's. The workspace may be nil.
+func (w *Workspace) Typed(dataset string) string {
+	if w != nil {
+		path := filepath.Join(w.root, filepath.FromSlash(dataset))
+		if rel, err := filepath.Rel(w.dir, path); err == nil {
+			path = rel
+		}
+		dataset = filepath.ToSlash(path)
+	}
+	if strings.HasPrefix(dataset, "-") {
+		return "./" + dataset
+	}
+	return dataset
 }
 
 // within returns path as it is from dir, if it is dir or lies under it. Links may

@@ -68,6 +68,9 @@ func run(ctx context.Context, dir string, opts options, progress io.Writer) erro
 	if err != nil {
 		return err
 	}
+	if err := refuseOtherVersions(opts.out, r.version); err != nil {
+		return err
+	}
 	credits := map[target][]component{}
 	for _, t := range targets {
 		if credits[t], err = linkedComponents(ctx, tools, t); err != nil {
@@ -120,6 +123,23 @@ func run(ctx context.Context, dir string, opts options, progress io.Writer) erro
 		return err
 	}
 	_, err = fmt.Fprintln(progress, sumsPath)
+	return err
+}
+
+// refuseOtherVersions keeps an earlier build from being uploaded with this one.
+func refuseOtherVersions(out string, v version) error {
+	entries, err := os.ReadDir(out)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	own := []string{"lineal_" + v.String() + "_", "lineal_" + v.debian() + "_", "lineal-" + v.python() + "-"}
+	for _, entry := range entries {
+		name := entry.Name()
+		isPackage := strings.HasPrefix(name, "lineal") && slices.Contains([]string{".gz", ".zip", ".deb", ".whl"}, filepath.Ext(name))
+		if isPackage && !slices.ContainsFunc(own, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			return fmt.Errorf("%s has %s, which is not of version %s; remove the earlier build, or choose another -out", out, name, v)
+		}
+	}
 	return err
 }
 

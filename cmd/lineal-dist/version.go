@@ -53,7 +53,15 @@ func (v version) spell(stage string) string {
 // else a development version of declared, which is the number in pyproject.toml.
 func chooseVersion(given, declared string, c checkout) (version, error) {
 	if given != "" {
-		return parseVersion(given)
+		v, err := parseVersion(given)
+		switch {
+		case err != nil || v.stage+v.build != "":
+		case c.dirty:
+			err = fmt.Errorf("%s is a release, but the checkout has changes; commit them, or build %s-rc.1", v, v)
+		case v.number != declared:
+			err = fmt.Errorf("the version is %s, but repro/python/pyproject.toml has %s; make them agree", v, declared)
+		}
+		return v, err
 	}
 	if len(c.tags) > 0 && !c.dirty {
 		tag := c.tags[len(c.tags)-1]

@@ -27,7 +27,10 @@ func TestChooseVersion(t *testing.T) {
 		in    checkout
 		want  string // as lineal, Debian and Python spell it, or a part of the error
 	}{
-		{"v2.0.0", dirty, "2.0.0 2.0.0 2.0.0"},
+		{"v0.1.0", at(), "0.1.0 0.1.0 0.1.0"},
+		{"v2.0.0-rc.1", dirty, "2.0.0-rc.1 2.0.0~rc.1 2.0.0rc1"},
+		{"0.1.0", dirty, "the checkout has changes"},
+		{"2.0.0", at(), "make them agree"},
 		{"", at("v0.1.0", "v0.1.0-rc.2"), "0.1.0 0.1.0 0.1.0"},
 		{"", at("v0.1.0-rc.2"), "0.1.0-rc.2 0.1.0~rc.2 0.1.0rc2"},
 		{"", at(), "0.1.0-dev.20260102030405+g0123456789 0.1.0~dev.20260102030405+g0123456789 0.1.0.dev20260102030405+g0123456789"},
@@ -78,4 +81,15 @@ func TestRefusals(t *testing.T) {
 	contains(t, refusal(chooseMaintainer(t.Context(), dir, "A\nDepends: b <a@example.com>")), "not a name and a mail address")
 	contains(t, refusal(chooseTime("today", someCommit)), "SOURCE_DATE_EPOCH")
 	contains(t, refusal(readPyproject(filepath.Join(dir, "a.toml"))), "a.toml:2: write it on one line")
+}
+
+func TestAnEarlierBuildIsRefused(t *testing.T) {
+	names := []string{"lineal_0.1.0-rc.1_linux_amd64.tar.gz", "lineal_0.1.0~rc.1_amd64.deb", "lineal-0.1.0rc1-py3-none-any.whl"}
+	for _, name := range names {
+		out := writeTree(t, fstest.MapFS{name: {}, sumsName: {}})
+		if err := refuseOtherVersions(out, must(parseVersion("0.1.0-rc.1"))(t)); err != nil {
+			t.Error(err)
+		}
+		contains(t, fmt.Sprint(refuseOtherVersions(out, must(parseVersion("0.1.0"))(t))), name)
+	}
 }

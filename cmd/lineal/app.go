@@ -33,6 +33,8 @@ type app struct {
 	// childStarted is set once signals belong to a run's command.
 	childStarted atomic.Bool
 	closers      []func() error
+	// found is the workspace around the current folder, once it was asked for.
+	found *snapshot.Workspace
 }
 
 func newApp(ctx context.Context) *app {
@@ -98,8 +100,14 @@ func (a *app) keep(w *snapshot.Workspace, err error) (*snapshot.Workspace, error
 	return w, nil
 }
 
-func (a *app) workspace() (*snapshot.Workspace, error) {
-	return a.keep(snapshot.Find(a.ctx, ".", a.options()))
+func (a *app) workspace() (_ *snapshot.Workspace, err error) {
+	a.found, err = a.keep(snapshot.Find(a.ctx, ".", a.options()))
+	return a.found, err
+}
+
+// typed is a dataset's name, and what follows it in a ref, as a word of a command to run here.
+func (a *app) typed(dataset string, rest ...string) string {
+	return term.Quote(a.found.Typed(dataset) + strings.Join(rest, ""))
 }
 
 // repository returns the one that --remote names, or else the workspace's, or else

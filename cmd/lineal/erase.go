@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -174,5 +175,8 @@ func (a *app) planEraseRow(c *cli.Context, repo *snapshot.Repository) (*snapshot
 		return nil, err
 	}
 	plan, err := repo.PlanEraseRow(a.ctx, dataset, columns, values, snapshot.RowOptions{Reading: reading.Reading(), Multiline: c.Bool("multiline")})
+	if missed, ok := errors.AsType[*snapshot.NearError](err); ok {
+		a.addCommands(c, missed.Near)
+	}
 	return plan, l.Missed(values, err)
 }

@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"lineal/cmd/lineal/internal/term"
-	"lineal/lineage"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -115,18 +112,25 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 	a.showCopies(plan.Copies)
 	a.planList("Delta or Iceberg metadata is not updated, so a restore will leave these out, and their tables' own readers fail on them", inTables)
 	a.planList("not searched, so the row may stay in", plan.Unsearched)
+	a.addCommands(c, plan.Near)
 	a.planList("keys like it, whose rows stay", named(plan.Near))
 	a.planList("runs that used it, or what was made from it", named(reach.Runs))
 	a.planList("models made from it, which stay", named(reach.Models))
 	a.planList("predictions made from it, which stay", named(reach.Predictions))
-	var served []string
+	var served, mixed []string
 	for _, p := range reach.Served {
-		served = append(served, eraseLine(c, p.Dataset, nil, []string{p.ID}))
+		if line := a.eraseLine(c, p.Dataset, nil, []string{p.ID}); p.Others == 0 {
+			served = append(served, line)
+		} else {
+			mixed = append(mixed, count(p.Others, "other prediction")+" would go too: "+line)
+		}
 	}
 	a.planList("data made from it, which stays", named(reach.Derived))
-	a.planList("derived tables that still hold the row; to erase it there", eraseLines(c, plan, reach.Holding))
-	a.planList("tables that were used with it, and have the same key; if it means the same there, to erase those rows", eraseLines(c, plan, reach.Beside))
-	a.planList("served predictions that have its key, or the row as a parent, and may hold its values; to erase them", served)
+	a.planList("derived tables that still hold the row; to erase it there", a.eraseLines(c, plan, reach.Holding))
+	a.planList("tables that were used with it, and have the same key; if it means the same there, to erase those rows", a.eraseLines(c, plan, reach.Beside))
+	a.planList("served predictions that have its key, or the row as a parent, and may hold its values; to erase them, and refuse their ids for good", served)
+	a.planList("such predictions whose id is shared with others, which may be about someone else", mixed)
+	a.planList("tables that were used with it, and could not be searched for the row", reach.BesideUnsearched)
 	a.planList("derived files that were not searched for the row", reach.Unsearched)
 	var shared []string
 	for _, f := range plan.Shared {
@@ -142,38 +146,9 @@ func (a *app) showErasure(c *cli.Context, plan *snapshot.Erasure, reach *repro.R
 		"files": plan.Files, "rows": plan.Rows, "bytes": plan.Bytes, "holders": holders, "unsearched": list(plan.Unsearched), "shared": list(plan.Shared), "namesakes": list(namesakes),
 		"removals": removals, "copies": list(plan.Copies), "near": list(plan.Near), "served": reach.Served,
 		"runs": reach.Runs, "models": reach.Models, "predictions": reach.Predictions, "derived": reach.Derived,
-		"still_holding": reach.Holding, "also_holding": reach.Beside, "derived_unsearched": reach.Unsearched, "remains": remains(inTables != nil),
+		"derived_holding": reach.Holding, "derived_unsearched": reach.Unsearched, "beside": reach.Beside, "beside_unsearched": reach.BesideUnsearched,
+		"remains": remains(inTables != nil),
 	}
-}
-
-// eraseLines has a command for each dataset. The key is as it was typed, which may be a pseudonym.
-func eraseLines(c *cli.Context, plan *snapshot.Erasure, versions []*lineage.Node) (lines []string) {
-	for _, v := range versions {
-		if line := eraseLine(c, v.Name, plan.Columns, c.StringSlice("row")); !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// eraseLine is the command that erases another row as this one is erased: from the same stores, with the same message.
-func eraseLine(c *cli.Context, dataset string, columns, key []string) string {
-	args := []string{"lineal", "erase", dataset}
-	for _, column := range columns {
-		args = append(args, "--key", column)
-	}
-	for _, value := range key {
-		args = append(args, "--row", value)
-	}
-	for _, flag := range []string{"message", "remote"} {
-		if c.IsSet(flag) {
-			args = append(args, "--"+flag, c.String(flag))
-		}
-	}
-	if c.Bool("local") {
-		args = append(args, "--local")
-	}
-	return term.Quote(args...)
 }
 
 func (a *app) planList(title string, lines []string) {

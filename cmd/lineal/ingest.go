@@ -85,11 +85,15 @@ func (a *app) ingest(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	var root string
+	if a.found != nil {
+		root = a.found.Root()
+	}
 	doc, warned := ingestJSON{Rejected: []openlineage.Fault{}}, 0
 	read, done := a.notices.Progress("ingesting", 0)
 	r, err := ingest.Files(a.ctx, asker.Repo, paths, ingest.Options{
 		Format: c.String("format"), Dialect: dialect, Namespace: c.String("namespace"), Database: c.String("database"), Schema: c.String("schema"),
-		Env: c.String("env"), Stdin: os.Stdin, Progress: read,
+		Env: c.String("env"), Root: root, Stdin: os.Stdin, Progress: read,
 		Reject: func(f openlineage.Fault) {
 			if doc.Refused++; doc.Refused <= printedFaults {
 				a.notices.Line("%s %s", a.notices.Paint(term.Red, "rejected:"), f)

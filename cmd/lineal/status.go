@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/inspect"
-	"lineal/cmd/lineal/internal/term"
 	"lineal/repro"
 	"lineal/snapshot"
 )
@@ -82,7 +81,7 @@ func (a *app) survey(w *snapshot.Workspace, named []string) (s *survey, err erro
 			s.notes = append(s.notes, divergence(ref))
 		}
 		if id, ok := s.locked[st.Dataset]; ok {
-			s.notes = append(s.notes, fmt.Sprintf("lineal.lock pins %s@%s, not these files; lineal restore gets that, and lineal restore %s pins these", st.Dataset, id.Short(), term.Quote(st.Version.String())))
+			s.notes = append(s.notes, fmt.Sprintf("lineal.lock pins %s@%s, not these files; lineal restore gets that, and lineal restore %s pins these", st.Dataset, id.Short(), a.typed(st.Dataset, "@", st.Version.ID.Short())))
 		}
 	}
 	remotes, err := w.Remotes()

@@ -89,6 +89,8 @@ func (in *ingestion) findUnder(root string) error {
 	}
 	if err == nil && byName && len(found) == 0 {
 		return fmt.Errorf("%s has no .json, .jsonl, .ndjson or .log file; name the files themselves", root)
+	} else if err == nil && in.Format != "" && len(found) == 0 {
+		return fmt.Errorf("%s has no file in the format %s; name the files themselves, or let the format be detected", root, in.Format)
 	}
 	return err
 }

@@ -32,6 +32,9 @@ type Options struct {
 	Database, Schema string
 	// Env is the environment of the runs and jobs that state none.
 	Env string
+	// Root is the folder by whose paths scripts and declarations are known. The default is the
+	// top of the repository's workspace, or else the current folder.
+	Root string
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 	// Reject is told of each part of a file that is refused, while the rest goes in. Warn is

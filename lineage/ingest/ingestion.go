@@ -42,6 +42,11 @@ func newIngestion(ctx context.Context, repo *snapshot.Repository, o Options) *in
 	if o.Progress == nil {
 		o.Progress = func(int64) {}
 	}
+	if w := repo.Workspace(); o.Root == "" && w != nil {
+		o.Root = w.Root()
+	} else if o.Root == "" {
+		o.Root = "."
+	}
 	if o.Stdin == nil {
 		o.Stdin = strings.NewReader("")
 	}

@@ -51,7 +51,7 @@ func (in *ingestion) predictions(paths []string) error {
 }
 
 func (in *ingestion) declarations(paths []string) error {
-	o := declared.Options{Namespace: in.Namespace, Env: in.Env, Stdin: in.Stdin, Reject: in.Reject, Warn: in.Warn}
+	o := declared.Options{Root: in.Root, Namespace: in.Namespace, Env: in.Env, Stdin: in.Stdin, Reject: in.Reject, Warn: in.Warn}
 	t, err := declared.Ingest(in.ctx, in.repo, in.graph, paths, o)
 	in.count(t)
 	return err

@@ -115,10 +115,7 @@ func (b *batch) nameOf(path string, statements []sql.Statement) string {
 		}
 		return "stdin-" + digest(tables)[:8]
 	}
-	root, _ := filepath.Abs(".")
-	if w := b.repo.Workspace(); w != nil {
-		root, _ = filepath.Abs(w.Root())
-	}
+	root, _ := filepath.Abs(b.Root)
 	whole, _ := filepath.Abs(path)
 	if inside, err := filepath.Rel(root, whole); err == nil {
 		path = inside

@@ -47,7 +47,8 @@ type Intake struct {
 	Log
 	// Reject is told of each bad line. The others go in.
 	Reject func(line int, reason string)
-	// Warn, if set, is told of each line that goes in with a parent that was erased.
+	// Warn, if set, is told of each line that goes in with a parent that was erased, or is left
+	// out since its id was.
 	Warn func(line int, reason string)
 	Tally
 }
@@ -136,7 +137,9 @@ func (r *reading) read(from io.Reader, tally *Tally, reject func(line int, reaso
 		if ok, err := r.admit(s); err != nil {
 			return err
 		} else if !ok {
-			tally.Erased++
+			if tally.Erased++; r.warn != nil {
+				r.warn(number, "left out, since its id was erased; if it is another prediction, give it a new id")
+			}
 			continue
 		}
 		s.line, s.tally, r.waiting, r.size = number, tally, append(r.waiting, s), r.size+len(line)+128*len(s.Parents)

@@ -55,7 +55,7 @@ type Frequency struct {
 // An Odd is a value of text, and how many there are.
 type Odd struct {
 	Frequency
-	Row int64 `json:"row"`
+	Row int64 `json:"row_number"`
 }
 
 // A Figure is a number with all its digits, or a time. In JSON a number has no quotes.

@@ -96,7 +96,7 @@ type Dataset struct {
 	Name string       `json:"dataset"`
 	Head *snapshot.ID `json:"version"`
 	// Diverged is set if there is no version, and says whether that is why.
-	Diverged *bool `json:"diverged,omitempty"`
+	Diverged *bool `json:"has_diverged,omitempty"`
 }
 
 // DatasetOf describes a dataset by its exact name.

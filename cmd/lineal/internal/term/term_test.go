@@ -17,6 +17,9 @@ func TestOnlyTextMayCommandTheTerminal(t *testing.T) {
 }
 
 func TestQuote(t *testing.T) {
+	if got := Quote(`x\'; y`); got != `'x'\\''\''; y'` {
+		t.Errorf("a backslash is inside quotes in %s", got)
+	}
 	if got := Quote("a/b@v1", "", "it's", "a;b", "a b c", "$x"); got != `a/b@v1 '' 'it'\''s' 'a;b' 'a b c' '$x'` {
 		t.Errorf("got %s", got)
 	}

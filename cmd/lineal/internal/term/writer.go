@@ -117,7 +117,8 @@ func Join(separator Text, texts ...Text) (joined Text) {
 	return joined
 }
 
-// Quote returns a command as it could be typed into a POSIX shell.
+// Quote returns a command as it could be typed into a POSIX shell or fish. Backslashes stay
+// outside the quotes, since fish takes them for escapes inside.
 func Quote(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
@@ -125,7 +126,7 @@ func Quote(args ...string) string {
 			return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@=,+%", r)
 		}
 		if quoted[i] = arg; arg == "" || strings.TrimFunc(arg, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+			quoted[i] = "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(arg) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -19,10 +19,12 @@ import (
 	"lineal/snapshot"
 )
 
-// Options say how to read files. Reject and Warn must be set.
+// Options say how to read files. Root, Reject and Warn must be set.
 type Options struct {
 	// Namespace and Env are for the files that state none.
 	Namespace, Env string
+	// Root is the folder by whose paths the files with no id are known.
+	Root string
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 	// Reject is told each mistake. A file that has one changes nothing.
@@ -32,10 +34,6 @@ type Options struct {
 // Ingest makes the graph have what the files declare, in place of what they declared before.
 // The files may name each other's assets.
 func Ingest(ctx context.Context, repo *snapshot.Repository, g *lineage.Graph, paths []string, o Options) (t lineage.Tally, err error) {
-	root := "."
-	if w := repo.Workspace(); w != nil {
-		root = w.Root()
-	}
 	r := &resolver{ctx: ctx, repo: repo, graph: g, sources: map[string]*file{}}
 	for _, name := range paths {
 		f, err := read(name, o)
@@ -43,7 +41,7 @@ func Ingest(ctx context.Context, repo *snapshot.Repository, g *lineage.Graph, pa
 			return t, err
 		}
 		if f.source == "" && f.faults == nil {
-			f.nameAfter(root)
+			f.nameAfter(o.Root)
 		}
 		if other := r.sources[f.source]; other != nil && f.source != "" {
 			f.fault(f.idLine, "%s has the id %s too; give each file its own", other.path, f.source)
@@ -62,7 +60,7 @@ func Ingest(ctx context.Context, repo *snapshot.Repository, g *lineage.Graph, pa
 	if t, err = g.Declare(ctx, declared); err != nil {
 		return t, err
 	}
-	return t, r.warnOfGone(root, o.Warn)
+	return t, r.warnOfGone(o.Root, o.Warn)
 }
 
 // A file is one as it was written, before its names are looked up.

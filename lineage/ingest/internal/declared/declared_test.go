@@ -50,7 +50,7 @@ func (c *clone) ingest(files ...string) (t lineage.Tally, rejected, warned strin
 		return func(f openlineage.Fault) { *text += fmt.Sprintf("%d: %s\n", f.Line, f.Reason) }
 	}
 	c.now = c.now.Add(time.Minute)
-	return must(Ingest(c.Context(), c.w.Repository, c.graph(), paths, Options{Reject: into(&rejected), Warn: into(&warned)})), rejected, warned
+	return must(Ingest(c.Context(), c.w.Repository, c.graph(), paths, Options{Root: c.w.Root(), Reject: into(&rejected), Warn: into(&warned)})), rejected, warned
 }
 
 func (c *clone) declare(files ...string) lineage.Tally {

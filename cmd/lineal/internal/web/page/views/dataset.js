@@ -20,7 +20,7 @@ export async function dataset(params) {
   const v = name ? (await get("datasets", { name })).datasets[0] : await get("version", { node: params.get("node") });
   if (!v) return asset(new URLSearchParams({ node: name ?? "" })); // it is only declared, or told of by events
   if (!v.version) {
-    const why = v.diverged ? "It has diverged, until lineal merge joins its versions." : "Only failed runs or replays have made it.";
+    const why = "has_diverged" in v && v.has_diverged ? "It has diverged, until lineal merge joins its versions." : "Only failed runs or replays have made it.";
     return [heading({ title: v.dataset, symbol: "dataset" }), notice("warn", `${why} Choose a version below.`), await history(v.dataset, "", params, true)];
   }
   const path = params.get("path") ?? v.file?.path ?? "";

@@ -20,7 +20,7 @@ export function datasetTable(all) {
     ...(v.version
       ? [v.kind, row(mono(short(v.version)), marksOf(v)), whole(v.files), size(v.bytes), muted(when(v.time)),
         row(link(href("lineage", { node: v.version }), "Lineage"), link(href("audit", { node: v.version }), "Audit"))]
-      : ["", badge(v.diverged ? "diverged" : "no good version"), "", "", "", ""]),
+      : ["", badge("has_diverged" in v && v.has_diverged ? "diverged" : "no good version"), "", "", "", ""]),
   ]));
 }
 
