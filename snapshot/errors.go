@@ -51,6 +51,8 @@ var (
 	ErrDamaged = content.ErrDamaged
 	// ErrMissing reports content that no store lists.
 	ErrMissing = content.ErrMissing
+	// ErrLeftOut comes with ErrMissing if the store is an excerpt.
+	ErrLeftOut = content.ErrLeftOut
 )
 
 // A DivergedError reports a ref that was moved two ways.

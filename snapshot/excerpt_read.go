@@ -16,6 +16,9 @@ func OpenExcerpt(ctx context.Context, store objstore.Store, name, cache string, 
 	return newRepository(store, name, f, cache, opts.withDefaults()), nil
 }
 
+// IsExcerpt reports whether [Repository.WriteExcerpt] made the store, which then lacks some files on purpose.
+func (r *Repository) IsExcerpt() bool { return r.format.Excerpt }
+
 // LeftOut returns the files at or under root of which an excerpt has only the name, size and id.
 // [Repository.Extract] passes over them. Any other repository has none.
 func (r *Repository) LeftOut(ctx context.Context, root Node) (files []Item, err error) {

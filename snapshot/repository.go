@@ -66,6 +66,7 @@ func newRepository(store objstore.Store, name string, f format, cache string, op
 	r := &Repository{opts: opts, name: name, format: f, objects: store, log: journal.New(store), cache: cache}
 	r.content = &content.Store{Objects: store, Name: name, Cache: cache, Refresh: r.Refresh}
 	r.reader = content.NewReader(r.content)
+	r.reader.Excerpt = f.Excerpt
 	r.catalog = r.Projection("catalog", catalogSchema, nil)
 	r.catalog.Project = r.projectCatalog
 	// The catalog's entries may be the last copies of those that the store lost.

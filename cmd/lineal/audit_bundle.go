@@ -37,8 +37,13 @@ func (a *app) openBundle(c *cli.Context, path string) (b *bundle.Bundle, err err
 
 func (a *app) verifyBundle(c *cli.Context) error {
 	path := c.String("bundle")
-	if path == "" || c.String("key") == "" || c.IsSet("repair") {
-		return usageError("--bundle takes a file, needs the signer's public key as --key PUB, and takes no --repair")
+	switch {
+	case path == "":
+		return usageError("--bundle takes the name of a file")
+	case c.IsSet("repair"):
+		return usageError("a bundle cannot be repaired, so --bundle takes no --repair")
+	case c.String("key") == "":
+		return usageError("--bundle needs the signer's public key, as --key PUB")
 	}
 	var model *bundle.Resource
 	b, err := a.openBundle(c, path)
@@ -87,9 +92,9 @@ func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bun
 		gaps = []any{"none recorded"}
 	}
 	f.add("gaps", gaps...)
-	f.add("data", map[bool]string{true: "included", false: "only its hashes"}[p.WithData])
+	f.add("data", map[bool]string{true: "included", false: "none; only names, sizes and hashes, and the report's profiles and rows"}[p.WithData])
 	f.add("lacks", each(p.Lacks, asText)...)
-	f.add("left out", each(p.LeftOut, asText)...)
+	f.add(leftOutLabel(p.WithData), each(p.LeftOut, asText)...)
 	f.add("beware", each(p.Warnings, asText)...)
 	state := a.out.Paint(term.Green, "sound")
 	if p.Gate == nil {
@@ -104,6 +109,14 @@ func (a *app) printBundle(path string, b *bundle.Bundle, name string, model *bun
 	if model == nil {
 		a.hint("to check a model's bytes too, name its file; tar -xf %s report.html gives the report", term.Quote(path))
 	}
+}
+
+// leftOutLabel tells the files that no run needs from the rest, which a bundle without data lacks too.
+func leftOutLabel(withData bool) string {
+	if withData {
+		return "left out"
+	}
+	return "also named"
 }
 
 // bundledRun returns the run to replay of the bundle that repro was given.

@@ -70,7 +70,7 @@ func (a *app) writeAuditFiles(f auditFiles, repo *snapshot.Repository, r *audit.
 		}
 		a.notices.Line("wrote %s, signed by %s", f.bundle, f.Key.Fingerprint)
 		for _, text := range s.Predicate.LeftOut {
-			a.notices.Line("left out: %s", text)
+			a.notices.Line("%s: %s", leftOutLabel(f.WithData), text)
 		}
 		for _, text := range s.Predicate.Warnings {
 			a.warn(text)

@@ -100,6 +100,8 @@ func (a *app) operation(repo *snapshot.Repository, r *snapshot.Record) (verb, su
 	}
 	if files, dataset := r.Erases(); dataset != "" {
 		return "erase", fmt.Sprintf("%s: a row of %s, in %s", r.ID.Short(), dataset, count(files, "file"))
+	} else if files > 0 && len(r.About) == 1 {
+		return "erase", fmt.Sprintf("restates erasure %s, for %s of this bundle", r.About[0].Short(), count(files, "file"))
 	} else if files > 0 {
 		return "erase", r.ID.Short() + ": " + count(files, "file")
 	}

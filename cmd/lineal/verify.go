@@ -62,7 +62,9 @@ func (a *app) verify(c *cli.Context) error {
 			state = a.out.Paint(term.Red, "damaged")
 		}
 		a.out.Line("%s is %s: checked %s and %s", repo, state, count(r.Records, "record"), size(r.Bytes))
-		if r.Away > 0 {
+		if r.Away > 0 && repo.IsExcerpt() {
+			a.hint("some or all files of %s were left out of this bundle; its report.html says what it holds", count(r.Away, "version"))
+		} else if r.Away > 0 {
 			a.hint("the files of %s are left to a remote; to check those: lineal verify --remote NAME", count(r.Away, "version"))
 		}
 	})

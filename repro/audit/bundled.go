@@ -11,7 +11,8 @@ import (
 // Bundled says whose bytes a bundle holds.
 type Bundled struct {
 	// Carried and LeftOut share between them the code and inputs that a replay puts in place.
-	// Carried has the subject and its run's outputs too.
+	// Carried has the subject and its run's outputs too. A bundle without data carries nothing,
+	// and LeftOut has only the files that it names and no run is known to need.
 	Carried []FileSet `json:"carried"`
 	LeftOut []FileSet `json:"left_out"`
 	// Warnings tell of what it may hold that its signer did not mean to send.

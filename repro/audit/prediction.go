@@ -65,7 +65,7 @@ type SourceRow struct {
 	// Assumed is set if its ref could have meant another version, or only its key ties it there.
 	Assumed bool `json:"assumed"`
 	// Declared is set if a match of columns ties it there, as its edge says too.
-	Declared bool `json:"-"`
+	Declared bool `json:"declared"`
 }
 
 // OfPrediction audits every prediction that has an id, whether it was served or made by a run.

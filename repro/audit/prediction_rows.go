@@ -104,6 +104,25 @@ func (r *inquiry) take(answer *rows.Answer, hops int) {
 		r.gap("%s", note)
 	}
 	merge(r.Result, answer.Result, hops)
+	for _, e := range answer.Edges {
+		if e.Uncertain && r.wroteRow(answer, e) {
+			r.link(e.From, e.To, e.Evidence, false)
+		}
+	}
+}
+
+// wroteRow reports whether an edge leads from a run to a row of a file that it wrote whole.
+func (r *inquiry) wroteRow(answer *rows.Answer, e lineage.Edge) bool {
+	from, row := answer.Node(e.From), answer.Node(e.To)
+	if from == nil || row == nil || from.Kind != lineage.KindRun || row.Kind != lineage.KindRow {
+		return false
+	}
+	run, err := repro.Load(r.ctx, r.Repo, from.ID)
+	if err != nil {
+		return false
+	}
+	file, err := answer.File(row)
+	return err == nil && slices.ContainsFunc(run.Outputs, func(out repro.Output) bool { return out.Version.String() == row.Version && out.Covers(file) })
 }
 
 // guessSources takes the rows that have the prediction's key, in the files that its run may have read.

@@ -26,6 +26,8 @@ const (
 	// A column is one of categories if it has no more than mostCategories values. A category
 	// is quoted if fewestQuoted rows have it.
 	mostCategories, fewestQuoted = 20, 10
+	// A range is given if it spans fewestRanged different values, since its ends are values too.
+	fewestRanged = 10
 )
 
 // AddTables adds the profile of each table, and the overlap between training and evaluation
@@ -87,7 +89,7 @@ func (r *Report) profile(ctx context.Context, v *Version, used opened.Paths) err
 			return err
 		}
 		for _, c := range p.Columns {
-			r.withhold(c, secrets)
+			r.withhold(c, p.Rows, secrets)
 		}
 		v.Tables = append(v.Tables, Table{t.Path, p})
 	}
@@ -99,13 +101,22 @@ func (r *Report) isSensitive(column string) bool {
 	return redact.SecretVariable(column) || slices.ContainsFunc(r.Assets, func(a *Asset) bool { return lineage.IsSensitive(a.Tags, column) })
 }
 
-// withhold takes out of a profile what may be personal or secret, since a report goes to people
-// who may not see the data.
-func (r *Report) withhold(c *table.Column, secrets *redact.Secrets) {
+// withhold leaves of a column only its counts, its range and its common categories, since a report
+// goes to people who may not see the data. A quantile is one row's value, and a histogram, a mean
+// or a deviation can be solved for some.
+func (r *Report) withhold(c *table.Column, rows int64, secrets *redact.Secrets) {
+	all := *c
+	*c = table.Column{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Top: []table.Frequency{}}
+	c.Estimated = slices.DeleteFunc(all.Estimated, func(what string) bool { return what != "distinct" && what != "top" })
 	if r.isSensitive(c.Name) {
-		*c = table.Column{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Top: []table.Frequency{}, Estimated: c.Estimated}
+		return
 	}
-	c.Odd, c.Top = nil, slices.DeleteFunc(c.Top, func(f table.Frequency) bool {
-		return c.Distinct > mostCategories || f.Count < fewestQuoted || secrets.Holds([]byte(f.Value)) != ""
+	isSecret := func(value string) bool { return secrets.Holds([]byte(value)) != "" }
+	c.NotFinite = all.NotFinite
+	if min(c.Distinct, rows-c.Nulls-c.NotFinite) >= fewestRanged && all.Min != all.Max && !isSecret(string(all.Min)) && !isSecret(string(all.Max)) {
+		c.Min, c.Max = all.Min, all.Max
+	}
+	c.Top = slices.DeleteFunc(all.Top, func(f table.Frequency) bool {
+		return c.Distinct > mostCategories || f.Count < fewestQuoted || isSecret(f.Value)
 	})
 }

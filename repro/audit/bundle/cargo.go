@@ -29,21 +29,34 @@ type cargo struct {
 	holding []string
 }
 
+func emptyCargo(ctx context.Context, repo *snapshot.Repository, r *audit.Report) (*cargo, error) {
+	s, err := supplyOf(ctx, repo, r)
+	return &cargo{supply: s, carried: map[snapshot.ID]bool{}, Bundled: audit.Bundled{Carried: []audit.FileSet{}, LeftOut: []audit.FileSet{}, Warnings: []string{}}}, err
+}
+
+// namedOnly tells of the files that a bundle without data names, though no run is known to need them.
+func namedOnly(ctx context.Context, repo *snapshot.Repository, r *audit.Report) (*audit.Bundled, error) {
+	c, err := emptyCargo(ctx, repo, r)
+	for i := 0; err == nil && i < len(c.sources); i++ {
+		c.LeftOut, err = c.sort(ctx, c.sources[i], c.LeftOut, func(_ snapshot.Item, why reason) bool { return !why.carried || why == maybeData })
+	}
+	return &c.Bundled, err
+}
+
 // cargoOf fails with ErrErasedRow, unless that is allowed.
 func cargoOf(ctx context.Context, repo *snapshot.Repository, r *audit.Report, allowErased bool) (*cargo, error) {
-	s, err := supplyOf(ctx, repo, r)
+	c, err := emptyCargo(ctx, repo, r)
 	if err != nil {
 		return nil, err
 	}
-	c := &cargo{supply: s, carried: map[snapshot.ID]bool{}, Bundled: audit.Bundled{Carried: []audit.FileSet{}, LeftOut: []audit.FileSet{}, Warnings: []string{}}}
 	heirs := c.heirsOfErasures()
-	for _, source := range s.sources {
+	for _, source := range c.sources {
 		if err := c.take(ctx, source, heirs[source.place]); err != nil {
 			return nil, err
 		}
 	}
 	// Bytes that go under one name are there under every name.
-	for _, source := range s.sources {
+	for _, source := range c.sources {
 		if c.LeftOut, err = c.sort(ctx, source, c.LeftOut, func(file snapshot.Item, why reason) bool { return !why.carried && !c.carried[file.ID] }); err != nil {
 			return nil, err
 		}

@@ -27,8 +27,8 @@ type Options struct {
 }
 
 // WriteFile writes the bundle of a report from the repository that it was drawn from. It replaces
-// only another bundle, and only once all is written. With data, it sets the report's Bundled, or
-// fails with [ErrErasedRow].
+// only another bundle, and only once all is written. It sets the report's Bundled. With data, it may
+// fail with [ErrErasedRow].
 func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *audit.Report, opts Options) (*Statement, error) {
 	if opts.Key == nil {
 		return nil, errors.New("a bundle needs a key to sign it")
@@ -51,9 +51,11 @@ func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *a
 			return nil, err
 		}
 		excerpt.Data, r.Bundled, s.Predicate.Lacks, s.Predicate.Warnings = c.files, &c.Bundled, c.lacks, c.Warnings
-		for _, set := range c.LeftOut {
-			s.Predicate.LeftOut = append(s.Predicate.LeftOut, set.String())
-		}
+	} else if r.Bundled, err = namedOnly(ctx, repo, r); err != nil {
+		return nil, err
+	}
+	for _, set := range r.Bundled.LeftOut {
+		s.Predicate.LeftOut = append(s.Predicate.LeftOut, set.String())
 	}
 	if excerpt.Records, err = recordsOf(ctx, repo, r); err != nil {
 		return nil, err
@@ -84,7 +86,7 @@ func WriteFile(ctx context.Context, path string, repo *snapshot.Repository, r *a
 func summaryOf(p *audit.Prediction) string {
 	var sources []string
 	for _, row := range p.Sources {
-		sources = append(sources, row.String())
+		sources = append(sources, row.String()+map[bool]string{true: " [assumed]"}[row.Assumed]+map[bool]string{true: " [declared]"}[row.Declared])
 	}
 	return fmt.Sprintf("output %.500s; source rows: %s", cmp.Or(string(p.Output), "not logged"), cmp.Or(words.Some(sources, ", "), "not known"))
 }

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +20,7 @@ const maxListed = 200
 func functions() template.FuncMap {
 	number := func(n any) int64 { return reflect.ValueOf(n).Int() }
 	return template.FuncMap{
-		"when": words.When, "join": strings.Join, "command": command, "fields": fields, "bars": bars, "figure": figure,
+		"when": words.When, "join": strings.Join, "command": command, "fields": fields,
 		"size":   func(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) },
 		"number": func(n any) string { return humanize.Comma(number(n)) },
 		"count": func(n any, thing string) string {
@@ -69,23 +68,4 @@ func fields(value json.RawMessage) map[string]string {
 		texts[name] = text
 	}
 	return texts
-}
-
-func figure(x *float64) string {
-	if *x > -1e15 && *x < 1e15 && (*x >= 1000 || *x <= -1000) {
-		return strconv.FormatFloat(*x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(*x, 'g', 4, 64)
-}
-
-// A bar is one of a histogram that is 96 wide and 22 high.
-type bar struct{ X, Y, Width, Height int64 }
-
-func bars(counts []int64) (all []bar) {
-	width, most := 96/int64(len(counts)), max(1, slices.Max(counts))
-	for i, n := range counts {
-		height := (n*22 + most - 1) / most
-		all = append(all, bar{int64(i) * width, 22 - height, width - 1, height})
-	}
-	return all
 }

@@ -22,6 +22,8 @@ type Source func(context.Context) (*Store, error)
 type Reader struct {
 	// Hint, if set, returns words to add to a report of missing content.
 	Hint func(context.Context) string
+	// Excerpt is set if the first store lacks some content on purpose.
+	Excerpt bool
 
 	first   *Store
 	sources []Source
@@ -62,6 +64,9 @@ func (r *Reader) search(ctx context.Context, wanted func() string, try func(*Sto
 	}
 	if failures != nil {
 		return errors.Join(failures...)
+	}
+	if r.Excerpt {
+		return fmt.Errorf("%w: %s was %w", ErrMissing, wanted(), ErrLeftOut)
 	}
 	hint := ""
 	if r.Hint != nil {

@@ -43,6 +43,8 @@ var (
 	ErrDamaged = errors.New("stored content is damaged")
 	// ErrMissing reports content that no index lists.
 	ErrMissing = errors.New("content is missing")
+	// ErrLeftOut comes with ErrMissing from a Reader of an excerpt.
+	ErrLeftOut = errors.New("left out of this bundle")
 	errShort   = errors.New("it is cut short")
 )
 

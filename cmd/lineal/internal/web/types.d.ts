@@ -85,7 +85,7 @@ interface Checkup {
   totals: Record<string, number>; truncated: boolean; counts: Record<string, number>;
 }
 
-interface SourceRow extends GraphNode { file?: string; values: Record<string, string | null> | null; assumed: boolean }
+interface SourceRow extends GraphNode { file?: string; values: Record<string, string | null> | null; assumed: boolean; declared: boolean }
 interface Prediction {
   id: string; time?: string; dataset: string; version: string; models: GraphNode[]; assumed: boolean; features: unknown; output: unknown;
   sources: SourceRow[]; origins?: SourceRow[]; trained_on: GraphNode[]; held_out?: GraphNode[];

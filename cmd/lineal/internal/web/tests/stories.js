@@ -212,6 +212,12 @@ export async function aRemoteHasTheReplayThatConfirmsAModel({ t, project, open }
   await tab.shows(/Replay\s+Confirmed/);
 }
 
+export async function aSourceRowSaysWhatTiesIt({ open }) {
+  const tab = await open();
+  await tab.open("audit?prediction=B2");
+  assert.match(await tab.page.locator("dt:text-is('Source rows') + dd").innerText(), /row B2\s*birds\.csv\s*@[0-9a-f]{10}\s*declared/);
+}
+
 export async function theReportIsAccessibleInEachLook({ t, project, browser, server }) {
   const file = join(project.top, "audit.html");
   project.lineal("audit", "--prediction", "p-81", "--html", file, "--require", "no-erased");

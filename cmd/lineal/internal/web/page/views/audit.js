@@ -42,7 +42,8 @@ function prediction(p) {
   const json = (/** @type {string} */ label, /** @type {unknown} */ value) => value !== null && value !== undefined && block(label, JSON.stringify(value, null, 2));
   const assumed = (/** @type {boolean} */ is) => is && badge("assumed");
   const rows = (/** @type {SourceRow[] | undefined} */ all) => (all ?? []).slice(0, LISTED).map((source) => [
-    row(nodeLink(source), source.file && mono(source.file), assumed(source.assumed)), source.values && h("details", {}, h("summary", {}, "Values"), json("Values", source.values)),
+    row(nodeLink(source), source.version && muted(`@${short(source.version)}`), source.file && mono(source.file), assumed(source.assumed), source.declared && badge("declared")),
+    source.values && h("details", {}, h("summary", {}, "Values"), json("Values", source.values)),
   ]);
   const nodes = (/** @type {GraphNode[] | undefined} */ all) => all && all.length > 0 && list(all.slice(0, LISTED).map(nodeLink));
   return card([`Prediction ${p.id}`, muted(when(p.time))], padded(facts([
