@@ -25,7 +25,7 @@ interface Listing { files: Entry[]; folder: boolean; next?: string }
 interface Version {
   dataset: string; version: string; snapshot: string; kind: string; key?: string[]; parents: string[]; message: string; author: string;
   time: string; run: string | null; files: number; bytes: number; tags: string[]; branches: string[]; standing?: string;
-  expired: boolean; redacted: boolean; origin?: string; file?: Entry; diverged?: boolean;
+  expired: boolean; redacted: boolean; origin?: string; file?: Entry; has_diverged?: boolean;
 }
 interface Log { dataset: string; versions: Version[]; more: boolean }
 interface Changes {
