@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -75,7 +74,9 @@ func earlierHolder(ctx context.Context, repo *snapshot.Repository, m lineage.Mat
 }
 
 // Find returns what a name stands for, as [lineage.Graph.Find] does upstream, but
-// never credits a run with a file that it only found in its output folder.
+// never credits a run with a file that it only found in its output folder. For a path in
+// the workspace, the runs that wrote it there come first, and other runs of their job that
+// wrote equal bytes elsewhere are left out.
 func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage.Subject, error) {
 	subject, err := lineage.Open(repo).Find(ctx, name, lineage.Upstream)
 	if errors.Is(err, lineage.ErrUnknownBytes) {
@@ -86,7 +87,7 @@ func Find(ctx context.Context, repo *snapshot.Repository, name string) (*lineage
 	if err != nil {
 		return nil, err
 	}
-	return credit(ctx, repo, subject)
+	return credit(ctx, repo, subject, keyInWorkspace(repo, name))
 }
 
 // FindStored is Find that never looks at the disk, and takes the BLAKE3 of some bytes in
@@ -101,12 +102,21 @@ func FindStored(ctx context.Context, repo *snapshot.Repository, name string) (*l
 	if err != nil {
 		return nil, err
 	}
-	return credit(ctx, repo, subject)
+	return credit(ctx, repo, subject, "")
 }
 
 // credit narrows a subject to where it came from, and notes which runs wrote all of it.
-func credit(ctx context.Context, repo *snapshot.Repository, subject *lineage.Subject) (_ *lineage.Subject, err error) {
+// Key is the path in the workspace that named it, if one did.
+func credit(ctx context.Context, repo *snapshot.Repository, subject *lineage.Subject, key string) (_ *lineage.Subject, err error) {
+	for i, m := range subject.Matches {
+		if subject.Matches[i].Path, err = bestPath(ctx, repo, m, subject.Content, key); err != nil {
+			return nil, err
+		}
+	}
 	if subject.Matches, err = origins(ctx, repo, subject.Matches); err != nil {
+		return nil, err
+	}
+	if subject.Matches, err = withoutSiblings(ctx, repo, subject.Matches, key); err != nil {
 		return nil, err
 	}
 	for _, m := range subject.Matches {
@@ -158,7 +168,11 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		return nil, err
 	}
 	var makers []*Run
-	for _, m := range madeAtPath(repo, name, subject.Matches) {
+	matches := madeAt(subject.Matches, keyInWorkspace(repo, name))
+	if len(matches) == 0 {
+		matches = subject.Matches
+	}
+	for _, m := range matches {
 		r, err := Maker(ctx, repo, m)
 		if err != nil {
 			return nil, err
@@ -181,18 +195,4 @@ func ToReplay(ctx context.Context, repo *snapshot.Repository, name string) (*Run
 		return nil, fmt.Errorf("%s came from a replay that differed from its record; to try that again: lineal repro %s", name, r.Replays.Short())
 	}
 	return Load(ctx, repo, r.Replays)
-}
-
-// madeAtPath narrows the holders of some bytes to those that a run made at the path which
-// named them, if there are any.
-func madeAtPath(repo *snapshot.Repository, name string, matches []lineage.Match) []lineage.Match {
-	if w := repo.Workspace(); w != nil {
-		key, _ := w.Name(name) // one outside matches nothing
-		if own := slices.DeleteFunc(slices.Clone(matches), func(m lineage.Match) bool {
-			return m.Version == nil || m.Version.Run.IsZero() || m.Version.Standing != snapshot.Good || path.Join(m.Version.Dataset, m.Path) != key
-		}); len(own) > 0 {
-			return own
-		}
-	}
-	return matches
 }
