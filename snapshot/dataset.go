@@ -123,6 +123,11 @@ func (r *Repository) Datasets(ctx context.Context) ([]string, error) {
 	return query(ctx, r, func(c catalog) ([]string, error) { return c.datasets(), nil })
 }
 
+// Forgotten returns the names that Datasets leaves out, sorted.
+func (r *Repository) Forgotten(ctx context.Context) ([]string, error) {
+	return query(ctx, r, func(c catalog) ([]string, error) { return slices.DeleteFunc(c.allNames(""), c.isDataset), nil })
+}
+
 // DatasetAt returns the dataset that is at or above a workspace path, or else
 // the path itself if it could become one.
 func (r *Repository) DatasetAt(ctx context.Context, path string) (string, error) {

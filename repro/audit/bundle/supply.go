@@ -30,6 +30,7 @@ var (
 	maybeData  = reason{true, "may be data that the run never read"}
 	notOpened  = reason{false, "not opened by the run"}
 	isOthers   = reason{false, "of a dataset that the run did not declare"}
+	wasData    = reason{false, "of a forgotten dataset"}
 	hasTags    = reason{false, "has tags, and the run did not declare it"}
 	isLog      = reason{false, "named like a log"}
 	irrelevant = reason{}
@@ -208,16 +209,29 @@ func (s *supply) guess(ctx context.Context, run *repro.Run, seen opened.Paths) (
 			data[name.Name] = hasTags
 		}
 	}
+	forgotten, err := s.repo.Forgotten(ctx)
+	if err != nil {
+		return nil, err
+	}
+	former := map[string]bool{}
+	for _, dataset := range forgotten {
+		former[dataset] = true
+	}
 	datasets, err := s.repo.Datasets(ctx)
 	for _, dataset := range datasets {
 		data[dataset] = isOthers
 	}
 	return func(name string) reason {
+		// Code that was committed by mistake is forgotten too: a program, or settings on their own.
+		dataset, isFormer := slash.Enclosing(former, name)
+		isCode := path.Ext(name) != ".ipynb" && (observe.IsProgram(name) || dataset == name && observe.IsSource(name))
 		switch top, isData := slash.Enclosing(data, name); {
 		case seen.Has(name):
 			return wasOpened
 		case isData:
 			return data[top]
+		case isFormer && !isCode:
+			return wasData
 		case observe.IsLog(name):
 			return isLog
 		case observe.IsSource(name) && path.Ext(name) != ".ipynb": // a notebook keeps what it printed
