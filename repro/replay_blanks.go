@@ -77,7 +77,7 @@ func (s *stage) extract(ctx context.Context, root snapshot.Node, name, base, res
 		s.warn("left out, since the recorded run did not open that: %s; the replay has zeros in its place", name)
 	} else {
 		s.warn("left out, though the recorded run may have read that unseen: %s; the replay has zeros in its place", name)
-		s.suspects = append(s.suspects, "it had zeros in place of "+name+"; if the command reads that, the difference says nothing of the record")
+		s.blind = append(s.blind, name)
 	}
 	return nil
 }

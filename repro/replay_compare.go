@@ -3,6 +3,7 @@ package repro
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -70,6 +71,10 @@ func (s *stage) judgeFile(ctx context.Context, j *Judgement, v *snapshot.Version
 	switch {
 	case err != nil:
 		j.beyond, j.Detail = true, "its numbers were not compared: "+err.Error()
+		if s.Tolerance > 0 && (errors.Is(err, snapshot.ErrMissing) || errors.Is(err, snapshot.ErrExpired) || errors.Is(err, snapshot.ErrDamaged)) {
+			j.uncompared = append(j.uncompared, key)
+			return Equivalent // at best, which checkGrounds settles
+		}
 	case result.Other != "":
 		j.beyond, j.Detail = true, result.Other
 	case !j.beyond && result.Largest >= j.Tolerance:

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/blake3"
 
@@ -69,6 +70,8 @@ type Judgement struct {
 	digest snapshot.ID
 	// beyond is set by a difference that no tolerance accepts.
 	beyond bool
+	// uncompared are the files that differ, and whose recorded numbers are not to be had.
+	uncompared []string
 }
 
 const (
@@ -114,6 +117,9 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 	case s.of.Status != lineage.Succeeded:
 		o.Verdict = Different
 	}
+	if err := s.checkGrounds(o); err != nil {
+		return err
+	}
 	if o.Verdict == Equivalent {
 		if s.Within = s.Tolerance; s.Tolerance >= 1 {
 			s.warn("a tolerance of %g accepts almost any two numbers, so this verdict says only that the outputs have the same shape", s.Tolerance)
@@ -124,6 +130,23 @@ func (s *stage) judge(ctx context.Context, o *Outcome) error {
 		s.explain(ctx, o)
 	}
 	return context.Cause(ctx)
+}
+
+// checkGrounds refuses a verdict that rests on bytes which the store lacks.
+func (s *stage) checkGrounds(o *Outcome) error {
+	if len(s.blind) > 0 && o.Verdict.rank() > Equivalent.rank() && !o.Interrupted {
+		return fmt.Errorf("%s cannot be judged: its replay did not match the record, but had zeros in place of %s, which the command may read; replay it from the repository that the bundle came from", s.of, strings.Join(s.blind, " and "))
+	}
+	var uncompared []string
+	for i, j := range o.Outputs {
+		if j.uncompared != nil {
+			o.Outputs[i].Verdict, uncompared = worse(j.Verdict, Different), append(uncompared, j.uncompared...)
+		}
+	}
+	if uncompared != nil && o.Verdict == Equivalent {
+		return fmt.Errorf("%s cannot be judged within a tolerance: its replay made other bytes for %s, and the recorded ones were left out, expired or lost; replay it from a repository that has them, or without --tolerance", s.of, slash.Some(uncompared))
+	}
+	return nil
 }
 
 func (s *stage) sameLog() bool {

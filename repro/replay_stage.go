@@ -45,6 +45,8 @@ type stage struct {
 	dummies map[string]bool
 	// blanks stand for the files that an excerpt left out, by their place.
 	blanks map[string]blank
+	// blind names those that the command may read.
+	blind []string
 
 	recorded, present Environment
 	// rebuilt is where the environment was built, and scripts has the commands that it lacks.
