@@ -24,7 +24,8 @@ type Info struct {
 	// first remote. It holds no password or token.
 	Remote string `json:"remote,omitempty"`
 	// Dirty means that a tracked file differs from Commit. As in git describe,
-	// untracked files do not count.
+	// untracked files do not count. Nor do the workspace's lineal.lock and
+	// .gitignore, which lineal edits, and which are no part of a run's code.
 	Dirty bool `json:"dirty"`
 }
 
@@ -47,7 +48,8 @@ func Read(ctx context.Context, dir string) *Info {
 }
 
 func readStatus(ctx context.Context, dir string) (*Info, error) {
-	cmd := Command(ctx, dir, "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind", "--no-renames")
+	cmd := Command(ctx, dir, "--no-literal-pathspecs", "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind", "--no-renames",
+		"--", ":/", ":(exclude)lineal.lock", ":(exclude).gitignore")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err

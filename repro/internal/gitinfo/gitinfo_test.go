@@ -70,6 +70,27 @@ func TestRead(t *testing.T) {
 		expect("with the remote "+remote, want)
 	}
 
+	// A workspace may lie below the top. Only its own bookkeeping is passed over.
+	workspace := filepath.Join(dir, "ws")
+	must(os.Mkdir(workspace, 0o700))
+	keepBooks := func(text string) {
+		must(os.WriteFile(filepath.Join(workspace, "lineal.lock"), []byte(text), 0o600))
+		must(os.WriteFile(filepath.Join(workspace, ".gitignore"), []byte(text), 0o600))
+	}
+	keepBooks("/data\n")
+	run("add ws")
+	run("commit -m books")
+	want.Commit = run("rev-parse HEAD")
+	keepBooks("/data\n/model\n")
+	t.Setenv("GIT_LITERAL_PATHSPECS", "1")
+	if got := Read(t.Context(), workspace); got == nil || got.Dirty {
+		t.Errorf("after lineal's own edits: Read = %+v", got)
+	}
+	must(os.WriteFile(file, []byte("333"), 0o600))
+	if got := Read(t.Context(), workspace); got == nil || !got.Dirty {
+		t.Errorf("after an edit above the workspace: Read = %+v", got)
+	}
+
 	run("checkout --detach")
 	must(os.WriteFile(file, []byte("22"), 0o600))
 	expect("detached and edited", Info{Commit: want.Commit, Remote: "https://git.test/origin", Dirty: true})
