@@ -25,7 +25,7 @@ func Resolve(ctx context.Context, repo *snapshot.Repository, ref string) (*snaps
 	return r.at(ctx, repo, inner)
 }
 
-// ResolveVersions is [Resolve] for a caller that acts on versions, to tag or expire them:
+// ResolveVersions is [Resolve] for a caller that acts on versions, as to tag them:
 // RUN stands for each of its outputs, and never for its code.
 func ResolveVersions(ctx context.Context, repo *snapshot.Repository, ref string) (targets []*snapshot.Target, err error) {
 	t, r, err := resolve(ctx, repo, ref)

@@ -44,6 +44,9 @@ type Updated struct {
 type Update struct {
 	// Steps are those that are stale, in the order that they must run.
 	Steps []*Step
+	// Missing are the outputs of the other steps that were deleted, in whole or in part.
+	// A restore brings them back.
+	Missing []string
 
 	w    *snapshot.Workspace
 	opts UpdateOptions
@@ -75,7 +78,7 @@ func PlanUpdate(ctx context.Context, w *snapshot.Workspace, opts UpdateOptions) 
 		p.steps = upTo(wanted)
 	}
 	steps, err := p.stale(ctx)
-	return &Update{Steps: steps, w: w, opts: opts, planned: p.inspector}, err
+	return &Update{Steps: steps, Missing: p.missing(), w: w, opts: opts, planned: p.inspector}, err
 }
 
 // check refuses a step that cannot be repeated, or would overwrite what no run recorded.
@@ -125,6 +128,9 @@ func (x *inspector) edits(ctx context.Context, r *Run, out Output) ([]string, er
 		return nil, err
 	}
 	changes := st.Changes
+	if st.State == snapshot.Partial && st.Version != nil {
+		changes, err = changesOnDisk(ctx, x.w, Input{Dataset: out.Dataset, Version: st.Version.ID, Source: out.Source})
+	}
 	if IsCaptured(st.Tip) {
 		for v := range x.w.Versions(ctx, out.Dataset) { // the newest, even of a failed run
 			if v != nil && v.Standing != snapshot.Replayed {

@@ -57,12 +57,12 @@ func pipelineOf(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot
 	return p, nil
 }
 
-// isGivenUp reports whether all that a step made has been expired or deleted. It then runs
+// isGivenUp reports whether all that a step made has been expired. It then runs
 // only for a step that reads that, or when it is asked for by name.
 func (p *pipeline) isGivenUp(step *Step) bool {
 	return !slices.ContainsFunc(step.Outputs, func(dataset string) bool {
 		st := p.statuses[dataset]
-		return st == nil || st.State != snapshot.Missing && st.State != snapshot.Expired && (st.Version == nil || !st.Version.Expired)
+		return st == nil || st.State != snapshot.Expired && (st.Version == nil || !st.Version.Expired)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"lineal/repro/internal/observe"
 	"lineal/repro/internal/redact"
 	"lineal/repro/internal/settings"
+	"lineal/repro/internal/slash"
 	"lineal/snapshot"
 )
 
@@ -88,10 +89,20 @@ func (u *Update) hasSameEnvironment(ctx context.Context, r *Run, q env.Query) bo
 }
 
 // restoreOutputs makes a run's outputs what their datasets' names mean, and their files.
+// It leaves alone those that are forgotten.
 func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 	var targets []*snapshot.Target
 	var again []*snapshot.Version
+	var forgotten []string
+	tracked, err := u.w.Datasets(ctx)
+	if err != nil {
+		return err
+	}
 	for _, out := range r.Outputs {
+		if !slices.Contains(tracked, out.Dataset) {
+			forgotten = append(forgotten, out.Dataset)
+			continue
+		}
 		v, err := u.w.Version(ctx, out.Version)
 		if err != nil {
 			return err
@@ -108,7 +119,7 @@ func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 	if _, err := u.w.Restore(ctx, targets, snapshot.RestoreOptions{DryRun: true}); err != nil {
 		return err
 	}
-	err := u.w.Update(ctx, "update", func(tx *snapshot.Tx) (err error) {
+	err = u.w.Update(ctx, "update", func(tx *snapshot.Tx) (err error) {
 		for _, v := range again {
 			err = errors.Join(err, tx.Keep(ctx, v.Root))
 		}
@@ -121,6 +132,9 @@ func (u *Update) restoreOutputs(ctx context.Context, r *Run) error {
 	})
 	if err == nil {
 		_, err = u.w.Restore(ctx, targets, snapshot.RestoreOptions{})
+	}
+	if err == nil && forgotten != nil {
+		u.w.Options().Warn("forgotten, and so not brought up to date: " + slash.Some(forgotten))
 	}
 	return err
 }

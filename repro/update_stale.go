@@ -33,7 +33,7 @@ type dependency struct {
 // Stale returns the runs behind the datasets' files whose code, inputs or variables have
 // changed, each after those that it depends on. A later run of the same command
 // answers for an earlier one, as far as it used the same files. A run whose outputs were
-// all expired or deleted counts only if another needs them.
+// all expired counts only if another needs them.
 func Stale(ctx context.Context, w *snapshot.Workspace, datasets []*snapshot.DatasetStatus) ([]*Step, error) {
 	p, err := pipelineOf(ctx, w, datasets)
 	if err != nil {
@@ -57,6 +57,23 @@ func (p *pipeline) stale(ctx context.Context) (stale []*Step, err error) {
 		}
 	}
 	return stale, nil
+}
+
+// missing returns the outputs that lack what a step made, which is neither stale nor expired.
+func (p *pipeline) missing() (datasets []string) {
+	for _, step := range p.steps {
+		for _, dataset := range step.Outputs {
+			st, out := p.statuses[dataset], step.Run.output(dataset)
+			if len(step.Reasons) > 0 || st == nil || out == nil || st.Version == nil || st.Version.Expired {
+				continue
+			}
+			if st.State == snapshot.Missing || st.State == snapshot.Modified && slices.ContainsFunc(st.Changes.Removed, out.wrote) {
+				datasets = append(datasets, dataset)
+			}
+		}
+	}
+	slices.Sort(datasets)
+	return slices.Compact(datasets)
 }
 
 // ownReasons says why a step must run, whatever those before it do.

@@ -43,15 +43,18 @@ func (c catalog) isForgotten(dataset string) bool {
 	return true
 }
 
-// Forget stops tracking the named datasets, or all those in a named folder, and returns
-// their names. Their files and versions stay, and refs still name those. But until its next
+// Forget stops tracking the named datasets, or those in a named folder that have no tag, and
+// returns their names. It warns of the tagged ones that stay.
+//
+// Their files and versions stay, and refs still name those. But until its next
 // version such a path is like one that was never committed: Datasets, lineal.lock and
 // .gitignore leave it out, and another dataset may hold it. This travels as any record does.
 func (w *Workspace) Forget(ctx context.Context, names []string, message string) (datasets []string, err error) {
+	var tagged []string
 	err = w.Update(ctx, "forget", nil, func(tx *Tx) error {
 		var newest []*Version
 		err := w.view(ctx, func(c catalog) (err error) {
-			if datasets, err = w.toForget(c, names); err != nil {
+			if datasets, tagged, err = w.toForget(c, names); err != nil {
 				return err
 			}
 			newest = nil
@@ -71,6 +74,9 @@ func (w *Workspace) Forget(ctx context.Context, names []string, message string) 
 	if err != nil {
 		return nil, err
 	}
+	if len(tagged) > 0 {
+		w.opts.Warn("tagged, and so still tracked; to forget one, give its own name: " + some(tagged, maxListed))
+	}
 	w.changeLock(func(l lock) {
 		for _, dataset := range datasets {
 			delete(l.pins, dataset)
@@ -80,30 +86,40 @@ func (w *Workspace) Forget(ctx context.Context, names []string, message string) 
 }
 
 // toForget also takes a dataset that is forgotten, whose lines git may have brought back.
-func (w *Workspace) toForget(c catalog, names []string) (datasets []string, err error) {
+func (w *Workspace) toForget(c catalog, names []string) (datasets, tagged []string, err error) {
 	for _, name := range names {
-		var found []string
+		var found, spared []string
 		for _, path := range w.candidates(name) {
 			if c.hasVersions(path) {
 				found = []string{path}
 			}
 			if !c.isDataset(path) {
-				found = append(found, c.datasetsUnder(path+"/")...)
+				for _, dataset := range c.datasetsUnder(path + "/") {
+					if slices.ContainsFunc(c.refs(dataset), func(ref Ref) bool { return ref.Tag }) {
+						spared = append(spared, dataset)
+					} else {
+						found = append(found, dataset)
+					}
+				}
 			}
-			if found != nil {
+			if found != nil || spared != nil {
 				break
 			}
 			if outer, ok := c.enclosing(path); ok {
-				return nil, fmt.Errorf("%s is a part of the dataset %s; forget all of that, or list the part in %s", name, outer, ignoreName)
+				return nil, nil, fmt.Errorf("%s is a part of the dataset %s; forget all of that, or list the part in %s", name, outer, ignoreName)
 			}
 		}
-		if found == nil {
-			return nil, w.unknownDataset(c, name)
+		if found == nil && spared == nil {
+			return nil, nil, w.unknownDataset(c, name)
 		}
-		datasets = append(datasets, found...)
+		datasets, tagged = append(datasets, found...), append(tagged, spared...)
 	}
+	if datasets == nil && tagged != nil {
+		return nil, nil, fmt.Errorf("every dataset there is tagged; to forget one, give its own name: %s", some(tagged, maxListed))
+	}
+	tagged = slices.DeleteFunc(tagged, func(dataset string) bool { return slices.Contains(datasets, dataset) })
 	slices.Sort(datasets)
-	return slices.Compact(datasets), nil
+	return slices.Compact(datasets), tagged, nil
 }
 
 // warnForgotten tells of the datasets that records from elsewhere have stopped tracking.

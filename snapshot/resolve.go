@@ -82,6 +82,11 @@ func (r *Repository) unknownDataset(c catalog, name string) error {
 	if dataset, steps, ok := strings.Cut(name, "~"); ok && slices.ContainsFunc(r.candidates(dataset), c.hasVersions) {
 		return fmt.Errorf("%w dataset %s: for an earlier version, name a branch, as in %s@%s~%s", ErrUnknown, name, dataset, DefaultBranch, steps)
 	}
+	for _, folder := range r.candidates(name) {
+		if inside := c.datasetsUnder(folder + "/"); len(inside) > 0 {
+			return fmt.Errorf("%w dataset %s: that is a folder, whose datasets are %s", ErrUnknown, name, some(inside, 8))
+		}
+	}
 	known := c.datasets()
 	if len(known) == 0 {
 		return fmt.Errorf("%w dataset %s: there are none yet", ErrUnknown, name)

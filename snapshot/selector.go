@@ -83,7 +83,7 @@ func (r *Repository) selectVersion(c catalog, dataset, name string) (t *Target, 
 		t.Version, err = c.versionOf(dataset, ref.Version)
 	case t.Bare || name == "latest":
 		if t.Version = c.latest(dataset); t.Version == nil {
-			err = fmt.Errorf("%w ref %s: only failed runs or replays have made it; name a version from its log", ErrUnknown, dataset)
+			err = c.noGoodVersion(dataset)
 		}
 	case isTime:
 		t.Version, err = r.versionAsOf(c, dataset, asOf)
@@ -94,6 +94,18 @@ func (r *Repository) selectVersion(c catalog, dataset, name string) (t *Target, 
 		}
 	}
 	return t, err
+}
+
+// noGoodVersion is the error for a name that means nothing. It gives a ref that does.
+func (c catalog) noGoodVersion(dataset string) error {
+	rest := "what they left has expired"
+	for key := range c.ScanBack(keyVersion+dataset+sep, "\xff") {
+		if v := c.version(idIn(key)); !v.Expired {
+			rest = "for the newest that they left, name " + shellWord(v.String())
+			break
+		}
+	}
+	return fmt.Errorf("%w ref %s: only failed runs or replays have made it; %s", ErrUnknown, dataset, rest)
 }
 
 // versionByID returns the version of a dataset whose id begins with prefix, or else

@@ -55,6 +55,8 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	st := &DatasetStatus{Dataset: dataset}
 	var b base
 	var wasHere, elsewhere bool
+	// last is the tip, or else the newest of what only failed runs or replays have made.
+	var last *Version
 	err := w.view(ctx, func(c catalog) error {
 		b = w.base(c, dataset)
 		st.Diverged, st.Forgotten = nil, b.forgotten
@@ -63,6 +65,9 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 		}
 		if wasHere, elsewhere = st.Version != nil, b.Source == "" && c.isOutside(dataset); !wasHere {
 			st.Version = b.head
+		}
+		if last = st.Tip; last == nil && !b.ref.Exists() {
+			last = c.newest(keyVersion+dataset+sep, "\xff")
 		}
 		for _, ref := range c.refs(dataset) {
 			if ref.Diverged != nil {
@@ -78,8 +83,8 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	switch {
 	case err != nil:
 		return nil, err
-	case !elsewhere && !s.exists() && st.Tip != nil && st.Tip.Expired && (st.Version == nil || st.Version.Expired):
-		st.State, st.Version = Expired, st.Tip
+	case !elsewhere && !s.exists() && last != nil && last.Expired && (st.Version == nil || st.Version.Expired):
+		st.State, st.Version = Expired, last
 	case elsewhere, !s.exists() && !wasHere:
 		st.State = Absent
 	case !s.exists():
@@ -87,12 +92,12 @@ func (w *Workspace) Status(ctx context.Context, dataset string) (*DatasetStatus,
 	case b.Partial:
 		st.State = Partial
 	default:
-		err = w.compare(ctx, st, s)
+		err = w.compare(ctx, st, s, last)
 	}
 	return st, err
 }
 
-func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) error {
+func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source, last *Version) error {
 	root, load, err := w.look(ctx, s)
 	if err != nil {
 		return err
@@ -115,7 +120,7 @@ func (w *Workspace) compare(ctx context.Context, st *DatasetStatus, s Source) er
 		st.Version = held
 		return err
 	}
-	for _, v := range []*Version{st.Version, st.Tip} {
+	for _, v := range []*Version{st.Version, last} {
 		if v != nil && v.Root == root {
 			st.State, st.Version = Expired, v
 			return nil

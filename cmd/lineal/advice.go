@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 	"syscall"
 
@@ -82,6 +83,10 @@ func (a *app) adviseOnName(err error) string {
 			return "steps back follow a branch or tag, as in " + term.Quote(name+"@latest~"+steps)
 		case strings.HasPrefix(selector, "HEAD"):
 			return "there is no HEAD; name the branch, as in " + term.Quote(dataset+"@main"+selector[len("HEAD"):])
+		case unknown("dataset "+arg+": that is a folder") && a.command.name == "expire":
+			return "select what is in it with --dataset " + term.Quote(path.Join(arg, "**"))
+		case unknown("dataset " + arg + ": that is a folder"):
+			return "name one of them; lineal ls lists them all"
 		case absent == nil && unknown("dataset "+arg+":") && a.command.name != "show":
 			return fmt.Sprintf("that is on disk, but in no dataset; lineal show %s finds the version and the run that have its bytes", term.Quote(arg))
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -18,14 +19,17 @@ import (
 func expireCommand() *command {
 	return &command{
 		name: "expire", args: "[REF|RUN...]", most: many, summary: "give up the bytes of versions, for good",
-		details: `Names, ids and lineage stay, and lineal gc frees the space. A run stands for its
-outputs. The flags select the versions that fit them all, and spare any that a tag or
-branch points at. --job also spares what the job's newest good run made.`,
-		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'",
+		details: `Names, ids and lineage stay, and lineal gc frees the space. The flags select the
+versions that fit them all. They spare any that a tag or branch points at and,
+without --current, the one that a dataset's name means now. A run stands for its
+outputs, less any that a tag or branch points at or that hold files which it did
+not write. A version that you name is never spared.`,
+		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'\nlineal tag runs/lr2 best && lineal expire --job train --current",
 		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "job", Usage: "select what runs of the `JOB` made"},
 			&cli.StringFlag{Name: "older-than", Usage: "select versions past an `AGE` such as 30d"},
 			&cli.StringFlag{Name: "dataset", Usage: "select the datasets whose names match a `PATTERN`"},
+			&cli.BoolFlag{Name: "current", Usage: "also select what a dataset's name means now"},
 			messageFlag(), remoteFlag(),
 		}, planFlags()...),
 		run: (*app).expire,
@@ -35,6 +39,9 @@ branch points at. --job also spares what the job's newest good run made.`,
 func (a *app) expire(c *cli.Context) error {
 	if selects := c.String("job")+c.String("older-than")+c.String("dataset") != ""; selects == (c.NArg() > 0) {
 		return usageError("expire takes refs, or else any of --job, --older-than and --dataset")
+	}
+	if c.Bool("current") && c.NArg() > 0 {
+		return usageError("--current is for --job, --older-than and --dataset; what you name is taken, current or not")
 	}
 	for _, flag := range []string{"job", "older-than", "dataset"} {
 		if c.IsSet(flag) && c.String(flag) == "" {
@@ -48,6 +55,22 @@ func (a *app) expire(c *cli.Context) error {
 	versions, err := a.toExpire(c, repo)
 	if err != nil {
 		return err
+	}
+	others, current, err := a.splitCurrent(repo, versions)
+	if err != nil {
+		return err
+	}
+	if c.NArg() > 0 {
+		for _, v := range current {
+			a.warn(fmt.Sprintf("%s is what the name %s means now", v, v.Dataset))
+		}
+	}
+	spared := 0
+	if c.NArg() == 0 && !c.Bool("current") {
+		versions, spared = others, len(current)
+	}
+	if spared > 0 {
+		defer a.hint("spared %s as current, such as %s; --current takes those too, unless a tag or branch points at them", count(spared, "version"), current[0])
 	}
 	runs, models, err := repro.Needing(a.ctx, repo, versions)
 	if err != nil {
@@ -64,9 +87,6 @@ func (a *app) expire(c *cli.Context) error {
 			return err
 		}
 		a.plan("expire %s  %s  %s  %s", v, when(v.Time), extent(v.Root), marksOf(d))
-		if head, err := repo.Head(a.ctx, v.Dataset); err == nil && head.Version.ID == v.ID {
-			a.warn(fmt.Sprintf("%s is what the name %s means now; to spare it, tag it first", v, v.Dataset))
-		}
 	}
 	for _, n := range slices.Concat(runs, models) {
 		a.plan("%s could no longer be replayed", n)
@@ -79,7 +99,7 @@ func (a *app) expire(c *cli.Context) error {
 	}
 	return cmp.Or(a.answer(object{"versions": details, "runs": runs, "models": models, "applied": apply && err == nil}, func() {
 		if len(versions) == 0 {
-			if a.out.Line("nothing to expire"); c.NArg() == 0 {
+			if a.out.Line("nothing to expire"); c.NArg() == 0 && spared == 0 {
 				a.hint("--dataset matches whole datasets, which lineal ls lists, and --job the jobs in lineal runs; what a tag or branch points at is spared")
 			}
 		} else if apply && err == nil {
@@ -89,9 +109,26 @@ func (a *app) expire(c *cli.Context) error {
 	}), err)
 }
 
+// splitCurrent sets apart the versions that their datasets' names mean now.
+func (a *app) splitCurrent(repo *snapshot.Repository, versions []*snapshot.Version) (others, current []*snapshot.Version, err error) {
+	for _, v := range versions {
+		head, err := repo.Head(a.ctx, v.Dataset)
+		_, diverged := errors.AsType[*snapshot.DivergedError](err)
+		switch {
+		case err == nil && head.Version.ID == v.ID:
+			current = append(current, v)
+		case err == nil, diverged, errors.Is(err, snapshot.ErrUnknown):
+			others = append(others, v)
+		default:
+			return nil, nil, err
+		}
+	}
+	return others, current, nil
+}
+
 func (a *app) namedToExpire(repo *snapshot.Repository, refs []string) (versions []*snapshot.Version, err error) {
 	for _, ref := range refs {
-		targets, err := repro.ResolveVersions(a.ctx, repo, ref)
+		targets, err := repro.ResolveToExpire(a.ctx, repo, ref)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"lineal/cmd/lineal/internal/term"
@@ -10,11 +11,26 @@ import (
 
 func (a *app) printSurvey(s *survey) {
 	var table term.Table
+	var expired []string
 	for _, st := range s.datasets {
+		if st.State == snapshot.Expired && !st.HoldsErased {
+			expired = append(expired, st.Dataset)
+		}
+	}
+	if len(expired) < 2 {
+		expired = nil
+	}
+	for _, st := range s.datasets {
+		if slices.Contains(expired, st.Dataset) {
+			continue
+		}
 		table.Add(a.out.Paint(term.Bold, st.Dataset), st.Branch, term.Join("; ", map[bool]term.Text{true: "forgotten"}[st.Forgotten], a.describe(st)))
 	}
 	if a.out.Table(table); len(s.datasets) == 0 {
 		a.out.Line("no datasets yet; to make one: lineal commit PATH")
+	}
+	if expired != nil {
+		a.out.Line("%s %s; to stop tracking them: lineal forget DATASET... or FOLDER", a.out.Paint(term.Dim, "expired:"), firstFew(expired))
 	}
 	for _, step := range s.stale {
 		a.printStep(step)
@@ -66,7 +82,18 @@ func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 	case snapshot.Missing:
 		return term.Sprintf("%s; to bring it back: %s", a.out.Paint(term.Red, "missing"), restore)
 	}
+	if st.Tip == nil && st.Branch == "" {
+		return a.out.Paint(term.Dim, "not restored; only failed runs or replays have made it")
+	}
 	return a.out.Paint(term.Dim, "not restored")
+}
+
+func firstFew(names []string) string {
+	const few = 3
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
 func summarise(c *snapshot.Changes) string {

@@ -57,11 +57,11 @@ func (a *app) update(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("dry-run") || len(plan.Steps) == 0 {
-		return a.answer(object{"steps": list(each(plan.Steps, stepJSON)), "applied": false}, func() {
+		return a.answer(object{"steps": list(each(plan.Steps, stepJSON)), "missing": list(plan.Missing), "applied": false}, func() {
 			for _, step := range plan.Steps {
 				a.printStep(step)
 			}
-			if len(plan.Steps) == 0 {
+			if a.printMissing(plan); len(plan.Steps)+len(plan.Missing) == 0 {
 				a.out.Line("nothing is stale")
 			}
 		})
@@ -70,7 +70,7 @@ func (a *app) update(c *cli.Context) error {
 	if len(done) == 0 {
 		return err
 	}
-	err = errors.Join(err, a.answer(object{"steps": each(done, updatedJSON), "applied": true}, func() {}))
+	err = errors.Join(err, a.answer(object{"steps": each(done, updatedJSON), "missing": list(plan.Missing), "applied": true}, func() { a.printMissing(plan) }))
 	last := done[len(done)-1].By
 	switch {
 	case last == nil || last.ExitCode == nil:
@@ -100,6 +100,12 @@ func (a *app) printStep(step *repro.Step) {
 	a.out.Line("%s %s, made by %s %s", a.out.Paint(term.Yellow, "stale:"), a.out.Paint(term.Bold, strings.Join(step.Outputs, ", ")), step.Run, pairs(step.Run.Params))
 	for _, reason := range step.Reasons {
 		a.out.Line("  %s", reason)
+	}
+}
+
+func (a *app) printMissing(plan *repro.Update) {
+	for _, dataset := range plan.Missing {
+		a.out.Line("%s %s lacks what its run made; to bring that back: lineal restore %s", a.out.Paint(term.Red, "missing:"), a.out.Paint(term.Bold, dataset), term.Quote(dataset))
 	}
 }
 
