@@ -107,6 +107,12 @@ func (w *Workspace) Adopt(ctx context.Context, tx *Tx, files *Capture, message s
 	if err = tx.addCapture(ctx, v, files, message, cmp.Or(restored, b.head)); err == nil && follows {
 		err = tx.moveByRun(ctx, b.ref, v.ID, b.moves)
 	}
+	unseen := func(m *move) bool {
+		return !m.ByRun && !slices.ContainsFunc(b.moves, func(seen *move) bool { return seen.id == m.id })
+	}
+	if err == nil && b.ref.Exists() && (!follows || slices.ContainsFunc(b.ref.heads, unseen)) {
+		w.opts.Warn(fmt.Sprintf("the edits to %s are stored on no branch, since the files did not come from the newest version on %s; to put them there: lineal commit %s", files.Dataset, b.Branch, shellWord(files.Dataset)))
+	}
 	return v, true, err
 }
 

@@ -10,7 +10,8 @@ import (
 )
 
 // Clone makes dir a workspace with the records and metadata of a remote, which it
-// names origin. The folder may have files in it, and a clone that was stopped.
+// names origin. The folder may have files in it, and a clone that was stopped. Files
+// that match a version count as having come from it.
 func Clone(ctx context.Context, location, dir string, opts Options) (*Workspace, error) {
 	opts = opts.withDefaults()
 	here, err := os.Getwd()
@@ -33,6 +34,9 @@ func Clone(ctx context.Context, location, dir string, opts Options) (*Workspace,
 	}
 	if err == nil {
 		_, err = w.pull(ctx, far, location)
+	}
+	if err == nil {
+		err = w.noteFound(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())

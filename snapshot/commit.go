@@ -21,7 +21,8 @@ type CommitOptions struct {
 	As string
 	// Remote sends the files straight to that remote, and keeps no copy.
 	Remote string
-	// Force commits a dataset that was only restored in part.
+	// Force commits a dataset that was only restored in part, or never, in place of
+	// what its branch has.
 	Force bool
 }
 
@@ -109,6 +110,9 @@ func (w *Workspace) commitTo(ctx context.Context, to *Repository, co checkout, o
 	stored, err := to.update(ctx, "commit", store, func(tx *Tx) error {
 		b, err := w.baseOf(ctx, co.Dataset)
 		if err != nil {
+			return err
+		}
+		if b, err = w.toFollow(ctx, b, files.Root, opts.Force); err != nil {
 			return err
 		}
 		result.Version = b.same(files.Root, opts.Kind, opts.Key...)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 
 	"lineal/snapshot/internal/content"
@@ -78,13 +79,23 @@ func (e *Erasure) findShared(ctx context.Context) error {
 
 func (e *Erasure) findNamesakes(ctx context.Context) error {
 	paths := map[string]map[string]bool{}
-	for _, h := range e.Holders {
-		if v, ok := h.Record.Version(); ok {
-			if paths[v.Dataset] == nil {
-				paths[v.Dataset] = map[string]bool{}
+	err := e.repo.view(ctx, func(c catalog) error {
+		for _, h := range e.Holders {
+			v, ok := h.Record.Version()
+			if !ok {
+				continue
 			}
-			paths[v.Dataset][h.Path] = true
+			for dataset, inner := range c.aliases(path.Join(v.Dataset, h.Path)) {
+				if paths[dataset] == nil {
+					paths[dataset] = map[string]bool{}
+				}
+				paths[dataset][inner] = true
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	load, erased, listed := e.repo.trees(ctx), e.repo.current().erased, map[ID]bool{}
 	for _, dataset := range slices.Sorted(maps.Keys(paths)) {

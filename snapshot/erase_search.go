@@ -2,15 +2,19 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/disk"
+	"lineal/snapshot/internal/tree"
 )
 
 // A rowSearch looks for erased rows in the files of one dataset, each file once.
@@ -53,17 +57,50 @@ func (r *Repository) newRowSearch(dataset string, adding *rowRule) *rowSearch {
 	return &rowSearch{repo: r, dataset: dataset, adding: adding, known: adding == nil, seen: map[ID]bool{}}
 }
 
+// aliases returns the datasets, forgotten or not, that have had the files at a path, each
+// with the path inside it. Those that lie under the path have had only some.
+func (c catalog) aliases(at string) map[string]string {
+	inner := map[string]string{}
+	for _, name := range c.allNames(at + "/") {
+		inner[name] = ""
+	}
+	for name := at; name != ""; name, _ = tree.Split(name) {
+		if c.hasVersions(name) {
+			inner[name] = strings.TrimPrefix(at[len(name):], "/")
+		}
+	}
+	return inner
+}
+
 // history searches every version, and every redacted copy, which outlives its version.
+// It includes those from when the same files were tracked under another name.
 func (s *rowSearch) history(ctx context.Context) error {
-	for v, err := range s.repo.Versions(ctx, s.dataset) {
+	aliases, err := query(ctx, s.repo, func(c catalog) (map[string]string, error) { return c.aliases(s.dataset), nil })
+	if err != nil {
+		return err
+	}
+	delete(aliases, s.dataset)
+	for _, dataset := range slices.Insert(slices.Sorted(maps.Keys(aliases)), 0, s.dataset) {
+		if err := s.historyOf(ctx, dataset, aliases[dataset]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *rowSearch) historyOf(ctx context.Context, dataset, inner string) error {
+	for v, err := range s.repo.Versions(ctx, dataset) {
 		if err == nil {
-			err = s.version(ctx, v)
+			err = s.part(ctx, v, inner)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for _, f := range s.repo.current().erased.copies[s.dataset] {
+	if inner != "" {
+		return nil // a copy does not say which path it stands for
+	}
+	for _, f := range s.repo.current().erased.copies[dataset] {
 		name := &Version{Dataset: "a redacted copy" + f.Extension, ID: f.Redacted.ID}
 		if err := s.file(ctx, &Target{Version: name, Node: f.Redacted}); err != nil {
 			return err
@@ -72,13 +109,22 @@ func (s *rowSearch) history(ctx context.Context) error {
 	return nil
 }
 
-func (s *rowSearch) version(ctx context.Context, v *Version) error {
+func (s *rowSearch) version(ctx context.Context, v *Version) error { return s.part(ctx, v, "") }
+
+// part searches what a version has at a path, if anything.
+func (s *rowSearch) part(ctx context.Context, v *Version, inner string) error {
 	if v.Expired {
 		return nil
 	}
-	for item, err := range s.repo.Walk(ctx, v.Root) {
+	top, err := s.repo.trees(ctx).Lookup(v.Root, inner)
+	if errors.Is(err, tree.ErrNoPath) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for item, err := range s.repo.Walk(ctx, top) {
 		if err == nil && item.Type.IsFile() {
-			err = s.file(ctx, &Target{Version: v, Path: item.Path, Node: item.Node})
+			err = s.file(ctx, &Target{Version: v, Path: path.Join(inner, item.Path), Node: item.Node})
 		}
 		if err != nil {
 			return err
@@ -198,7 +244,7 @@ func (s *rowSearch) spareShared(ctx context.Context) error {
 		holders[h.ID] = nil
 	}
 	err := s.repo.findKept(ctx, func(id ID) bool { _, ok := holders[id]; return ok }, func(record *Record, _ Keep, file Item) error {
-		if v, ok := record.Version(); ok && v.Dataset != s.dataset && record.extent != content.Outline && s.repo.current().erased.rules[v.Dataset] == nil {
+		if v, ok := record.Version(); ok && !strings.HasPrefix(path.Join(v.Dataset, file.Path)+"/", s.dataset+"/") && record.extent != content.Outline && s.repo.current().erased.rules[v.Dataset] == nil {
 			holders[file.ID] = v
 		}
 		return nil

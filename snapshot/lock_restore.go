@@ -9,9 +9,16 @@ import (
 )
 
 // Locked returns the versions that lineal.lock pins, and pulls if it lacks one. It
-// leaves out, with a warning, those that have expired.
+// leaves out, with a warning, those that have expired, but fails if other files
+// stand in the place of one.
 func (w *Workspace) Locked(ctx context.Context) ([]*Target, error) {
 	targets, err := w.pinned(ctx)
+	if err == nil {
+		err = w.checkPins(ctx, targets)
+	}
+	if err != nil {
+		return nil, err
+	}
 	var expired []string
 	targets = slices.DeleteFunc(targets, func(t *Target) bool {
 		if t.Version.Expired {
@@ -20,13 +27,42 @@ func (w *Workspace) Locked(ctx context.Context) ([]*Target, error) {
 		return t.Version.Expired
 	})
 	if expired == nil {
-		return targets, err
+		return targets, nil
 	}
 	if len(targets) == 0 {
 		return nil, fmt.Errorf("all that %s pins %w: %s", lockName, ErrExpired, some(expired, maxListed))
 	}
 	w.opts.Warn(fmt.Sprintf("%s pins what was expired, which is left out: %s", lockName, some(expired, maxListed)))
 	return targets, nil
+}
+
+// checkPins looks at what is in the place of each pin that is expired or forgotten.
+func (w *Workspace) checkPins(ctx context.Context, targets []*Target) error {
+	for _, t := range targets {
+		v := t.Version
+		forgotten := w.current().forgotten[v.Dataset]
+		if !v.Expired && !forgotten {
+			continue
+		}
+		s, err := w.Source(v.Dataset)
+		if err != nil {
+			return err
+		}
+		if !s.exists() || s.empty() {
+			continue
+		}
+		root, err := w.Hash(ctx, s)
+		switch {
+		case err != nil:
+			return err
+		case root == v.Root:
+		case v.Expired:
+			return fmt.Errorf("%s, which %s pins, %w, and other files are in its place; move them away, or pin them: lineal commit %s", v, lockName, ErrExpired, shellWord(v.Dataset))
+		default:
+			w.opts.Warn(fmt.Sprintf("%s was forgotten, but %s still pins it, so restoring the lock replaces it with %s", v.Dataset, lockName, v))
+		}
+	}
+	return nil
 }
 
 func (w *Workspace) pinned(ctx context.Context) ([]*Target, error) {

@@ -157,6 +157,7 @@ func (w *Workspace) join(ctx context.Context, j joining, message string) (*Commi
 func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Version, joints []joint, err error) {
 	// joined are the recorded versions that ours is, or is made of.
 	var joined []ID
+	var keys [][]string
 	sides := slices.DeleteFunc(slices.Clone(j.others), ID.IsZero)
 	if j.ours != nil {
 		sides = slices.Insert(sides, 0, j.ours.ID)
@@ -169,6 +170,9 @@ func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Ve
 			}
 			return c.versionOf(j.dataset, id)
 		})
+		if err == nil && len(theirs.Key) > 0 && !slices.ContainsFunc(keys, func(key []string) bool { return slices.Equal(key, theirs.Key) }) {
+			keys = append(keys, theirs.Key)
+		}
 		switch {
 		case err != nil:
 			return nil, nil, err
@@ -180,7 +184,7 @@ func (w *Workspace) planJoints(ctx context.Context, tx *Tx, j joining) (ours *Ve
 		}
 		v := &Version{Dataset: j.dataset, Outside: ours.Outside}
 		m := merger{load: w.reader.Trees(ctx), writer: tx.writer, prefer: j.prefer, conflict: ConflictError{Dataset: j.dataset, Theirs: theirs}}
-		m.lines = func(base, a, b *Node) (*Node, error) { return tx.mergeLines(ctx, base, a, b) }
+		m.lines = func(name string, base, a, b *Node) (*Node, error) { return tx.mergeLines(ctx, name, keys, base, a, b) }
 		// The new pages must be readable before the files under them can be fetched.
 		if v.Root, err = m.run(from, ours, theirs); err == nil {
 			err = tx.saveAll(ctx)

@@ -12,8 +12,8 @@ import (
 const maxLineMerge = 32 << 20
 
 // mergeLines stores a file that has both sides' changes to a text file. It returns
-// nil if they touch, or if it cannot tell what they were.
-func (tx *Tx) mergeLines(ctx context.Context, base, ours, theirs *Node) (*Node, error) {
+// nil if they touch, if it would repeat one of a table's keys, or if it cannot tell what they were.
+func (tx *Tx) mergeLines(ctx context.Context, name string, keys [][]string, base, ours, theirs *Node) (*Node, error) {
 	for _, n := range []*Node{base, ours, theirs} {
 		if n == nil || !n.Type.IsFile() || n.Type != base.Type || n.Size > maxLineMerge || tx.writer.Erased().Has(n.ID) {
 			return nil, nil
@@ -33,6 +33,11 @@ func (tx *Tx) mergeLines(ctx context.Context, base, ours, theirs *Node) (*Node, 
 	merged, ok := textmerge.Merge(texts[2], texts[0], texts[1])
 	if !ok {
 		return nil, nil
+	}
+	for _, key := range keys {
+		if repeats, err := tx.repo.repeatsKey(ctx, name, key, merged, texts[0], texts[1]); repeats || err != nil {
+			return nil, err
+		}
 	}
 	n, err := tx.Store(ctx, bytes.NewReader(merged))
 	n.Type = base.Type

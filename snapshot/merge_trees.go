@@ -16,7 +16,7 @@ type merger struct {
 	prefer   Side
 	conflict ConflictError
 	// lines merges a file that both changed, or returns nil. ByLines are those that it merged.
-	lines   func(base, ours, theirs *Node) (*Node, error)
+	lines   func(name string, base, ours, theirs *Node) (*Node, error)
 	byLines []string
 }
 
@@ -49,7 +49,7 @@ func (m *merger) merge(path string, from fork, ours, theirs *Node) (*Node, error
 	}
 	name := strings.TrimSuffix(m.conflict.Dataset+"/"+path, "/")
 	if base, certain := from.content(); certain {
-		if n, err := m.lines(base, ours, theirs); n != nil || err != nil {
+		if n, err := m.lines(name, base, ours, theirs); n != nil || err != nil {
 			m.byLines = append(m.byLines, name)
 			return n, err
 		}

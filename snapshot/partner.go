@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -22,10 +23,20 @@ func (w *Workspace) partner(ctx context.Context, opts SyncOptions, createAs stri
 	if err != nil {
 		return nil, err
 	}
+	memory := w.memoryOf(displayName(location))
 	if opts.AcceptRewind {
-		w.memoryOf(displayName(location)).forget()
+		memory.forget()
+	}
+	// A store that has vanished is most often a share that is not mounted.
+	known := memory.load()
+	used := known.Seen.Number > 0 || known.Pushed > 0
+	if used {
+		createAs = ""
 	}
 	r, err := w.remoteAt(ctx, location, createAs)
+	if used && errors.Is(err, ErrNoRepository) {
+		return nil, fmt.Errorf("%s holds no lineal repository, though it had one; check that it is mounted and has not moved, or start it again with lineal push --accept-rewind", displayName(location))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -102,7 +102,7 @@ func (w *Workspace) LockDiffers(ctx context.Context, statuses []*DatasetStatus) 
 			if !ok || st.Version == nil || id == st.Version.ID || st.State == Absent || st.Version.Standing != Good {
 				continue
 			}
-			if pinned := c.version(id); pinned == nil || !pinned.Expired && pinned.Root != st.Version.Root {
+			if pinned := c.version(id); pinned == nil || pinned.Root != st.Version.Root {
 				differs[st.Dataset] = id
 			}
 		}

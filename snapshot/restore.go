@@ -127,18 +127,8 @@ func (w *Workspace) noteRestored(ctx context.Context, done *Restored) error {
 		if t.Branch != "" {
 			return b.on(c.ref(v.Dataset, t.Branch), v.ID), nil
 		}
-		if !t.pinned || b.ref.Version == v.ID {
-			return b.on(b.ref, v.ID), nil
-		}
-		for _, ref := range c.refs(v.Dataset) {
-			if !ref.Tag && ref.Version == v.ID {
-				return b.on(ref, v.ID), nil
-			}
-		}
-		if b.tip != nil && b.Head != b.tip.ID {
-			// Nobody chose to go back, and nobody here has seen the branch's files.
-			b.Version, b.Head, b.Moves, b.Partial = v.ID, v.ID, nil, false
-			return b.checkout, nil
+		if t.pinned {
+			return b.unchosen(c, v), nil
 		}
 		return b.on(b.ref, v.ID), nil
 	})

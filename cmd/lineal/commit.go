@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/repro"
 	"lineal/snapshot"
 )
 
@@ -26,7 +27,7 @@ func commitCommand() *command {
 			keyFlag("record that the column `COL` tells a table's rows apart"),
 			&cli.StringFlag{Name: "as", Usage: "give a folder outside the workspace the dataset `NAME`"},
 			&cli.StringFlag{Name: "remote", Usage: "send the files straight to the remote at `URL`, and keep no copy"},
-			&cli.BoolFlag{Name: "force", Usage: "commit a dataset that was only restored in part"},
+			&cli.BoolFlag{Name: "force", Usage: "commit a dataset that was restored in part, or never"},
 		),
 		run: func(a *app, c *cli.Context) error {
 			w, err := a.workspace()
@@ -39,6 +40,9 @@ func commitCommand() *command {
 			})
 			if err == nil && c.IsSet("key") {
 				a.checkKey(w.Repository, commit.Version)
+			}
+			if err == nil && commit.Changed && repro.NamesCredentials(commit.Version.Dataset) {
+				a.warn(commit.Version.Dataset + " may hold secrets, and a push sends it even after lineal forget; lineal erase takes the bytes out of the store")
 			}
 			return a.committed(c, commit, err)
 		},

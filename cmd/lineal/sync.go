@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,7 @@ func cloneCommand() *command {
 		run: func(a *app, c *cli.Context) error {
 			location, _, _ := strings.Cut(c.Args().First(), "?")
 			dir := cmp.Or(c.Args().Get(1), path.Base(filepath.ToSlash(location)))
+			found, _ := os.ReadDir(dir)
 			w, err := a.keep(snapshot.Clone(a.ctx, c.Args().First(), dir, a.options()))
 			if err != nil {
 				return err
@@ -30,7 +32,9 @@ func cloneCommand() *command {
 			return a.answer(object{"workspace": w.Root(), "datasets": list(datasets)}, func() {
 				a.out.Line("%s is a workspace with %s", w.Root(), count(len(datasets), "dataset"))
 				a.hint("there, lineal ls lists them and lineal restore DATASET fetches the files")
-				a.hint("code is not laid out; to carry on from a run: lineal repro RUN --remote URL --to DIR, then lineal clone URL DIR")
+				if len(found) == 0 {
+					a.hint("code is not laid out; to carry on from a run: lineal repro RUN --remote URL --to DIR, then lineal clone URL DIR")
+				}
 			})
 		},
 	}

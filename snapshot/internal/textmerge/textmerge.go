@@ -20,7 +20,8 @@ type edit struct {
 }
 
 // Merge returns base with the changes that led to a and those that led to b, the same
-// whichever is first. It fails unless an unchanged line lies between any two that differ.
+// whichever is first. It fails unless an unchanged line lies between any two that differ,
+// wherever among equal lines each may have been made.
 func Merge(base, a, b []byte) (merged []byte, ok bool) {
 	lines := slices.Collect(bytes.Lines(base))
 	ofA, ofB := edits(base, a), edits(base, b)
@@ -28,15 +29,61 @@ func Merge(base, a, b []byte) (merged []byte, ok bool) {
 	if !bytes.Equal(apply(lines, ofA), a) || !bytes.Equal(apply(lines, ofB), b) {
 		return nil, false
 	}
+	if touch(reaches(lines, ofA), reaches(lines, ofB)) {
+		return nil, false
+	}
 	all := slices.Concat(ofA, ofB)
 	slices.SortFunc(all, func(x, y edit) int { return x.start - y.start })
-	all = slices.CompactFunc(all, func(x, y edit) bool { return x.start == y.start && x.end == y.end && bytes.Equal(x.text, y.text) })
-	for i := 1; i < len(all); i++ {
-		if all[i].start <= all[i-1].end {
-			return nil, false
+	all = slices.CompactFunc(all, edit.equal)
+	return apply(lines, all), true
+}
+
+// A reach is the lines of the base, from first up to last, where an edit may have been made.
+type reach struct {
+	edit
+	first, last int
+}
+
+// reaches widens each edit that adds or removes lines over the neighbours that equal
+// one of its own, since a diff cannot tell which of those came or went.
+func reaches(lines [][]byte, edits []edit) (all []reach) {
+	for i, e := range edits {
+		r, added := reach{e, e.start, e.end}, slices.Collect(bytes.Lines(e.text))
+		if len(added) != e.end-e.start {
+			own := map[string]bool{}
+			for _, line := range slices.Concat(added, lines[e.start:e.end]) {
+				own[string(line)] = true
+			}
+			for r.first > 0 && (i == 0 || r.first > edits[i-1].end) && own[string(lines[r.first-1])] {
+				r.first--
+			}
+			for r.last < len(lines) && (i == len(edits)-1 || r.last < edits[i+1].start) && own[string(lines[r.last])] {
+				r.last++
+			}
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+// touch reports whether an edit of one side may meet one of the other, unless they are
+// surely the same edit.
+func touch(a, b []reach) bool {
+	for _, x := range a {
+		for len(b) > 0 && b[0].last < x.first {
+			b = b[1:]
+		}
+		for i := 0; i < len(b) && b[i].first <= x.last; i++ {
+			if !x.equal(b[i].edit) || x.first != x.start || x.last != x.end {
+				return true
+			}
 		}
 	}
-	return apply(lines, all), true
+	return false
+}
+
+func (e edit) equal(other edit) bool {
+	return e.start == other.start && e.end == other.end && bytes.Equal(e.text, other.text)
 }
 
 func apply(lines [][]byte, edits []edit) []byte {
