@@ -142,7 +142,7 @@ func TestGuide(t *testing.T) {
 	}
 	out := r.types("guide", script.String())
 	r.shows(out, "(train): identical", "passed reproduced", "passed no-gaps")
-	r.shows(r.types("guide/project", "cat sweep/*/model.json"), `{"cut": 4000, "rows": 4}{"cut": 4500, "rows": 6}`)
+	r.shows(r.types("guide/project", "ls sweep; cat sweep/*/model.json"), "4500\n"+`{"cut": 4500, "rows": 6}`)
 	r.shows(r.types("guide/work", "lineal run -- python3 train.py 4400 sweep/4400 && cat sweep/4400/model.json"), `"rows": 4}`)
 }
 
