@@ -25,14 +25,14 @@ import (
 func (a *app) advise(err error) string {
 	if diverged, ok := errors.AsType[*snapshot.DivergedError](err); ok {
 		if a.command.name == "push" || a.command.name == "commit" {
-			return "your versions are safe; lineal pull, then " + toEnd(diverged.Ref) + ", then lineal push"
+			return "your versions are safe; lineal pull, then " + toEnd(a.found, diverged.Ref) + ", then lineal push"
 		}
-		return toEnd(diverged.Ref)
+		return toEnd(a.found, diverged.Ref)
 	}
 	if unsaved, ok := errors.AsType[*snapshot.UnsavedError](err); ok {
 		advice := "nothing was changed; move those files away"
 		if unsaved.Dataset != "" {
-			advice += ", or keep them with lineal commit " + term.Quote(unsaved.Dataset)
+			advice += ", or keep them with lineal commit " + a.typed(unsaved.Dataset)
 		}
 		if a.command.name == "restore" {
 			advice += "; to give them up, add --force to this command"
@@ -47,7 +47,7 @@ func (a *app) advise(err error) string {
 	}
 	if conflict, ok := errors.AsType[*snapshot.ConflictError](err); ok {
 		return "nothing was changed; merge again with --ours or --theirs; to join a file by hand, take --ours, edit it beside lineal cat " +
-			term.Quote(conflict.Theirs.String()+map[bool]string{true: ":PATH"}[conflict.Theirs.Root.Type == snapshot.Folder]) + ", and commit"
+			a.typed(conflict.Theirs.Dataset, "@", conflict.Theirs.ID.Short(), map[bool]string{true: ":PATH"}[conflict.Theirs.Root.Type == snapshot.Folder]) + ", and commit"
 	}
 	if _, ok := errors.AsType[*snapshot.ChangingError](err); ok {
 		return "try again once nothing writes to it, or list it in .linealignore"
@@ -103,15 +103,15 @@ func (a *app) adviseOnName(err error) string {
 }
 
 func divergence(ref snapshot.Ref) string {
-	return fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(ref))
+	return fmt.Sprintf("%v; to end that: %s", &snapshot.DivergedError{Ref: ref}, toEnd(nil, ref))
 }
 
 // toEnd gives the command that ends a divergence.
-func toEnd(ref snapshot.Ref) string {
+func toEnd(w *snapshot.Workspace, ref snapshot.Ref) string {
 	if ref.Tag {
-		return fmt.Sprintf("lineal tag --force %s %s", term.Quote(ref.Dataset+"@VERSION"), term.Quote(ref.Name))
+		return fmt.Sprintf("lineal tag --force %s %s", term.Quote(w.Typed(ref.Dataset)+"@VERSION"), term.Quote(ref.Name))
 	}
-	return "lineal merge " + term.Quote(ref.Dataset+"@"+ref.Name)
+	return "lineal merge " + term.Quote(w.Typed(ref.Dataset)+"@"+ref.Name)
 }
 
 type adviceOn struct {
@@ -166,6 +166,7 @@ func advice() []adviceOn {
 		{snapshot.ErrExpired, "", "lineal journal shows who expired it; lineal log shows the versions that remain"},
 		{snapshot.ErrDamaged, "", "lineal verify --repair mends it from any good copy; add --remote URL for a remote"},
 		{journal.ErrRewritten, "", "lineal verify --repair puts back lost entries where it has a copy"},
+		{snapshot.ErrLeftOut, "", "ask its signer for that; lineal verify --bundle FILE --key PUB checks that the bundle is whole"},
 		{snapshot.ErrMissing, "", "add the remote that has it with lineal remote add, or look for damage with lineal verify"},
 		{predictions.ErrNotServed, "", `lineal ingest takes a serving log whose lines have "features"; for another version of the model, give its ref`},
 		{predictions.ErrNoTable, "", "name it with --table; lineal trace MODEL shows what the model was made from"},

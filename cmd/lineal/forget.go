@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lineal/cmd/lineal/internal/term"
+	"lineal/snapshot"
 )
 
 func forgetCommand() *command {
@@ -30,6 +31,9 @@ func (a *app) forget(c *cli.Context) error {
 		if head, err := w.Head(a.ctx, dataset); err == nil && !head.Version.Run.IsZero() && !head.Version.Expired {
 			outputs = append(outputs, dataset)
 		}
+		if status, err := w.Status(a.ctx, dataset); err == nil && status.State == snapshot.Modified {
+			a.warn(dataset + " has changes that no version holds, and git no longer ignores it, so git clean would delete them")
+		}
 	}
 	if outputs != nil {
 		a.warn("status and update will no longer know when a run's output is stale, until you run its command again: " + firstFew(outputs))
@@ -38,6 +42,6 @@ func (a *app) forget(c *cli.Context) error {
 		for _, dataset := range datasets {
 			a.out.Line("forgot %s", a.out.Paint(term.Bold, dataset))
 		}
-		a.hint("the files stay, and git no longer ignores them; lineal log DATASET still has the history")
+		a.hint("the files stay, and git no longer ignores them; the history stays too, and is pushed, unless you lineal erase it")
 	})
 }

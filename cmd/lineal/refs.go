@@ -51,12 +51,15 @@ func (a *app) ref(c *cli.Context) error {
 	} else if c.NArg() == 1 {
 		return a.listRefs(repo, refs[0].Dataset, isTag)
 	}
+	changes := make([]snapshot.RefChange, len(refs))
+	for i, ref := range refs {
+		changes[i] = snapshot.RefChange{Dataset: ref.Dataset, Version: ref.Version, Name: name, Tag: isTag, Force: c.Bool("force")}
+	}
+	if err := repo.SetRef(a.ctx, slices.Compact(changes)...); err != nil {
+		return err
+	}
 	for i := range refs {
 		refs[i].Name, refs[i].Tag = name, isTag
-		err = repo.SetRef(a.ctx, snapshot.RefChange{Dataset: refs[i].Dataset, Version: refs[i].Version, Name: name, Tag: isTag, Force: c.Bool("force")})
-		if err != nil {
-			return err
-		}
 		if ref := a.out.Paint(term.Bold, refs[i].Dataset+"@"+name); c.Bool("delete") {
 			a.plan("removed %s", ref)
 		} else {

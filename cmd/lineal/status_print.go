@@ -44,9 +44,9 @@ func (a *app) printSurvey(s *survey) {
 }
 
 func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
-	restore, tipGone := "lineal restore "+term.Quote(st.Dataset), st.Tip != nil && st.Tip.Expired
+	restore, tipGone := "lineal restore "+a.typed(st.Dataset), st.Tip != nil && st.Tip.Expired
 	if tipGone && st.Version != nil {
-		restore = "lineal restore " + term.Quote(st.Version.String())
+		restore = "lineal restore " + a.typed(st.Dataset, "@", st.Version.ID.Short())
 	}
 	if mark := a.out.Paint(term.Red, "holds erased content"); st.HoldsErased && st.State == snapshot.Modified {
 		return term.Join(": ", term.Sprintf("%s, and %s", mark, a.out.Paint(term.Red, "modified")), term.Escape(summarise(st.Changes)))
@@ -66,7 +66,7 @@ func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 		} else if tipGone {
 			return term.Sprintf("%s; the newest has expired", a.out.Paint(term.Yellow, at))
 		}
-		return term.Sprintf("%s; for %s: %s; to stay here: lineal commit %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore, term.Quote(st.Dataset))
+		return term.Sprintf("%s; for %s: %s; to stay here: lineal commit %s", a.out.Paint(term.Yellow, at), st.Tip.ID.Short(), restore, a.typed(st.Dataset))
 	case snapshot.Redacted:
 		at := term.Sprintf("%s at %s", a.out.Paint(term.Yellow, "redacted"), st.Version.ID.Short())
 		if st.Tip != nil && st.Tip.ID != st.Version.ID && !tipGone {
@@ -74,7 +74,7 @@ func (a *app) describe(st *snapshot.DatasetStatus) term.Text {
 		}
 		return at
 	case snapshot.Expired:
-		return term.Sprintf("%s at %s; to stop tracking it: lineal forget %s", a.out.Paint(term.Dim, "expired"), st.Version.ID.Short(), term.Quote(st.Dataset))
+		return term.Sprintf("%s at %s; to stop tracking it: lineal forget %s", a.out.Paint(term.Dim, "expired"), st.Version.ID.Short(), a.typed(st.Dataset))
 	case snapshot.Modified:
 		return term.Join(": ", a.out.Paint(term.Red, "modified"), term.Escape(summarise(st.Changes)))
 	case snapshot.Partial:

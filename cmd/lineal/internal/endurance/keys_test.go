@@ -116,7 +116,7 @@ func TestRefusedByMinIO(t *testing.T) {
 	t.Run("ReplayWithReadOnlyKeys", func(t *testing.T) {
 		u := newUser(t, server).with(readOnly...)
 		r := u.ok("repro", run, "--remote", url, "--json")
-		if r.answer().Verdict != "identical" || !strings.Contains(r.stderr, "warning:") || !strings.Contains(r.stderr, "denied") {
+		if r.answer().Verdict != "identical" || !strings.Contains(r.stderr, "warning:") || !strings.Contains(r.stderr, "not recorded, since you may only read") {
 			t.Errorf("want the verdict identical, and a warning that it was not recorded: %s", r)
 		}
 		wantFiles(t, u.dir, nil)
