@@ -132,5 +132,8 @@ func (tx *Tx) Produce(ctx context.Context, v *Version) error {
 	if err := tx.addVersion(ctx, v, "", b.head); err != nil || v.Standing != Good || !b.ref.Exists() {
 		return err
 	}
+	if b.Version.IsZero() && b.tip != nil && b.tip.Run.IsZero() && b.tip.Root != v.Root {
+		w.opts.Warn(fmt.Sprintf("%s was never restored here, so its branch now has only the files that are here; the version before is %s", v.Dataset, b.tip))
+	}
 	return tx.moveByRun(ctx, b.ref, v.ID, b.moves)
 }

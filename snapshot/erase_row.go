@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -76,10 +77,16 @@ func (r *Repository) PlanEraseRow(ctx context.Context, dataset string, columns, 
 	return e, e.findHolders(ctx)
 }
 
+// isElsewhere reports whether a row is erased, and a dataset is neither its own nor a
+// folder that once held it, whose other tables the same key need not concern.
+func (e *Erasure) isElsewhere(dataset string) bool {
+	return e.row != nil && !strings.HasPrefix(e.row.dataset+"/", dataset+"/")
+}
+
 // Survivors searches another version for the row that the plan erases. It reports
 // whether that would still be there afterwards, and which files it could not search.
 func (e *Erasure) Survivors(ctx context.Context, v *Version) (found bool, unsearched []string, err error) {
-	if e.row == nil || v.Dataset == e.row.dataset {
+	if !e.isElsewhere(v.Dataset) {
 		return false, nil, nil
 	}
 	s := e.searchElsewhere(v.Dataset)
@@ -91,7 +98,7 @@ func (e *Erasure) Survivors(ctx context.Context, v *Version) (found bool, unsear
 // NewestSurvivor is [Erasure.Survivors] for all versions of a dataset. It returns the newest
 // that would still have the row, or nil. Only files that are named as tables count as unsearched.
 func (e *Erasure) NewestSurvivor(ctx context.Context, dataset string) (_ *Version, unsearched []string, _ error) {
-	if e.row == nil || dataset == e.row.dataset {
+	if !e.isElsewhere(dataset) {
 		return nil, nil, nil
 	}
 	s := e.searchElsewhere(dataset)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"lineal/snapshot/internal/content"
 	"lineal/snapshot/internal/scan"
@@ -44,27 +47,40 @@ func (r *Repository) screenRecords(ctx context.Context, records []*Record) (reda
 	rules := r.current().erased.rules
 	for i := 0; i < len(records) && len(rules) > 0; i++ {
 		v, ok := records[i].Version()
-		if !ok || rules[v.Dataset] == nil || records[i].extent == content.Outline {
+		if !ok || records[i].extent == content.Outline {
 			continue
 		}
-		for again := true; again; {
-			s, screenErr := r.screen(ctx, v.Dataset, func(s *rowSearch) error { return s.version(ctx, v) })
-			again, err = screenErr == nil && len(s.hits) > 0, errors.Join(err, screenErr)
-			for i := 0; i < len(s.near) && !again; i++ {
-				near := s.near[i]
-				near.Dataset = r.workspace.Typed(near.Dataset)
-				r.opts.Warn("a key is like that of an erased row: " + near.String())
-			}
-			if !again && len(s.doubts) > 0 {
-				doubts = append(doubts, s.doubts...)
-				r.opts.Warn(fmt.Sprintf("the key of an erased row is in %s, which may be one row or several, so the file is kept whole; settle it with lineal erase --row", some(s.doubts, 1)))
-			}
-			if redacted = redacted || again; !again && len(s.unsearched) > 0 {
-				r.opts.Warn(fmt.Sprintf("%s may have a row that was erased, since not all of it could be searched: %s", v, some(s.unsearched, 1)))
+		// A dataset that had a row erased may since have become part of this one.
+		for _, ruled := range slices.Sorted(maps.Keys(rules)) {
+			if inner, within := strings.CutPrefix(ruled+"/", v.Dataset+"/"); within {
+				did, places, screenErr := r.screenPart(ctx, ruled, v, strings.TrimSuffix(inner, "/"))
+				redacted, doubts, err = redacted || did, append(doubts, places...), errors.Join(err, screenErr)
 			}
 		}
 	}
 	return redacted, doubts, err
+}
+
+// screenPart redacts what a version has at a path, by the rules of a dataset.
+func (r *Repository) screenPart(ctx context.Context, ruled string, v *Version, inner string) (redacted bool, doubts []string, err error) {
+	for {
+		s, err := r.screen(ctx, ruled, func(s *rowSearch) error { return s.part(ctx, v, inner) })
+		if err == nil && len(s.hits) > 0 {
+			redacted = true
+			continue
+		}
+		for _, near := range s.near {
+			near.Dataset = r.workspace.Typed(near.Dataset)
+			r.opts.Warn("a key is like that of an erased row: " + near.String())
+		}
+		if len(s.doubts) > 0 {
+			r.opts.Warn(fmt.Sprintf("the key of an erased row is in %s, which may be one row or several, so the file is kept whole; settle it with lineal erase --row", some(s.doubts, 1)))
+		}
+		if len(s.unsearched) > 0 {
+			r.opts.Warn(fmt.Sprintf("%s may have a row that was erased, since not all of it could be searched: %s", v, some(s.unsearched, 1)))
+		}
+		return redacted, s.doubts, err
+	}
 }
 
 // refuseDoubts does for files that go straight to a remote what a push does for versions:

@@ -75,7 +75,16 @@ func (c catalog) aliases(at string) map[string]string {
 // history searches every version, and every redacted copy, which outlives its version.
 // It includes those from when the same files were tracked under another name.
 func (s *rowSearch) history(ctx context.Context) error {
-	aliases, err := query(ctx, s.repo, func(c catalog) (map[string]string, error) { return c.aliases(s.dataset), nil })
+	aliases, err := query(ctx, s.repo, func(c catalog) (map[string]string, error) {
+		all := c.aliases(s.dataset)
+		// Nobody reads a plan of a quiet search, and what now lies under a forgotten folder may be other tables.
+		if s.quiet && c.hasVersions(s.dataset) && c.isForgotten(s.dataset) {
+			for _, name := range c.allNames(s.dataset + "/") {
+				delete(all, name)
+			}
+		}
+		return all, nil
+	})
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (w *Workspace) toFollow(ctx context.Context, b base, root Node, force bool)
 		return b, nil
 	}
 	if b.Version.IsZero() {
-		return b, fmt.Errorf("%s %w: these files came from none of its versions, so a commit would undo what %s has; move them aside, or pass --force to replace it", b.Dataset, ErrBehind, b.tip)
+		return b, fmt.Errorf("%s %w: it is not known which version these files came from, so a commit could undo what %s has; move them aside, or pass --force to replace it", b.Dataset, ErrBehind, b.tip)
 	}
 	if !b.Head.IsZero() {
 		return b, nil
