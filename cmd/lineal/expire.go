@@ -24,7 +24,7 @@ versions that fit them all. They spare any that a tag or branch points at and,
 without --current, the one that a dataset's name means now. A run stands for its
 outputs, less any that a tag or branch points at or that hold files which it did
 not write. A version that you name is never spared.`,
-		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'\nlineal tag runs/lr2 best && lineal expire --job train --current",
+		example: "lineal expire --job train --older-than 30d --dataset 'checkpoints/**'\nlineal expire --job train --current --dry-run",
 		flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "job", Usage: "select what runs of the `JOB` made"},
 			&cli.StringFlag{Name: "older-than", Usage: "select versions past an `AGE` such as 30d"},
