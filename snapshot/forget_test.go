@@ -83,7 +83,7 @@ func TestForgettingMakesRoomForAFolder(t *testing.T) {
 	_, err := a.Commit(a.ctx, "out", snapshot.CommitOptions{})
 	failsWith(t, err, snapshot.ErrNested, "out/x, out/y")
 
-	a.forget("out")
+	a.forget("out", "out/x") // a folder alone would leave what is tagged
 	a.write(layout{"out/x": "3"})
 	folder := a.commitWith("out", snapshot.CommitOptions{Tag: "v1"}).Version
 	a.locks(folder)

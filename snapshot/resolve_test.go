@@ -82,7 +82,8 @@ func TestUnknownRefsAreNamed(t *testing.T) {
 	other := d.save("other", layout{"a": "1"})
 	for ref, says := range map[string]string{
 		"":                              "data/raw, other",
-		"data":                          "data/raw, other",
+		"data":                          "whose datasets are data/raw",
+		"nothing":                       "data/raw, other",
 		"data/rwa@v1":                   "dataset data/rwa:",
 		"data/raw@":                     "after the @",
 		"data/raw@v9":                   "data/raw@v9",

@@ -63,6 +63,7 @@ func (m *member) tryCommit(f files, opts snapshot.CommitOptions) (*snapshot.Comm
 	if err := f.write(filepath.Join(m.dir, dataset)); err != nil {
 		return nil, err
 	}
+	opts.Force = true // the files replace the dataset, which a new clone has not restored
 	return command(m, func(w *snapshot.Workspace) (*snapshot.Commit, error) { return w.Commit(m.Context(), dataset, opts) })
 }
 

@@ -115,7 +115,7 @@ func (p *process) commit(ws *snapshot.Workspace, remote string) error {
 		return err
 	}
 	p.attempts[message] = f
-	c, err := ws.Commit(p.ctx, dataset, snapshot.CommitOptions{Message: message, Remote: remote})
+	c, err := ws.Commit(p.ctx, dataset, snapshot.CommitOptions{Message: message, Remote: remote, Force: true})
 	if _, diverged := errors.AsType[*snapshot.DivergedError](err); c == nil || err != nil && !diverged {
 		return err
 	}

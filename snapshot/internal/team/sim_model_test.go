@@ -123,8 +123,8 @@ func (w *world) checkVersion(r *snapshot.Repository, v *snapshot.Version) error 
 	return nil
 }
 
-// checkMerge requires each file to come from a parent, and those on which both
-// agree to stay.
+// checkMerge requires each file, or else each row of the table, to come from a parent,
+// and those on which both agree to stay.
 func (w *world) checkMerge(r *snapshot.Repository, v *snapshot.Version, ids map[string]snapshot.ID) error {
 	var sides []map[string]snapshot.ID
 	for _, id := range v.Parents {
@@ -139,9 +139,35 @@ func (w *world) checkMerge(r *snapshot.Repository, v *snapshot.Version, ids map[
 	}
 	for _, listed := range append(sides, ids) {
 		for path := range listed {
-			if !slices.ContainsFunc(sides, func(side map[string]snapshot.ID) bool { return side[path] == ids[path] }) {
+			if slices.ContainsFunc(sides, func(side map[string]snapshot.ID) bool { return side[path] == ids[path] }) {
+				continue
+			}
+			if path != tableName {
 				return fmt.Errorf("%s:%s is as neither parent has it", v, path)
 			}
+			if err := w.checkMergedRows(r, v, ids[path], sides[0][path], sides[1][path]); err != nil {
+				return fmt.Errorf("%s:%s: %w", v, path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *world) checkMergedRows(r *snapshot.Repository, v *snapshot.Version, tables ...snapshot.ID) error {
+	var texts []string
+	for i, id := range tables {
+		text, err := w.readLeft(r, id)
+		if err != nil && i > 0 && w.condemned[v.Parents[i-1]] {
+			return nil // an expired parent has no bytes to go by
+		} else if err != nil {
+			return err
+		}
+		texts = append(texts, string(text))
+	}
+	for _, row := range append([]string{"id,name\n"}, people...) {
+		merged, ours, theirs := strings.Count(texts[0], row), strings.Count(texts[1], row), strings.Count(texts[2], row)
+		if !w.doomed[row] && merged != ours && merged != theirs {
+			return fmt.Errorf("has %q %d times, and its parents %d and %d", row, merged, ours, theirs)
 		}
 	}
 	return nil
